@@ -1,0 +1,27 @@
+project('gst-vkfilters', 'c',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
+    '-Wmissing-prototypes', '-Wshadow', '-Wvla'),
+  language: 'c')
+
+gst_version = '>= 1.22'
+gst_dep = dependency('gstreamer-1.0', version: gst_version)
+gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
+gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
+vulkan_dep = dependency('vulkan', version: '>= 1.2')
+math_dep = cc.find_library('m', required: false)
+
+subdir('shaders')
+subdir('gst')
+if not get_option('tests').disabled()
+  subdir('tests')
+endif
+if not get_option('examples').disabled()
+  subdir('docs/examples')
+endif
