@@ -1,1 +1,30 @@
-subdir('bench')
+gst_check_dep = dependency('gstreamer-check-1.0', version: gst_version,
+  required: get_option('tests'))
+gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version, required: get_option('tests'))
+if not gst_check_dep.found() or not gst_app_dep.found()
+  subdir_done()
+endif
+
+fs = import('fs')
+plugin = get_variable('plugin', [])
+test_data_dir = meson.current_source_dir() / 'data'
+
+test_env = environment()
+test_env.set('GST_PLUGIN_PATH_1_0', meson.project_build_root() / 'gst')
+test_env.set('GST_REGISTRY_1_0', meson.current_build_dir() / 'registry.bin')
+test_env.set('VKF_TEST_DATA', test_data_dir)
+# For tests that are not C programs; those set both by themselves (common/test-suite.h).
+test_env.set('VK_INSTANCE_LAYERS', 'VK_LAYER_KHRONOS_validation')
+test_env.set('VK_LAYER_SETTINGS_PATH', test_data_dir / 'vk_layer_settings.txt')
+
+test_libs = [gst_check_dep, gst_app_dep, gst_video_dep, vulkan_dep, math_dep]
+test_includes = include_directories('.')
+subdir('reference')
+subdir('common')
+
+foreach folder : ['layer', 'pixels', 'behaviour', 'robustness', 'fuzz', 'interface', 'python',
+    'bench']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Test frames to and from the bytes of buffers. */
+#include "common/test-packing.h"
+
+#include <gst/check/gstcheck.h>
+
+#define GAP_FILLER 0xa5
+
+/* A component's samples, in bytes from the start of the buffer. */
+typedef struct {
+  gssize start, pixel_step, row_step, image_step;
+  gint shift;
+} Addressing;
+
+static gboolean
+takes_video_meta (const TestFrame *frame)
+{
+  return frame->format->video && !frame->format->is_float;
+}
+
+TestPlanes
+test_planes_default (const TestFrame *frame)
+{
+  TestPlanes planes = { 0 };
+  GstVideoInfo info;
+
+  if (!takes_video_meta (frame)) {
+    planes.stride[0] = frame->width * frame->n_components * frame->format->bytes;
+    planes.size = (gsize) planes.stride[0] * frame->height * frame->n_images;
+    return planes;
+  }
+  gst_video_info_set_interlaced_format (&info, frame->format->video->format,
+      frame->interlace_mode ? gst_video_interlace_mode_from_string (frame->interlace_mode)
+                            : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE,
+      frame->width, frame->height);
+  memcpy (planes.offset, info.offset, sizeof planes.offset);
+  memcpy (planes.stride, info.stride, sizeof planes.stride);
+  planes.size = info.size;
+  return planes;
+}
+
+TestPlanes
+test_planes_padded (const TestFrame *frame, guint32 seed)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (seed);
+  TestPlanes planes = test_planes_default (frame);
+  gint bytes = frame->format->bytes;
+
+  if (!takes_video_meta (frame))
+    return planes;
+  planes.size = 0;
+  for (guint p = 0; p < frame->format->video->n_planes; p++) {
+    planes.stride[p] += bytes * g_rand_int_range (rand, 0, 19);
+    planes.offset[p] = planes.size + (gsize) bytes * g_rand_int_range (rand, 0, 19);
+    planes.size =
+        planes.offset[p] + (gsize) planes.stride[p] * test_frame_component_height (frame, (gint) p);
+  }
+  return planes;
+}
+
+static Addressing
+address_component (const TestFrame *frame, const TestPlanes *planes, gint c)
+{
+  const GstVideoFormatInfo *video = frame->format->video;
+  gssize bytes = frame->format->bytes, start = (gssize) planes->offset[0];
+  gssize row = planes->stride[0], image = row * frame->height, n = frame->n_components;
+
+  if (!video && frame->layout == TEST_NCHW)
+    return (Addressing){ start + c * image / n, bytes, row / n, image };
+  if (!takes_video_meta (frame))
+    return (Addressing){ start + c * bytes, bytes * n, row, image };
+  if (c == 3 && frame->format->has_padding)
+    return (Addressing){ start + (frame->format->name[0] == 'x' ? 0 : 3), 4, row };
+  return (Addressing){ (gssize) planes->offset[video->plane[c]] + video->poffset[c],
+    video->pixel_stride[c], planes->stride[video->plane[c]], 0, (gint) video->shift[c] };
+}
+
+static void
+store_sample (const TestFormat *format, gint shift, gdouble value, guint8 *bytes)
+{
+  if (format->bytes == 4)
+    GST_WRITE_FLOAT_LE (bytes, (gfloat) value);
+  else if (format->is_float)
+    GST_WRITE_UINT16_LE (bytes, test_half_from_double (value));
+  else if (format->bytes == 2)
+    GST_WRITE_UINT16_LE (bytes, (guint16) ((guint) (gint) value << shift));
+  else
+    *bytes = (guint8) (gint) value;
+}
+
+static gdouble
+load_sample (const TestFormat *format, gint shift, const guint8 *bytes)
+{
+  if (format->bytes == 4)
+    return GST_READ_FLOAT_LE (bytes);
+  if (format->is_float)
+    return test_half_to_double (GST_READ_UINT16_LE (bytes));
+  if (format->bytes == 2)
+    return format->min < 0 ? (gint16) GST_READ_UINT16_LE (bytes)
+                           : GST_READ_UINT16_LE (bytes) >> shift;
+  return format->min < 0 ? (gint8) *bytes : *bytes;
+}
+
+/* Stores to `to` or loads from `from`, whichever is given. */
+static void
+transfer (const TestFrame *frame, const TestPlanes *planes, const guint8 *from, guint8 *to)
+{
+  for (gint c = 0; c < frame->n_components; c++) {
+    Addressing at = address_component (frame, planes, c);
+    gint width = test_frame_component_width (frame, c);
+    gint height = test_frame_component_height (frame, c);
+    gdouble *sample = frame->samples[c];
+
+    for (gint y = 0; y < height * frame->n_images; y++) {
+      gssize offset = at.start + y / height * at.image_step + y % height * at.row_step;
+
+      for (gint x = 0; x < width; x++, sample++, offset += at.pixel_step) {
+        if (to)
+          store_sample (frame->format, at.shift, *sample, to + offset);
+        else
+          *sample = load_sample (frame->format, at.shift, from + offset);
+      }
+    }
+  }
+}
+
+void
+test_frame_pack (const TestFrame *frame, const TestPlanes *planes, guint8 *bytes)
+{
+  transfer (frame, planes, NULL, bytes);
+}
+
+void
+test_frame_unpack (TestFrame *frame, const TestPlanes *planes, const guint8 *bytes)
+{
+  transfer (frame, planes, bytes, NULL);
+}
+
+GstBuffer *
+test_frame_to_buffer (const TestFrame *frame, const TestPlanes *planes)
+{
+  TestPlanes used = planes ? *planes : test_planes_default (frame);
+  guint8 *bytes = memset (g_malloc (used.size), GAP_FILLER, used.size);
+  GstBuffer *buffer = gst_buffer_new_wrapped (bytes, used.size);
+
+  test_frame_pack (frame, &used, bytes);
+  if (planes && takes_video_meta (frame)) {
+    gst_buffer_add_video_meta_full (buffer, GST_VIDEO_FRAME_FLAG_NONE, frame->format->video->format,
+        frame->width, frame->height, frame->format->video->n_planes, used.offset, used.stride);
+  }
+  return buffer;
+}
+
+static TestPlanes
+planes_of_buffer (const TestFrame *frame, GstBuffer *buffer)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  TestPlanes planes = test_planes_default (frame);
+  gsize size = gst_buffer_get_size (buffer);
+
+  if (meta) {
+    memcpy (planes.offset, meta->offset, sizeof planes.offset);
+    memcpy (planes.stride, meta->stride, sizeof planes.stride);
+  } else {
+    fail_unless (frame->format->video ? size >= planes.size : size == planes.size,
+        "%s needs %zu bytes, the buffer has %zu", test_frame_caps_string (frame), planes.size,
+        size);
+  }
+  planes.size = size;
+  return planes;
+}
+
+void
+test_frame_read (TestFrame *frame, GstBuffer *buffer)
+{
+  TestPlanes planes = planes_of_buffer (frame, buffer);
+  GstMapInfo map;
+
+  fail_unless (gst_buffer_map (buffer, &map, GST_MAP_READ));
+  test_frame_unpack (frame, &planes, map.data);
+  gst_buffer_unmap (buffer, &map);
+}
+
+TestFrame *
+test_frame_from_sample (GstSample *sample, TestTensorLayout layout)
+{
+  TestFrame *frame = test_frame_new_for_caps (gst_sample_get_caps (sample), layout);
+
+  test_frame_read (frame, gst_sample_get_buffer (sample));
+  return frame;
+}
+
+void
+test_frame_assert_zero_gaps (const TestFrame *frame, GstBuffer *buffer, const gchar *what)
+{
+  TestPlanes planes = planes_of_buffer (frame, buffer);
+  g_autofree guint8 *clean = NULL;
+  GstMapInfo map;
+
+  if (!takes_video_meta (frame))
+    return;
+  clean = g_malloc0 (planes.size);
+  test_frame_pack (frame, &planes, clean);
+  fail_unless (gst_buffer_map (buffer, &map, GST_MAP_READ));
+  for (gsize i = 0; i < planes.size; i++) {
+    if (map.data[i] != clean[i])
+      ck_abort_msg ("%s: byte %zu is 0x%02x, expected 0x%02x", what, i, map.data[i], clean[i]);
+  }
+  gst_buffer_unmap (buffer, &map);
+}

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A gst-check main under which GLib warnings and Vulkan validation messages are fatal. */
+#include "common/test-suite.h"
+
+#include <vulkan/vulkan.h>
+
+#define VALIDATION_LAYER "VK_LAYER_KHRONOS_validation"
+
+/* Only there to end a hang, so generous enough for sanitizers on a busy machine. */
+#define TIMEOUT_SECONDS 300
+
+static GstElement *device_keeper;
+
+guint
+test_suite_env_number (const gchar *variable, guint fallback)
+{
+  const gchar *text = g_getenv (variable);
+  guint64 number = fallback;
+
+  if (text && *text && !g_ascii_string_to_unsigned (text, 10, 0, G_MAXUINT, &number, NULL))
+    g_error ("%s=%s is not a number", variable, text);
+  return (guint) number;
+}
+
+gboolean
+test_suite_validates (void)
+{
+  return test_suite_env_number ("VKF_TEST_VALIDATION", 1) != 0;
+}
+
+guint
+test_suite_depth (void)
+{
+  return MAX (test_suite_env_number ("VKF_TEST_DEPTH", 1), 1);
+}
+
+guint32
+test_suite_seed (void)
+{
+  return test_suite_env_number ("VKF_TEST_SEED", 1);
+}
+
+gchar *
+test_suite_data_path (const gchar *name)
+{
+  const gchar *folder = g_getenv ("VKF_TEST_DATA");
+
+  if (!folder)
+    g_error ("Set VKF_TEST_DATA to the folder tests/data");
+  return g_build_filename (folder, name, NULL);
+}
+
+void
+test_suite_set_extra_layer (const gchar *name)
+{
+  g_autoptr (GString) layers = g_string_new (test_suite_validates () ? VALIDATION_LAYER : "");
+
+  if (name && *name)
+    g_string_append_printf (layers, "%s%s", layers->len ? G_SEARCHPATH_SEPARATOR_S : "", name);
+  if (layers->len)
+    g_setenv ("VK_INSTANCE_LAYERS", layers->str, TRUE);
+  else
+    g_unsetenv ("VK_INSTANCE_LAYERS");
+}
+
+/* gst-check catches the warnings of a few domains only, and not those of the video library. */
+static void
+fail_on_warning (const gchar *domain, GLogLevelFlags level, const gchar *message, gpointer data)
+{
+  g_log_default_handler (domain, level, message, data);
+  if (level & (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING))
+    g_abort ();
+}
+
+void
+test_suite_init (int *argc, char ***argv)
+{
+  if (test_suite_validates ()) {
+    g_autofree gchar *settings = test_suite_data_path ("vk_layer_settings.txt");
+
+    if (!g_file_test (settings, G_FILE_TEST_IS_REGULAR))
+      g_error ("%s is missing", settings);
+    g_setenv ("VK_LAYER_SETTINGS_PATH", settings, TRUE);
+  }
+  test_suite_set_extra_layer (g_getenv ("VKF_TEST_EXTRA_LAYER"));
+  gst_check_init (argc, argv);
+  g_log_set_default_handler (fail_on_warning, NULL);
+}
+
+/* The loader skips a missing layer without a word. */
+static void
+require_validation_layer (void)
+{
+  g_autofree VkLayerProperties *layers = NULL;
+  uint32_t count = 0;
+
+  if (!test_suite_validates ())
+    return;
+  vkEnumerateInstanceLayerProperties (&count, NULL);
+  layers = g_new0 (VkLayerProperties, count);
+  vkEnumerateInstanceLayerProperties (&count, layers);
+  for (uint32_t i = 0; i < count; i++) {
+    if (g_str_equal (layers[i].layerName, VALIDATION_LAYER))
+      return;
+  }
+  ck_abort_msg (VALIDATION_LAYER " is not installed; VKF_TEST_VALIDATION=0 runs without it");
+}
+
+static void
+keep_device (void)
+{
+  device_keeper = gst_element_factory_make ("vkscale", "device-keeper");
+  fail_unless (device_keeper != NULL, "The vkfilters plugin is not on GST_PLUGIN_PATH");
+  fail_unless (gst_element_set_state (device_keeper, GST_STATE_READY) == GST_STATE_CHANGE_SUCCESS,
+      "There is no usable Vulkan device");
+}
+
+static void
+release_device (void)
+{
+  gst_element_set_state (device_keeper, GST_STATE_NULL);
+  gst_clear_object (&device_keeper);
+}
+
+TCase *
+test_suite_add_bare_case (Suite *suite, const gchar *name)
+{
+  TCase *tcase = tcase_create (name);
+
+  tcase_set_timeout (tcase, (double) TIMEOUT_SECONDS * test_suite_depth ());
+  tcase_add_checked_fixture (tcase, require_validation_layer, NULL);
+  suite_add_tcase (suite, tcase);
+  return tcase;
+}
+
+TCase *
+test_suite_add_case (Suite *suite, const gchar *name)
+{
+  TCase *tcase = test_suite_add_bare_case (suite, name);
+
+  tcase_add_checked_fixture (tcase, keep_device, release_device);
+  return tcase;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A gst-check main under which GLib warnings and Vulkan validation messages are fatal.
+ *
+ * Environment:
+ *   VKF_TEST_DATA         the folder tests/data
+ *   VKF_TEST_VALIDATION   0 runs without the Khronos validation layer
+ *   VKF_TEST_EXTRA_LAYER  the name of a Vulkan layer to put below it
+ *   VKF_TEST_DEPTH        multiplies the number of random cases in sweeps (default 1)
+ *   VKF_TEST_SEED         seeds all random data (default 1)
+ *
+ * Each test, and each round of a loop test, is a forked process. Vulkan does not survive a fork,
+ * so the function that builds the suite must take no element beyond NULL. */
+#pragma once
+
+#include <gst/check/gstcheck.h>
+
+/* Like GST_CHECK_MAIN: runs the suite that name_suite() returns. */
+#define VKF_CHECK_MAIN(name) \
+  int main (int argc, char **argv) \
+  { \
+    test_suite_init (&argc, &argv); \
+    return gst_check_run_suite (name##_suite (), #name, __FILE__); \
+  }
+
+void test_suite_init (int *argc, char ***argv);
+
+/* Adds a case whose tests each keep one element at READY, so that all pipelines of a test share
+ * the device and its compiled shaders. */
+TCase *test_suite_add_case (Suite *suite, const gchar *name);
+
+/* Adds a case whose tests start before Vulkan does and can let the device die. */
+TCase *test_suite_add_bare_case (Suite *suite, const gchar *name);
+
+/* Puts the named layer, or none, below the validation layer of instances created from now on. */
+void test_suite_set_extra_layer (const gchar *name);
+
+gboolean test_suite_validates (void);
+guint test_suite_depth (void);
+guint32 test_suite_seed (void);
+guint test_suite_env_number (const gchar *variable, guint fallback);
+gchar *test_suite_data_path (const gchar *name);
