@@ -108,11 +108,6 @@ GST_START_TEST (test_packing_agrees_with_videoconvert)
     TestPlanes planes = test_planes_padded (in, i);
 
     test_frame_fill_random (in, i);
-    /* Without a fast path it filters chroma even so. */
-    for (gint c = 1; in->format->depth == 10 && c < 3; c++) {
-      for (gsize k = 0; k < test_frame_n_samples (in, c); k++)
-        in->samples[c][k] = 300 * c;
-    }
     test_run_push (run, test_frame_to_buffer (in, &planes));
     test_run_finish (run);
     test_run_assert_samples (run, 1);

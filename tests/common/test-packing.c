@@ -71,8 +71,10 @@ address_component (const TestFrame *frame, const TestPlanes *planes, gint c)
     return (Addressing){ start + c * bytes, bytes * n, row, image };
   if (c == 3 && frame->format->has_padding)
     return (Addressing){ start + (frame->format->name[0] == 'x' ? 0 : 3), 4, row };
-  return (Addressing){ (gssize) planes->offset[video->plane[c]] + video->poffset[c],
-    video->pixel_stride[c], planes->stride[video->plane[c]], 0, (gint) video->shift[c] };
+  /* GStreamer 1.22 puts P010's V one byte after U, not one sample. */
+  start = (gssize) planes->offset[video->plane[c]] + GST_ROUND_UP_N (video->poffset[c], bytes);
+  return (Addressing){ start, video->pixel_stride[c], planes->stride[video->plane[c]], 0,
+    (gint) video->shift[c] };
 }
 
 static void
