@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Switches the layer on for the program that links to it.
+ */
+#define _GNU_SOURCE
+#include "test-layer.h"
+
+#include <dlfcn.h>
+
+#define LAYER_NAME "VK_LAYER_VKF_test"
+
+static void
+add_to_list (const gchar *variable, const gchar *fallback, const gchar *item, gboolean first)
+{
+  const gchar *list = g_getenv (variable);
+
+  if (!list || !*list)
+    list = fallback;
+  g_autofree gchar *joined =
+      list ? g_strjoin (":", first ? item : list, first ? list : item, NULL) : g_strdup (item);
+  g_setenv (variable, joined, TRUE);
+}
+
+/* Some loaders order layers as VK_INSTANCE_LAYERS does, others as they found the manifests. */
+void
+vkf_test_layer_enable (VkfTestLayerPlace place)
+{
+  gboolean first = place == VKF_TEST_LAYER_ABOVE_VALIDATION;
+  Dl_info library;
+
+  if (!dladdr ((gpointer) add_to_list, &library))
+    g_error ("cannot find the test layer's library");
+  g_autofree gchar *folder = g_path_get_dirname (library.dli_fname);
+  const gchar *added = g_getenv ("VK_ADD_LAYER_PATH");
+  g_autofree gchar *default_path =
+      g_strjoin (":", "/usr/share/vulkan/explicit_layer.d", added, NULL);
+  add_to_list ("VK_LAYER_PATH", default_path, folder, first);
+  add_to_list ("VK_INSTANCE_LAYERS", NULL, LAYER_NAME, first);
+  /* Mesa's implicit layer would reorder the played devices. */
+  g_setenv ("NODEVICE_SELECT", "1", TRUE);
+}

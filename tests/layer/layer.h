@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What the parts of the test layer share.
+ */
+#pragma once
+
+#include "test-layer.h"
+
+#include <vulkan/vk_layer.h>
+
+#define MAX_PLAYED_DEVICES 8
+/* The largest nonCoherentAtomSize that Vulkan allows. */
+#define PLAYED_ATOM_SIZE 256
+#define MINIMUM_ALLOCATION_COUNT 4096
+#define MINIMUM_ALLOCATION_SIZE (1u << 30)
+
+/* clang-format off */
+/* Objects whose creation and destruction all have the same signature. */
+#define PLAIN_OBJECTS(X) \
+  X (Buffer) X (CommandPool) X (DescriptorPool) X (DescriptorSetLayout) X (Fence) \
+  X (PipelineCache) X (PipelineLayout) X (QueryPool) X (Semaphore) X (ShaderModule)
+
+#define INSTANCE_CALLS(X) \
+  X (DestroyInstance) X (EnumeratePhysicalDevices) X (EnumerateDeviceExtensionProperties) \
+  X (GetPhysicalDeviceProperties) X (GetPhysicalDeviceProperties2) \
+  X (GetPhysicalDeviceFeatures) X (GetPhysicalDeviceFeatures2) \
+  X (GetPhysicalDeviceMemoryProperties) X (GetPhysicalDeviceMemoryProperties2) \
+  X (GetPhysicalDeviceQueueFamilyProperties) X (CreateDevice)
+
+#define FALLIBLE_DEVICE_CALLS(X) \
+  X (AllocateMemory) X (MapMemory) X (FlushMappedMemoryRanges) X (InvalidateMappedMemoryRanges) \
+  X (BindBufferMemory) X (GetMemoryHostPointerPropertiesEXT) X (CreateComputePipelines) \
+  X (AllocateDescriptorSets) X (AllocateCommandBuffers) X (ResetCommandPool) \
+  X (BeginCommandBuffer) X (EndCommandBuffer) X (GetQueryPoolResults) X (QueueSubmit) \
+  X (WaitSemaphores) X (GetSemaphoreCounterValue) X (QueueWaitIdle) X (DeviceWaitIdle)
+
+#define OTHER_DEVICE_CALLS(X) \
+  X (DestroyDevice) X (FreeMemory) X (UnmapMemory) X (GetBufferMemoryRequirements) \
+  X (DestroyPipeline) X (CmdPipelineBarrier)
+/* clang-format on */
+
+#define DECLARE_NEXT(name) PFN_vk##name name;
+#define DECLARE_NEXT_PAIR(type) DECLARE_NEXT (Create##type) DECLARE_NEXT (Destroy##type)
+
+typedef enum {
+  TRAIT_SOFTWARE = 1 << 0,
+  TRAIT_INTEGRATED = 1 << 1,
+  TRAIT_DISCRETE = 1 << 2,
+  TRAIT_NON_COHERENT = 1 << 3,
+  TRAIT_UNCACHED = 1 << 4,
+  TRAIT_MINIMUM_LIMITS = 1 << 5,
+  TRAIT_NO_IMPORT = 1 << 6,
+  TRAIT_NO_8BIT_STORAGE = 1 << 7,
+  TRAIT_NO_16BIT_STORAGE = 1 << 8,
+  TRAIT_NO_TIMELINE = 1 << 9,
+  TRAIT_NO_DEVICE_ADDRESS = 1 << 10,
+  TRAIT_VULKAN_1_1 = 1 << 11,
+} Trait;
+
+/* Its address is the handle of every played device but the last, which keeps the real handle. */
+typedef struct {
+  gpointer loader_data;
+  VkPhysicalDevice real;
+  guint traits;
+  gchar name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
+} PhysicalDevice;
+
+typedef struct {
+  VkInstance handle;
+  PFN_vkGetInstanceProcAddr get_proc_addr;
+  struct {
+    INSTANCE_CALLS (DECLARE_NEXT)
+  } next;
+  PhysicalDevice played[MAX_PLAYED_DEVICES];
+  guint n_played;
+} Instance;
+
+typedef struct {
+  VkDevice handle;
+  PFN_vkGetDeviceProcAddr get_proc_addr;
+  struct {
+    PLAIN_OBJECTS (DECLARE_NEXT_PAIR)
+    FALLIBLE_DEVICE_CALLS (DECLARE_NEXT)
+    OTHER_DEVICE_CALLS (DECLARE_NEXT)
+    DECLARE_NEXT (SignalSemaphore)
+  } next;
+  guint traits;
+  VkPhysicalDeviceMemoryProperties real_memory, shown_memory;
+
+  /* The rest is under the layer's lock. */
+  GHashTable *allocations;
+  gint live_objects;
+  gboolean lost;
+  VkSemaphore last_semaphore; /* with last_value: the end of the work that really runs */
+  guint64 last_value;
+  VkSemaphore gate; /* held work waits for gate_value + 1 */
+  guint64 gate_value;
+} Device;
+
+/* The layer's own version of each call is layer_NAME. */
+#define DECLARE_HOOK(name) __typeof__ (vk##name) layer_##name;
+#define DECLARE_HOOK_PAIR(type) DECLARE_HOOK (Create##type) DECLARE_HOOK (Destroy##type)
+INSTANCE_CALLS (DECLARE_HOOK)
+PLAIN_OBJECTS (DECLARE_HOOK_PAIR)
+FALLIBLE_DEVICE_CALLS (DECLARE_HOOK)
+OTHER_DEVICE_CALLS (DECLARE_HOOK)
+
+/* entry.c */
+void layer_lock (void);
+void layer_unlock (void);
+Instance *instance_of (gconstpointer dispatchable);
+Device *device_of (gconstpointer dispatchable);
+void foreach_device_locked (void (*function) (Device *));
+gpointer find_in_chain (gconstpointer chain, VkStructureType type);
+
+/* faults.c */
+extern VkfTestLayerCounts layer_counts; /* under the lock */
+VkResult count_call (const gchar *call);
+gboolean submission_loses_device_locked (void);
+void count_objects (Device *device, gint change);
+void read_fault_from_environment (void);
+
+#define RETURN_IF_FAULT(call) \
+  G_STMT_START \
+  { \
+    VkResult fault = count_call (call); \
+    if (fault != VK_SUCCESS) \
+      return fault; \
+  } \
+  G_STMT_END
+
+/* played-device.c */
+void cast_played_devices (Instance *instance);
+PhysicalDevice resolve_physical_device (VkPhysicalDevice handle);
+gboolean played_device_supports (guint traits, const VkDeviceCreateInfo *info);
+
+/* queue.c */
+VkResult note_device_loss (Device *device, VkResult result);

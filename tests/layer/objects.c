@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The device calls that the layer only counts and fails.
+ */
+#include "layer.h"
+
+#define DEFINE_DESTROY(type) \
+  void layer_Destroy##type ( \
+      VkDevice handle, Vk##type object, const VkAllocationCallbacks *allocator) \
+  { \
+    Device *device = device_of (handle); \
+    device->next.Destroy##type (handle, object, allocator); \
+    if (object != VK_NULL_HANDLE) \
+      count_objects (device, -1); \
+  }
+
+#define DEFINE_CREATE(type) \
+  VkResult layer_Create##type (VkDevice handle, const Vk##type##CreateInfo *info, \
+      const VkAllocationCallbacks *allocator, Vk##type *object) \
+  { \
+    Device *device = device_of (handle); \
+    RETURN_IF_FAULT ("vkCreate" #type); \
+    VkResult result = device->next.Create##type (handle, info, allocator, object); \
+    if (result == VK_SUCCESS) \
+      count_objects (device, 1); \
+    return result; \
+  }
+
+PLAIN_OBJECTS (DEFINE_CREATE)
+PLAIN_OBJECTS (DEFINE_DESTROY)
+DEFINE_DESTROY (Pipeline)
+
+VkResult
+layer_CreateComputePipelines (VkDevice handle, VkPipelineCache cache, uint32_t count,
+    const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
+    VkPipeline *pipelines)
+{
+  Device *device = device_of (handle);
+
+  for (guint i = 0; i < count; i++)
+    pipelines[i] = VK_NULL_HANDLE;
+  RETURN_IF_FAULT ("vkCreateComputePipelines");
+  VkResult result =
+      device->next.CreateComputePipelines (handle, cache, count, infos, allocator, pipelines);
+  if (result == VK_SUCCESS)
+    count_objects (device, (gint) count);
+  return result;
+}
+
+/* Objects from a pool may go with it, so they count as created but not as live. */
+static void
+count_pooled_creation (void)
+{
+  layer_lock ();
+  layer_counts.creations++;
+  layer_unlock ();
+}
+
+VkResult
+layer_AllocateDescriptorSets (
+    VkDevice handle, const VkDescriptorSetAllocateInfo *info, VkDescriptorSet *sets)
+{
+  for (guint i = 0; i < info->descriptorSetCount; i++)
+    sets[i] = VK_NULL_HANDLE;
+  RETURN_IF_FAULT ("vkAllocateDescriptorSets");
+  count_pooled_creation ();
+  return device_of (handle)->next.AllocateDescriptorSets (handle, info, sets);
+}
+
+VkResult
+layer_AllocateCommandBuffers (
+    VkDevice handle, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *buffers)
+{
+  for (guint i = 0; i < info->commandBufferCount; i++)
+    buffers[i] = VK_NULL_HANDLE;
+  RETURN_IF_FAULT ("vkAllocateCommandBuffers");
+  count_pooled_creation ();
+  return device_of (handle)->next.AllocateCommandBuffers (handle, info, buffers);
+}
+
+VkResult
+layer_ResetCommandPool (VkDevice handle, VkCommandPool pool, VkCommandPoolResetFlags flags)
+{
+  RETURN_IF_FAULT ("vkResetCommandPool");
+  return device_of (handle)->next.ResetCommandPool (handle, pool, flags);
+}
+
+VkResult
+layer_BeginCommandBuffer (VkCommandBuffer commands, const VkCommandBufferBeginInfo *info)
+{
+  RETURN_IF_FAULT ("vkBeginCommandBuffer");
+  return device_of (commands)->next.BeginCommandBuffer (commands, info);
+}
+
+/* Recording ends even when the call fails. */
+VkResult
+layer_EndCommandBuffer (VkCommandBuffer commands)
+{
+  VkResult result = device_of (commands)->next.EndCommandBuffer (commands);
+
+  RETURN_IF_FAULT ("vkEndCommandBuffer");
+  return result;
+}
+
+VkResult
+layer_GetQueryPoolResults (VkDevice handle, VkQueryPool pool, uint32_t first, uint32_t count,
+    size_t size, void *data, VkDeviceSize stride, VkQueryResultFlags flags)
+{
+  Device *device = device_of (handle);
+  VkResult result = note_device_loss (device, count_call ("vkGetQueryPoolResults"));
+
+  if (result != VK_SUCCESS)
+    return result;
+  return device->next.GetQueryPoolResults (handle, pool, first, count, size, data, stride, flags);
+}
+
+void
+layer_CmdPipelineBarrier (VkCommandBuffer commands, VkPipelineStageFlags source,
+    VkPipelineStageFlags destination, VkDependencyFlags flags, uint32_t n_global,
+    const VkMemoryBarrier *global, uint32_t n_buffers, const VkBufferMemoryBarrier *buffers,
+    uint32_t n_images, const VkImageMemoryBarrier *images)
+{
+  VkAccessFlags access = 0;
+
+  for (guint i = 0; i < n_global; i++)
+    access |= global[i].dstAccessMask;
+  for (guint i = 0; i < n_buffers; i++)
+    access |= buffers[i].dstAccessMask;
+  if ((destination & VK_PIPELINE_STAGE_HOST_BIT) && (access & VK_ACCESS_HOST_READ_BIT)) {
+    layer_lock ();
+    layer_counts.host_read_barriers++;
+    layer_unlock ();
+  }
+  device_of (commands)->next.CmdPipelineBarrier (
+      commands, source, destination, flags, n_global, global, n_buffers, buffers, n_images, images);
+}
