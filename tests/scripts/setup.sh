@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Installs what is missing and builds the project. Sourced by the demo, tests/run and CI.
+# shellcheck shell=bash disable=SC2034
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=${VKF_BUILD_DIR:-$root/build}
+venv=$root/.venv
+# From python3-imageio.
+sample_media=/usr/lib/python3/dist-packages/imageio/resources/images
+
+# What it takes to build the plugin and run a clip through it.
+base_packages=(
+  gcc libc6-dev meson pkg-config glslc libvulkan-dev mesa-vulkan-drivers
+  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav
+)
+test_packages=(
+  vulkan-validationlayers libjson-glib-dev gstreamer1.0-plugins-ugly forensics-samples-files
+  python3-imageio ca-certificates python3-venv python3-pytest python3-gi python3-gst-1.0
+  gir1.2-gst-plugins-base-1.0 python3-numpy python3-pil python3-opencv
+)
+
+say() {
+  printf '==> %s\n' "$*"
+}
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# install_packages [PACKAGE...]: the base packages and these, where they are missing.
+install_packages() {
+  local package missing=() as_root=()
+
+  if ! command -v apt-get >/dev/null; then
+    say "No apt here, so nothing is installed. Debian would need: ${base_packages[*]} $*"
+    return
+  fi
+  for package in "${base_packages[@]}" "$@"; do
+    [[ $(dpkg-query -W -f ' ${db:Status-Status}' "$package" 2>/dev/null) == *' installed'* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "sudo is missing. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with apt: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y \
+    -o DPkg::Lock::Timeout=300 --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_python_packages REQUIREMENTS: into .venv, which also sees the system's PyGObject and numpy.
+install_python_packages() {
+  local installed=$venv/installed-${1//\//-}
+
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$venv"
+  cmp -s "$root/$1" "$installed" && return
+  say "Installing with pip, into .venv: $1"
+  "$venv/bin/pip" install --quiet -r "$root/$1"
+  cp "$root/$1" "$installed"
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+  local output
+
+  output=$("$@" 2>&1) && return
+  printf '%s\n' "$output" >&2
+  return 1
+}
+
+# configure DIRECTORY [OPTION...]
+configure() {
+  if [[ ! -f $1/build.ninja ]]; then
+    quietly meson setup "$@" "$root"
+  elif (($# > 1)); then
+    quietly meson setup --reconfigure "$@" "$root"
+  fi
+}
+
+# build_all DIRECTORY [OPTION...]
+build_all() {
+  say "Building in $1"
+  configure "$@" -Dtests=enabled
+  quietly meson compile -C "$1"
+}
+
+# build_plugin: builds the plugin alone and lets GStreamer find it.
+build_plugin() {
+  say "Building the plugin in $build"
+  configure "$build"
+  quietly meson compile -C "$build" gstvkfilters
+  use_plugin "$build/gst" "$build"
+}
+
+# use_plugin DIRECTORY SCRATCH: with a registry in SCRATCH, which leaves the user's own as it is.
+use_plugin() {
+  export GST_PLUGIN_PATH=$1 GST_REGISTRY=$2/registry.bin
+  unset GST_PLUGIN_PATH_1_0 GST_REGISTRY_1_0
+}
