@@ -1,0 +1,24 @@
+copy_shader = custom_target(input: 'copy.comp', output: 'copy.spv.h',
+  command: [find_program('glslc'), '--target-env=vulkan1.2', '-O', '-mfmt=c', '@INPUT@',
+    '-o', '@OUTPUT@'])
+
+bench_deps = [gst_dep, gst_base_dep, gst_video_dep, vulkan_dep, math_dep]
+bench_support = static_library('bench-support', 'gpu.c', 'rig.c', 'usage.c', 'util.c',
+  dependencies: bench_deps)
+
+bench = executable('vkfilters-bench',
+  'bench.c', 'child.c', 'copy-timer.c', 'costs.c', 'jobs.c', 'kernels.c', 'measure.c', 'picture.c',
+  'plugin-log.c', 'report.c', 'stream.c', 'transfers.c', copy_shader,
+  link_with: bench_support, dependencies: bench_deps)
+soak = executable('vkfilters-soak', 'soak.c', link_with: bench_support, dependencies: bench_deps)
+
+test('bench-smoke', bench, args: ['--smoke', '--no-peers'],
+  env: test_env, depends: plugin, suite: 'bench', timeout: 180)
+
+# Sanitizers and the validation layer keep memory of their own, so this run is about pixels,
+# descriptors and threads.
+test('soak', soak, args: ['--frames=300', '--cycles=10', '--hold-device', '--slack=1000'],
+  env: test_env, depends: plugin, suite: 'bench', timeout: 180)
+
+benchmark('bench', bench, env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'gst'},
+  depends: plugin, timeout: 0, verbose: true)

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The state of a run, and its three parts. */
+
+#pragma once
+
+#include "child.h"
+#include "gpu.h"
+#include "measure.h"
+#include "report.h"
+
+typedef struct {
+  gchar **filters; /* patterns for job names; NULL for all */
+  gchar **child_command;
+  gdouble seconds;
+  gint divisor; /* of every frame's sides */
+  gboolean with_peers;
+
+  BenchGpu gpu;
+  BenchReport report;
+} Bench;
+
+gboolean bench_selects (const Bench *self, const gchar *job);
+
+/* Starts the job's part of the report. */
+void bench_announce (Bench *self, const BenchJob *job);
+
+/* How many buffers of that size must take turns to defeat the GPU's cache. */
+guint bench_rotation (const Bench *self, gsize bytes);
+
+/* Measures our elements from system memory to system memory, with a queue after them. */
+gboolean bench_measure_ours (const Bench *self, const gchar *job_name, gboolean lockstep,
+    const BenchRun *run, BenchTiming *timing, GError **error);
+
+void bench_run_transfers (Bench *self);
+void bench_run_kernels (Bench *self);
+void bench_run_costs (Bench *self);
+
+/* What child processes are asked. */
+gboolean bench_answer_peer (
+    Bench *self, const gchar *job_name, BenchPeerId id, gdouble *frame_time, GError **error);
+gdouble bench_answer_bare_device (void);
+gboolean bench_answer_first_frame (Bench *self, gdouble *seconds, GError **error);
+gboolean bench_answer_footprint (
+    Bench *self, const gchar *job_name, gdouble *frame_time, gdouble *megabytes, GError **error);

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The jobs on the device, against a copy of as many bytes. */
+
+#include "bench.h"
+
+#include "copy-timer.h"
+#include "plugin-log.h"
+#include "util.h"
+
+#define TIMING_LOG "vkftiming"
+
+/* Inputs are made beforehand: a frame that another kernel has just written would be in cache. */
+static gboolean
+record_inputs (const BenchJob *job, guint frames, GPtrArray *inputs, GError **error)
+{
+  const BenchSetup setup = { job, job->producer, .device_output = TRUE, .frame_limit = frames,
+    .record = inputs };
+  g_autoptr (BenchStream) stream = bench_stream_start (&setup, error);
+
+  return stream && bench_stream_finish (stream, error);
+}
+
+/* The median over the last frames, each of which may have taken several jobs. */
+static gboolean
+kernel_time (const BenchTiming *timing, gdouble *seconds, GError **error)
+{
+  g_autoptr (GArray) jobs = bench_log_kernel_times ();
+  g_autoptr (GArray) frames = g_array_sized_new (FALSE, TRUE, sizeof (gdouble), 0);
+  guint sent = timing->progress.sent, per_frame = jobs->len / sent;
+
+  if (per_frame == 0 || jobs->len % sent != 0) {
+    g_set_error (error, BENCH_ERROR, 0, "%u kernel times for %u frames", jobs->len, sent);
+    return FALSE;
+  }
+  g_array_set_size (frames, timing->timed_frames);
+  for (guint i = 0; i < frames->len * per_frame; i++)
+    g_array_index (frames, gdouble, i / per_frame) +=
+        g_array_index (jobs, gdouble, jobs->len - 1 - i);
+  *seconds = bench_median (frames);
+  return TRUE;
+}
+
+static void
+report_kernel (Bench *self, const BenchJob *job, gdouble seconds, gsize bytes)
+{
+  BenchReport *report = &self->report;
+  /* A copy reads half of the bytes that it moves and writes the other half. */
+  gdouble copy =
+      bench_time_copy (&self->gpu, BENCH_ON_DEVICE, bytes / 2, bench_rotation (self, bytes / 2));
+
+  if (job->targets.kernel_us > 0)
+    bench_report_target (
+        report, "kernel", seconds * 1e6, "us", BENCH_AT_MOST, job->targets.kernel_us);
+  else
+    bench_report_figure (report, "kernel", seconds * 1e6, "us");
+  bench_report_figure (report, "copy of as many bytes", copy * 1e6, "us");
+  bench_report_figure (report, "copy rate", (gdouble) bytes / copy / 1e9, "GB/s");
+  if (job->targets.of_copy > 0)
+    bench_report_target (
+        report, "of the copy rate", copy / seconds, "x", BENCH_AT_LEAST, job->targets.of_copy);
+  else
+    bench_report_figure (report, "of the copy rate", copy / seconds, "x");
+}
+
+static gboolean
+run_job (Bench *self, const BenchJob *job, GError **error)
+{
+  g_autoptr (GPtrArray) inputs = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_sample_unref);
+  /* The larger side sets the pace at which the cache is emptied. */
+  gsize pixels = MAX (job->in.width * job->in.height, job->out.width * job->out.height);
+  gboolean variants = job->geometry == BENCH_TILED || g_strrstr (job->producer, "vktta");
+  guint rotation = bench_rotation (self, pixels * (variants ? 8 * 3 * sizeof (guint16) : 4));
+  const BenchSetup setup = { job, job->elements, .rotation = rotation, .device_output = TRUE,
+    .replay = inputs };
+  const BenchRun run = { self->seconds / 2 };
+  BenchTiming timing;
+  gdouble seconds;
+
+  if (!record_inputs (job, 1 + rotation, inputs, error))
+    return FALSE;
+
+  bench_log_start (TIMING_LOG);
+  gboolean measured =
+      bench_measure (&setup, &run, &timing, error) && kernel_time (&timing, &seconds, error);
+  bench_log_stop (TIMING_LOG);
+
+  if (measured)
+    report_kernel (self, job, seconds, timing.progress.in_bytes + timing.progress.out_bytes);
+  return measured;
+}
+
+void
+bench_run_kernels (Bench *self)
+{
+  for (const BenchJob *row = bench_kernel_jobs; row->name; row++) {
+    BenchJob job = bench_job_get (row->name, self->divisor);
+    g_autoptr (GError) error = NULL;
+
+    if (!bench_selects (self, job.name))
+      continue;
+    bench_announce (self, &job);
+    if (!run_job (self, &job, &error))
+      bench_report_failure (&self->report, error);
+  }
+}

@@ -1,0 +1,262 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Draws the frames that are sent, and checks those that come back. */
+
+#include "picture.h"
+
+#include "util.h"
+
+#include <math.h>
+#include <string.h>
+
+/* In 8-bit codes. The waves climb by up to 4 a pixel on each axis. */
+#define TOLERANCE 3.5
+#define NEAREST_TOLERANCE 6
+#define PEER_TOLERANCE 16
+
+#define GRID_STEPS 23
+#define EDGE_MARGIN 8 /* source pixels, where filters differ in their edge rules */
+#define N_VARIANTS 8
+
+typedef struct {
+  const BenchJob *job;
+  gdouble tolerance;
+  guint compared;
+  GError **error;
+} Check;
+
+void
+bench_draw_noise (guint8 *data, gsize size)
+{
+  static gint seed;
+  guint64 state = g_atomic_int_add (&seed, 1) + 1;
+
+  for (gsize i = 0; i + sizeof (state) <= size; i += sizeof (state)) {
+    state = state * G_GUINT64_CONSTANT (6364136223846793005) + 1;
+    guint64 word = state ^ (state >> 32);
+    memcpy (data + i, &word, sizeof (word));
+  }
+}
+
+/* Chroma swings less, so that the colours stay inside the RGB cube. */
+static gdouble
+amplitude (gboolean yuv, guint component)
+{
+  return yuv && component > 0 ? 10 : 30;
+}
+
+static gdouble
+wave_across (gboolean yuv, guint component, gdouble x)
+{
+  return 128 + amplitude (yuv, component) * sin (x * 2 * G_PI / (53 + 8 * component) + component);
+}
+
+static gdouble
+wave_down (gboolean yuv, guint component, gdouble y)
+{
+  return amplitude (yuv, component) * sin (y * 2 * G_PI / 47);
+}
+
+/* Where a component's sample lies in luma pixels, with MPEG-2 siting. */
+static gdouble
+site_x (const GstVideoFormatInfo *format, guint component, gint column)
+{
+  return column << format->w_sub[component];
+}
+
+static gdouble
+site_y (const GstVideoFormatInfo *format, guint component, gint row)
+{
+  return format->h_sub[component] ? 2 * row + 0.5 : row;
+}
+
+void
+bench_draw_waves (GstVideoFrame *frame)
+{
+  const GstVideoFormatInfo *format = frame->info.finfo;
+  gboolean yuv = GST_VIDEO_FORMAT_INFO_IS_YUV (format);
+
+  for (guint c = 0; c < format->n_components; c++) {
+    gint width = GST_VIDEO_FRAME_COMP_WIDTH (frame, c);
+    gsize step = GST_VIDEO_FRAME_COMP_PSTRIDE (frame, c);
+    gsize stride = GST_VIDEO_FRAME_COMP_STRIDE (frame, c);
+    g_autofree gint *across = g_new (gint, width);
+
+    for (gint x = 0; x < width; x++)
+      across[x] = (gint) (256 * wave_across (yuv, c, site_x (format, c, x)));
+    for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (frame, c); y++) {
+      guint8 *row = GST_VIDEO_FRAME_COMP_DATA (frame, c) + y * stride;
+      gint down = (gint) (256 * wave_down (yuv, c, site_y (format, c, y))) + 128;
+
+      for (gint x = 0; x < width; x++)
+        row[x * step] = (across[x] + down) >> 8;
+    }
+  }
+}
+
+static gboolean
+is_yuv (const BenchFrame *frame)
+{
+  return frame->format == GST_VIDEO_FORMAT_NV12;
+}
+
+/* A component of the output, in 8-bit codes, where it shows the source position x, y. */
+static gdouble
+expected_value (const BenchJob *job, guint component, gdouble x, gdouble y)
+{
+  static const gdouble bt709[3][2] = { { 0, 1.5748 }, { -0.1873, -0.4681 }, { 1.8556, 0 } };
+  gboolean yuv = is_yuv (&job->in);
+  gdouble values[4];
+
+  for (guint c = 0; c < G_N_ELEMENTS (values); c++)
+    values[c] = wave_across (yuv, c, x) + wave_down (yuv, c, y);
+  if (yuv == is_yuv (&job->out))
+    return values[component];
+  return 255 * (values[0] - 16) / 219 +
+      255 * (bt709[component][0] * (values[1] - 128) + bt709[component][1] * (values[2] - 128)) /
+      224;
+}
+
+/* From a position in the output (for tiles, the upright variant) to the source. */
+static void
+to_source (const BenchJob *job, guint index, gdouble *x, gdouble *y)
+{
+  if (job->geometry == BENCH_TILED) {
+    guint columns = job->tile ? (job->in.width + job->tile - 1) / job->tile : 1;
+    gint left = (gint) (index % columns) * job->tile, top = (gint) (index / columns) * job->tile;
+
+    *x += left - BENCH_TILE_PADDING;
+    *y += top - BENCH_TILE_PADDING;
+  } else {
+    gdouble ratio = job->geometry == BENCH_BORDERED ? 1 : (gdouble) job->in.width / job->out.width;
+
+    *x = (*x + 0.5 - job->out.width / 2.0) * ratio + job->in.width / 2.0 - 0.5;
+    *y = (*y + 0.5 - job->out.height / 2.0) * ratio + job->in.height / 2.0 - 0.5;
+  }
+}
+
+static gboolean
+compare (Check *check, guint index, guint component, gdouble x, gdouble y, gdouble got)
+{
+  const BenchJob *job = check->job;
+  gdouble source_x = x, source_y = y, expected;
+
+  to_source (job, index, &source_x, &source_y);
+  gdouble depth = MIN (
+      MIN (source_x, job->in.width - 1 - source_x), MIN (source_y, job->in.height - 1 - source_y));
+
+  if (depth >= (job->geometry == BENCH_TILED ? 0 : EDGE_MARGIN))
+    expected = expected_value (job, component, source_x, source_y);
+  else if (depth <= -EDGE_MARGIN && job->geometry != BENCH_TILED)
+    expected = component == GST_VIDEO_COMP_A ? 255 : 0;
+  else
+    return TRUE;
+
+  check->compared++;
+  if (fabs (got - expected) <= check->tolerance)
+    return TRUE;
+  g_set_error (check->error, BENCH_ERROR, 0,
+      "wrong output: buffer %u, component %u at %g,%g is %.1f instead of %.1f", index, component, x,
+      y, got, expected);
+  return FALSE;
+}
+
+static gint
+grid_point (gint step, gint length)
+{
+  return step * (length - 1) / GRID_STEPS;
+}
+
+static gboolean
+check_video (Check *check, GstBuffer *buffer)
+{
+  const BenchFrame *out = &check->job->out;
+  GstVideoInfo info;
+  GstVideoFrame frame;
+  gboolean right = TRUE;
+
+  gst_video_info_set_format (&info, out->format, out->width, out->height);
+  if (!gst_video_frame_map (&frame, &info, buffer, GST_MAP_READ))
+    return TRUE;
+
+  for (guint c = 0; c < info.finfo->n_components; c++) {
+    for (gint j = 0; j <= GRID_STEPS; j++) {
+      for (gint i = 0; right && i <= GRID_STEPS; i++) {
+        gint x = grid_point (i, GST_VIDEO_FRAME_COMP_WIDTH (&frame, c));
+        gint y = grid_point (j, GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c));
+        gint offset = y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c) +
+            x * GST_VIDEO_FRAME_COMP_PSTRIDE (&frame, c);
+
+        right = compare (check, 0, c, site_x (info.finfo, c, x), site_y (info.finfo, c, y),
+            GST_VIDEO_FRAME_COMP_DATA (&frame, c)[offset]);
+      }
+    }
+  }
+  gst_video_frame_unmap (&frame);
+  return right;
+}
+
+/* Exact enough for the normal range and zero. */
+static gdouble
+from_float16 (guint16 bits)
+{
+  gdouble magnitude = ldexp (1024 + (bits & 1023), (bits >> 10 & 31) - 25);
+
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+/* Where the upright pixel x, y lies in a plane of that variant. */
+static gsize
+variant_offset (const BenchFrame *size, guint variant, gint x, gint y)
+{
+  static const gboolean flips_x[N_VARIANTS] = { 0, 1, 1, 0, 0, 0, 1, 1 };
+  static const gboolean flips_y[N_VARIANTS] = { 0, 0, 1, 1, 0, 1, 1, 0 };
+  gsize column = flips_x[variant] ? size->width - 1 - x : x;
+  gsize row = flips_y[variant] ? size->height - 1 - y : y;
+
+  return variant < 4 ? row * size->width + column : column * size->height + row;
+}
+
+static gboolean
+check_tensor (Check *check, GstBuffer *buffer, guint index)
+{
+  const BenchFrame *out = &check->job->out;
+  gsize plane_size = (gsize) out->width * out->height;
+  guint planes = check->job->geometry == BENCH_TILED ? 3 * N_VARIANTS : 3;
+
+  if (gst_buffer_get_size (buffer) != planes * plane_size * sizeof (guint16))
+    return TRUE;
+
+  for (guint plane = 0; plane < planes; plane++) {
+    for (gint j = 0; j <= GRID_STEPS; j += 2) {
+      for (gint i = 0; i <= GRID_STEPS; i += 2) {
+        gint x = grid_point (i, out->width), y = grid_point (j, out->height);
+        gsize sample = plane * plane_size + variant_offset (out, plane / 3, x, y);
+        guint16 bits = 0;
+
+        gst_buffer_extract (buffer, sample * sizeof (bits), &bits, sizeof (bits));
+        if (!compare (check, index, plane % 3, x, y, 255 * from_float16 (bits)))
+          return FALSE;
+      }
+    }
+  }
+  return TRUE;
+}
+
+gboolean
+bench_check_waves (
+    const BenchJob *job, GstBuffer *buffer, guint index, gboolean lenient, GError **error)
+{
+  Check check = { .job = job, .tolerance = TOLERANCE, .error = error };
+
+  if (lenient)
+    check.tolerance = PEER_TOLERANCE;
+  else if (g_str_has_prefix (job->method, "nearest"))
+    check.tolerance = NEAREST_TOLERANCE;
+
+  if (job->out.format == BENCH_FLOAT16_TENSOR ? !check_tensor (&check, buffer, index)
+                                              : !check_video (&check, buffer))
+    return FALSE;
+  if (check.compared == 0)
+    g_set_error (error, BENCH_ERROR, 0, "the output has the wrong size or cannot be mapped");
+  return check.compared > 0;
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Prints figures and verdicts, and writes them as CSV. */
+
+#include "report.h"
+
+#include "util.h"
+
+#include <errno.h>
+#include <math.h>
+
+#define LABEL "  %-36s"
+
+static void
+write_row (BenchReport *self, const gchar *what, const gchar *value, const gchar *unit,
+    const gchar *target, const gchar *verdict)
+{
+  g_autofree gchar *quotable = g_strdelimit (g_strdup (value), "\"", '\'');
+
+  /* Flushed row by row, so that a run that is cut short leaves what it had. */
+  if (self->csv &&
+      (fprintf (self->csv, "%s,%s,\"%s\",%s,%s,%s\n", self->job, what, quotable, unit, target,
+           verdict) < 0 ||
+          fflush (self->csv) != 0))
+    bench_fail ("cannot write the CSV file: %s", g_strerror (errno));
+}
+
+void
+bench_report_open (BenchReport *self, const gchar *csv_path, gboolean judging)
+{
+  *self = (BenchReport){ .judging = judging, .job = "job" };
+  if (csv_path) {
+    self->csv = fopen (csv_path, "w");
+    if (!self->csv)
+      bench_fail ("cannot write %s: %s", csv_path, g_strerror (errno));
+  }
+  write_row (self, "figure", "value", "unit", "target", "verdict");
+}
+
+void
+bench_report_close (BenchReport *self)
+{
+  g_print ("\n%u targets met, %u missed; %u jobs failed\n", self->met, self->missed, self->failed);
+  g_clear_pointer (&self->csv, fclose);
+}
+
+void
+bench_report_job (BenchReport *self, const gchar *job, const gchar *description)
+{
+  self->job = job;
+  self->jobs++;
+  g_print ("%s: %s\n", job, description);
+  write_row (self, "description", description, "", "", "");
+}
+
+static void
+report (BenchReport *self, const gchar *what, gdouble value, const gchar *unit, const gchar *target,
+    const gchar *verdict)
+{
+  gint decimals = fabs (value) < 10 ? 3 : 1;
+  g_autofree gchar *number = g_strdup_printf ("%.*f", value == rint (value) ? 0 : decimals, value);
+
+  if (*target)
+    g_print (LABEL "%10s %-6s %-8s %s\n", what, number, unit, target, verdict);
+  else
+    g_print (LABEL "%10s %s\n", what, number, unit);
+  write_row (self, what, number, unit, target, verdict);
+}
+
+void
+bench_report_figure (BenchReport *self, const gchar *what, gdouble value, const gchar *unit)
+{
+  report (self, what, value, unit, "", "");
+}
+
+void
+bench_report_target (BenchReport *self, const gchar *what, gdouble value, const gchar *unit,
+    BenchBound bound, gdouble target)
+{
+  gboolean met = bound == BENCH_AT_LEAST ? value >= target : value <= target;
+  g_autofree gchar *text = g_strdup_printf ("%s %g", bound == BENCH_AT_LEAST ? ">=" : "<=", target);
+
+  if (!self->judging) {
+    bench_report_figure (self, what, value, unit);
+    return;
+  }
+  self->met += met;
+  self->missed += !met;
+  report (self, what, value, unit, text, met ? "met" : "MISSED");
+}
+
+void
+bench_report_note (BenchReport *self, const gchar *what, const gchar *text)
+{
+  g_print (LABEL "%s\n", what, text);
+  write_row (self, what, text, "", "", "");
+}
+
+void
+bench_report_failure (BenchReport *self, const GError *error)
+{
+  self->failed++;
+  bench_report_note (self, "FAILED", error->message);
+}

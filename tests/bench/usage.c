@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What this process holds: memory, descriptors, threads. */
+
+#include "usage.h"
+
+#include "util.h"
+
+#include <string.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+static guint
+count_entries (const gchar *path)
+{
+  g_autoptr (GDir) directory = g_dir_open (path, 0, NULL);
+  guint count = 0;
+
+  if (!directory)
+    bench_fail ("cannot list %s", path);
+  while (g_dir_read_name (directory))
+    count++;
+  return count;
+}
+
+static gdouble
+resident_mb (void)
+{
+  g_autofree gchar *text = NULL;
+
+#ifdef __GLIBC__
+  /* What malloc keeps for later is not in use. */
+  malloc_trim (0);
+#endif
+  if (!g_file_get_contents ("/proc/self/statm", &text, NULL, NULL))
+    bench_fail ("cannot read /proc/self/statm");
+  return g_ascii_strtod (strchr (text, ' '), NULL) * (gdouble) sysconf (_SC_PAGESIZE) / 1e6;
+}
+
+gboolean
+bench_usage_covers_device (const BenchGpu *gpu)
+{
+  guint32 count = 0;
+
+  /* A software device's memory is resident memory, and its budget is the whole machine's. */
+  if (gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+    return FALSE;
+
+  BENCH_VK (vkEnumerateDeviceExtensionProperties, gpu->physical, NULL, &count, NULL);
+  g_autofree VkExtensionProperties *extensions = g_new (VkExtensionProperties, count);
+  BENCH_VK (vkEnumerateDeviceExtensionProperties, gpu->physical, NULL, &count, extensions);
+  for (guint32 i = 0; i < count; i++) {
+    if (g_str_equal (extensions[i].extensionName, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gdouble
+device_mb (const BenchGpu *gpu)
+{
+  VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
+    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT,
+  };
+  VkPhysicalDeviceMemoryProperties2 memory = {
+    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
+    .pNext = &budget,
+  };
+  VkDeviceSize bytes = 0;
+
+  vkGetPhysicalDeviceMemoryProperties2 (gpu->physical, &memory);
+  for (guint32 i = 0; i < memory.memoryProperties.memoryHeapCount; i++)
+    bytes += budget.heapUsage[i];
+  return (gdouble) bytes / 1e6;
+}
+
+BenchUsage
+bench_usage (const BenchGpu *gpu)
+{
+  return (BenchUsage){
+    .host_mb = resident_mb (),
+    .device_mb = bench_usage_covers_device (gpu) ? device_mb (gpu) : 0,
+    .descriptors = count_entries ("/proc/self/fd"),
+    .threads = count_entries ("/proc/self/task"),
+  };
+}

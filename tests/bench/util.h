@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Clocks, medians and giving up. */
+
+#pragma once
+
+#include <gst/gst.h>
+#include <time.h>
+
+#define BENCH_ERROR g_quark_from_static_string ("bench-error")
+
+gdouble bench_clock (clockid_t id);
+
+/* Seconds on the monotonic clock. */
+gdouble bench_now (void);
+
+/* Both sort the array, which holds doubles and is not empty. */
+void bench_sort (GArray *values);
+gdouble bench_median (GArray *values);
+
+G_NORETURN void bench_fail (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Parses the command line and initialises GStreamer, or exits. */
+void bench_init (gchar ***arguments, const gchar *parameters, const GOptionEntry *entries);
+
+/* Keeps the plugin's shared device open until bench_element_free(). */
+GstElement *bench_hold_device (void);
+void bench_element_free (GstElement *element);
