@@ -1,1 +1,1 @@
-reference_sources = []
+reference_sources = files('ref-color.c', 'ref-remap.c', 'ref-render.c', 'ref-scale.c')

@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What all operations share: each output sample is a converted, weighted sum of source samples. */
+#include "reference/ref-render.h"
+
+#include <gst/check/gstcheck.h>
+#include <math.h>
+
+/* Of the full scale: some thirty float32 roundings, or an eighth of a 16-bit code. */
+#define ARITHMETIC_ERROR 2e-6
+
+RefGrid
+ref_grid (const TestFrame *frame, gint component, RefAxis axis)
+{
+  gint step = axis == REF_X ? frame->format->sub_x : frame->format->sub_y;
+  GstVideoChromaSite cosited =
+      axis == REF_X ? GST_VIDEO_CHROMA_SITE_H_COSITED : GST_VIDEO_CHROMA_SITE_V_COSITED;
+
+  if (step == 1 || component == 0 || component == 3)
+    return (RefGrid){ 1, 0 };
+  return (RefGrid){ step, ref_video_info (frame).chroma_site & cosited ? 0 : 0.5 };
+}
+
+RefSpan
+ref_span (RefRect rect, RefAxis axis)
+{
+  return axis == REF_X ? (RefSpan){ rect.x, rect.width } : (RefSpan){ rect.y, rect.height };
+}
+
+RefSpan
+ref_span_on_grid (RefSpan pixels, RefGrid grid)
+{
+  gint first = pixels.start / grid.step, last = (pixels.start + pixels.size - 1) / grid.step;
+
+  return (RefSpan){ first, last - first + 1 };
+}
+
+gint
+ref_span_clamp (RefSpan span, gint index)
+{
+  return CLAMP (index, span.start, span.start + span.size - 1);
+}
+
+gboolean
+ref_span_has (RefSpan span, gint index)
+{
+  return ref_span_clamp (span, index) == index;
+}
+
+RefTaps *
+ref_taps_new (RefSpan span)
+{
+  RefTaps *taps = g_malloc0 (sizeof *taps + span.size * sizeof (gdouble));
+
+  taps->span = span;
+  taps->inside = 1;
+  return taps;
+}
+
+void
+ref_taps_add (RefTaps *taps, gint index, gdouble weight)
+{
+  taps->weights[ref_span_clamp (taps->span, index) - taps->span.start] += weight;
+}
+
+gdouble
+ref_taps_sum (const RefTaps *taps)
+{
+  gdouble sum = 0;
+
+  for (gint i = 0; i < taps->span.size; i++)
+    sum += taps->weights[i];
+  return sum;
+}
+
+void
+ref_taps_normalize (RefTaps *taps)
+{
+  gdouble sum = ref_taps_sum (taps);
+
+  for (gint i = 0; i < taps->span.size; i++)
+    taps->weights[i] /= sum;
+}
+
+void
+ref_pixel_gather (RefPixel *pixel, const TestFrame *in, gint image, gint component,
+    const RefTaps *columns, const RefTaps *rows, gdouble share)
+{
+  gint top = image * test_frame_component_height (in, component) + rows->span.start;
+  gdouble gain = 0;
+
+  for (gint y = 0; y < rows->span.size; y++) {
+    const gdouble *row = test_frame_at (in, component, columns->span.start, top + y);
+
+    for (gint x = 0; x < columns->span.size && rows->weights[y] != 0; x++) {
+      gdouble weight = rows->weights[y] * columns->weights[x];
+
+      /* A tap without weight is no tap, even on an infinity. */
+      if (weight == 0)
+        continue;
+      pixel->samples[component] += share * weight * row[x];
+      pixel->filtered |= share * weight != 1;
+      gain += fabs (weight);
+    }
+  }
+  pixel->gain = MAX (pixel->gain, gain);
+}
+
+RefResult *
+ref_result_new (const TestFrame *out)
+{
+  RefResult *result = g_new0 (RefResult, 1);
+
+  result->values = test_frame_new_like (out, out->width, out->height);
+  result->slack = test_frame_new_like (out, out->width, out->height);
+  return result;
+}
+
+void
+ref_result_free (RefResult *result)
+{
+  test_frame_free (result->values);
+  test_frame_free (result->slack);
+  g_free (result);
+}
+
+/* The slack is what a small error in each source component does to the result, so it grows where
+ * the conversion is ill-conditioned (a small std, nearly clear pixels) and nowhere else. */
+static gdouble
+convert_with_slack (
+    const RefConversion *conversion, const RefPixel *pixel, gint component, gdouble *slack)
+{
+  gboolean stored = !conversion->linear && !conversion->premultiplied;
+  gdouble full_scale = stored ? conversion->in.format->max - conversion->in.format->min : 1;
+  gdouble out[4];
+
+  ref_convert (conversion, pixel->samples, out);
+  *slack = 0;
+  if ((!pixel->filtered && ref_keeps_numbers (conversion)) || !isfinite (out[component]))
+    return out[component];
+
+  *slack = ARITHMETIC_ERROR * MAX (fabs (out[component]), conversion->out.format->max);
+  for (gint c = 0; c < 4; c++) {
+    gdouble error = ARITHMETIC_ERROR * pixel->gain * MAX (full_scale, fabs (pixel->samples[c]));
+    gdouble effect = 0;
+
+    for (gint sign = -1; sign <= 1; sign += 2) {
+      RefPixel nudged = *pixel;
+      gdouble other[4];
+
+      nudged.samples[c] += sign * error;
+      ref_convert (conversion, nudged.samples, other);
+      effect = fmax (effect, fabs (other[component] - out[component]));
+    }
+    *slack += effect;
+  }
+  return out[component];
+}
+
+void
+ref_result_store (RefResult *result, const RefConversion *conversion, const RefPixel *pixel,
+    gint component, gint x, gint y)
+{
+  *test_frame_at (result->values, component, x, y) = convert_with_slack (
+      conversion, pixel, component, test_frame_at (result->slack, component, x, y));
+}
+
+static gdouble
+round_sample (const TestFormat *format, RefRounding rounding, gdouble value)
+{
+  if (!format->is_float && rounding != REF_ROUND_NEAREST)
+    value = rounding == REF_ROUND_UP ? ceil (value) : trunc (value);
+  return test_format_round (format, value);
+}
+
+void
+ref_result_assert (const RefResult *result, const TestFrame *got, const gchar *what)
+{
+  test_frame_assert_same_shape (got, result->values, what);
+  for (gint c = 0; c < got->n_components; c++) {
+    gsize width = test_frame_component_width (got, c);
+
+    for (gsize i = 0, n = test_frame_n_samples (got, c); i < n; i++) {
+      gdouble value = result->values->samples[c][i], slack = result->slack->samples[c][i];
+      gdouble low = round_sample (got->format, result->rounding, value - slack);
+      gdouble high = round_sample (got->format, result->rounding, value + slack);
+      gdouble sample = got->samples[c][i];
+
+      if (isnan (low) ? !isnan (sample) : !(sample >= low && sample <= high)) {
+        ck_abort_msg ("%s: component %d at %zu,%zu is %.9g, the reference %.9g within %.2g", what,
+            c, i % width, i / width, sample, value, slack);
+      }
+    }
+  }
+}
+
+static void
+unpack_color (guint32 argb, gdouble unit, gdouble rgba[4])
+{
+  static const gint shifts[4] = { 16, 8, 0, 24 };
+
+  for (gint c = 0; c < 4; c++)
+    rgba[c] = ((argb >> shifts[c]) & 0xff) * unit;
+}
+
+/* The constant as the output stores it. */
+static gdouble
+constant_sample (const RefRender *render, const TestFrame *out, gint component, gdouble *slack)
+{
+  const RefConstant *constant = &render->constant;
+  g_autoptr (TestFrame) rgba = test_frame_new ("RGBA", 1, 1);
+  RefConversion conversion = ref_conversion (rgba, out, &render->conversion.values);
+  RefPixel pixel = { .gain = 1 };
+  gboolean is_padding = component == 3 && out->format->has_padding;
+  gdouble value, low, high;
+
+  *slack = 0;
+  if (!is_padding && (constant->n_values == 1 || component < constant->n_values))
+    return constant->values[constant->n_values == 1 ? 0 : component];
+
+  unpack_color (constant->n_values > 0 ? 0xff000000 : constant->argb, 1, pixel.samples);
+  conversion.out.bgr = render->conversion.out.bgr;
+  value = convert_with_slack (&conversion, &pixel, component, slack);
+  if (out->format->is_float)
+    return value;
+  low = test_format_round (out->format, value - *slack);
+  high = test_format_round (out->format, value + *slack);
+  *slack = (high - low) / 2;
+  return (high + low) / 2;
+}
+
+static GPtrArray *
+list_taps (const RefRender *render, const TestFrame *out, gint from, gint to, RefAxis axis)
+{
+  RefGrid from_grid = ref_grid (render->in, from, render->transposed ? !axis : axis);
+  RefGrid to_grid = ref_grid (out, to, axis);
+  gint count =
+      axis == REF_X ? test_frame_component_width (out, to) : test_frame_component_height (out, to);
+  GPtrArray *list = g_ptr_array_new_with_free_func (g_free);
+
+  for (gint i = 0; i < count; i++)
+    g_ptr_array_add (list, render->taps (render->job, axis, from_grid, to_grid, i));
+  return list;
+}
+
+typedef struct {
+  gint index;
+  GPtrArray *columns[4], *rows[4]; /* RefTaps, for each source component */
+  gint judge; /* the source component whose taps decide the constant's share */
+  gdouble constant, constant_slack;
+} Component;
+
+static void
+mix_in_filter_space (const RefRender *render, RefPixel *pixel, gdouble inside)
+{
+  gdouble constant[4];
+
+  g_assert (render->constant.n_values == 0);
+  unpack_color (render->constant.argb, 1 / 255.0, constant);
+  ref_to_filter_space (&render->conversion, constant);
+  for (gint c = 0; c < 4; c++)
+    pixel->samples[c] = inside * pixel->samples[c] + (1 - inside) * constant[c];
+}
+
+static void
+render_sample (const RefRender *render, RefResult *result, const Component *out, gint x, gint y)
+{
+  gint height = (gint) out->rows[0]->len, row = y % height;
+  const RefTaps *across = out->columns[out->judge]->pdata[x];
+  const RefTaps *down = out->rows[out->judge]->pdata[row];
+  gdouble *value = test_frame_at (result->values, out->index, x, y);
+  gdouble *slack = test_frame_at (result->slack, out->index, x, y);
+  RefPixel pixel = { 0 };
+  gdouble inside;
+
+  if (!across || !down) {
+    *value = out->constant;
+    *slack = out->constant_slack;
+    return;
+  }
+  inside = across->inside * down->inside;
+  for (gint c = 0; c < render->in->n_components; c++) {
+    across = out->columns[c]->pdata[x];
+    down = out->rows[c]->pdata[row];
+    ref_pixel_gather (&pixel, render->in, y / height, c, render->transposed ? down : across,
+        render->transposed ? across : down, 1);
+  }
+  if (inside != 1 && (render->conversion.linear || render->conversion.premultiplied)) {
+    mix_in_filter_space (render, &pixel, inside);
+    inside = 1;
+  }
+  pixel.filtered |= inside != 1;
+  ref_result_store (result, &render->conversion, &pixel, out->index, x, y);
+  if (inside != 1) {
+    *value = inside * *value + (1 - inside) * out->constant;
+    *slack += ARITHMETIC_ERROR * fabs (out->constant) + fabs (1 - inside) * out->constant_slack;
+  }
+}
+
+RefResult *
+ref_render (const RefRender *render, const TestFrame *out)
+{
+  RefResult *result = ref_result_new (out);
+
+  for (gint to = 0; to < out->n_components; to++) {
+    Component component = { to };
+
+    if (ref_grid (out, to, REF_X).step > 1 && render->in->n_components > 1)
+      component.judge = 1;
+    component.constant = constant_sample (render, out, to, &component.constant_slack);
+    for (gint from = 0; from < render->in->n_components; from++) {
+      component.columns[from] = list_taps (render, out, from, to, REF_X);
+      component.rows[from] = list_taps (render, out, from, to, REF_Y);
+    }
+    for (gint y = 0; y < test_frame_component_height (out, to) * out->n_images; y++) {
+      for (gint x = 0; x < test_frame_component_width (out, to); x++)
+        render_sample (render, result, &component, x, y);
+    }
+    for (gint from = 0; from < render->in->n_components; from++) {
+      g_ptr_array_unref (component.columns[from]);
+      g_ptr_array_unref (component.rows[from]);
+    }
+  }
+  return result;
+}

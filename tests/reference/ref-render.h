@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What all operations share: each output sample is a converted, weighted sum of source samples. */
+#pragma once
+
+#include "reference/ref-color.h"
+
+typedef enum {
+  REF_X,
+  REF_Y,
+} RefAxis;
+
+/* Along one axis, sample j of a component lies at the luma coordinate j * step + site. */
+typedef struct {
+  gint step;
+  gdouble site;
+} RefGrid;
+
+RefGrid ref_grid (const TestFrame *frame, gint component, RefAxis axis);
+
+typedef struct {
+  gint start, size;
+} RefSpan;
+
+RefSpan ref_span (RefRect rect, RefAxis axis);
+/* The samples of the grid that cover any pixel of the span. */
+RefSpan ref_span_on_grid (RefSpan pixels, RefGrid grid);
+gint ref_span_clamp (RefSpan span, gint index);
+gboolean ref_span_has (RefSpan span, gint index);
+
+/* One weight for each sample of the span. The constant takes the share 1 - inside. */
+typedef struct {
+  RefSpan span;
+  gdouble inside;
+  gdouble weights[];
+} RefTaps;
+
+RefTaps *ref_taps_new (RefSpan span);
+/* An index outside the span goes to the nearest sample within. */
+void ref_taps_add (RefTaps *taps, gint index, gdouble weight);
+gdouble ref_taps_sum (const RefTaps *taps);
+void ref_taps_normalize (RefTaps *taps);
+
+typedef struct {
+  gdouble samples[4];
+  gdouble gain; /* the greatest sum of absolute weights, by which errors grow */
+  gboolean filtered;
+} RefPixel;
+
+/* Adds `share` of a component's weighted sum to the pixel. */
+void ref_pixel_gather (RefPixel *pixel, const TestFrame *in, gint image, gint component,
+    const RefTaps *columns, const RefTaps *rows, gdouble share);
+
+RefResult *ref_result_new (const TestFrame *out);
+/* Converts the pixel and keeps one component of it. */
+void ref_result_store (RefResult *result, const RefConversion *conversion, const RefPixel *pixel,
+    gint component, gint x, gint y);
+
+/* The taps that output sample `index` on the grid `to`, along the output's `axis`, takes from the
+ * grid `from`. NULL where it shows the constant. */
+typedef RefTaps *(*RefTapsFunc) (
+    gconstpointer job, RefAxis axis, RefGrid from, RefGrid to, gint index);
+
+typedef struct {
+  const TestFrame *in;
+  RefConversion conversion;
+  RefConstant constant;
+  gboolean transposed;
+  RefTapsFunc taps;
+  gconstpointer job;
+} RefRender;
+
+RefResult *ref_render (const RefRender *render, const TestFrame *out);

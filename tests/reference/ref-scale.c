@@ -1,0 +1,267 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * vkscale: kernels, sample positions and the letterbox. */
+#include "reference/ref-render.h"
+
+#include <math.h>
+
+#define NO_TAP_REMAINS 1e-6
+/* Positions are small fractions, so anything closer than this is equal. */
+#define SAME_POSITION 1e-10
+
+typedef struct {
+  RefScale scale;
+  RefRect region, picture;
+} Job;
+
+static gdouble
+sinc (gdouble x)
+{
+  if (fabs (x - round (x)) < SAME_POSITION)
+    return round (x) == 0;
+  return sin (G_PI * x) / (G_PI * x);
+}
+
+static gdouble
+cubic (gdouble x, gdouble b, gdouble c)
+{
+  if (x < 1)
+    return ((12 - 9 * b - 6 * c) * x * x * x + (12 * b + 6 * c - 18) * x * x + 6 - 2 * b) / 6;
+  return ((-b - 6 * c) * x * x * x + (6 * b + 30 * c) * x * x - (12 * b + 48 * c) * x + 8 * b +
+             24 * c) /
+      6;
+}
+
+static gdouble
+kernel_radius (const RefScale *scale)
+{
+  if (scale->method == REF_LANCZOS || scale->method == REF_SINC)
+    return scale->envelope > 0 ? scale->envelope : 3;
+  return scale->method == REF_BILINEAR || scale->method == REF_BILINEAR2 ? 1 : 2;
+}
+
+/* The weight of a source sample at a distance, where the output steps by `ratio` samples. */
+static gdouble
+weigh (const RefScale *scale, gdouble distance, gdouble ratio)
+{
+  gboolean widens = scale->method != REF_BILINEAR && scale->method != REF_4_TAP;
+  gdouble x = fabs (distance) / (widens ? MAX (ratio, 1) : 1), radius = kernel_radius (scale);
+
+  if (scale->method == REF_AREA) {
+    gdouble overlap = MIN (distance + 0.5, ratio / 2) - MAX (distance - 0.5, -ratio / 2);
+
+    return overlap > SAME_POSITION ? overlap : 0;
+  }
+  if (x > radius - SAME_POSITION)
+    return 0;
+  switch (scale->method) {
+    case REF_4_TAP:
+    case REF_LANCZOS:
+      return sinc (x) * sinc (x / radius);
+    case REF_SINC:
+      return sinc (x);
+    case REF_HERMITE:
+      return cubic (x, 0, 0);
+    case REF_SPLINE:
+      return cubic (x, 1, 0);
+    case REF_CATROM:
+      return cubic (x, 0, 0.5);
+    case REF_MITCHELL:
+      return cubic (x, 1 / 3.0, 1 / 3.0);
+    default:
+      return 1 - x;
+  }
+}
+
+/* The source samples that one output sample may draw on, and where it lies among them. */
+typedef struct {
+  RefSpan span;
+  gint spacing, parity; /* 2 and the field, or 1 and 0 */
+  gdouble position, ratio;
+} Line;
+
+static gboolean
+is_on_line (const Line *line, gint index)
+{
+  return (index - line->parity) % line->spacing == 0;
+}
+
+static gint
+clamp_to_line (const Line *line, gint index)
+{
+  gint clamped = ref_span_clamp (line->span, index);
+
+  if (is_on_line (line, clamped))
+    return clamped;
+  return clamped == line->span.start ? clamped + 1 : clamped - 1;
+}
+
+static gint
+nearest_on_line (const Line *line)
+{
+  gdouble lines = (line->position - line->parity) / line->spacing;
+
+  return clamp_to_line (
+      line, (gint) ceil (lines - 0.5 - SAME_POSITION) * line->spacing + line->parity);
+}
+
+static RefTaps *
+single_tap (gint index)
+{
+  RefTaps *taps = ref_taps_new ((RefSpan){ index, 1 });
+
+  taps->weights[0] = 1;
+  return taps;
+}
+
+static RefTaps *
+filter_taps (const RefScale *scale, const Line *line)
+{
+  gdouble reach = (kernel_radius (scale) * MAX (line->ratio, 1) + 1) * line->spacing;
+  gint first = (gint) floor (line->position - reach), last = (gint) ceil (line->position + reach);
+  gint start = ref_span_clamp (line->span, first), end = ref_span_clamp (line->span, last);
+  RefTaps *taps = ref_taps_new ((RefSpan){ start, end - start + 1 });
+  gdouble whole = 0, remaining;
+
+  for (gint i = first; i <= last; i++) {
+    gdouble weight = weigh (scale, (i - line->position) / line->spacing, line->ratio);
+
+    if (!is_on_line (line, i))
+      continue;
+    whole += weight;
+    if (ref_span_has (line->span, i) || scale->edge == REF_EDGE_REPLICATE)
+      ref_taps_add (taps, clamp_to_line (line, i), weight);
+  }
+  remaining = ref_taps_sum (taps);
+  if (whole == 0 || remaining < NO_TAP_REMAINS * whole) {
+    g_free (taps);
+    taps = single_tap (nearest_on_line (line));
+  }
+  ref_taps_normalize (taps);
+  if (scale->edge == REF_EDGE_CONSTANT && whole != 0)
+    taps->inside = remaining / whole;
+  return taps;
+}
+
+static RefTaps *
+scale_taps (gconstpointer data, RefAxis axis, RefGrid from, RefGrid to, gint index)
+{
+  const Job *job = data;
+  const RefScale *scale = &job->scale;
+  RefSpan region = ref_span (job->region, axis), picture = ref_span (job->picture, axis);
+  gint corners = scale->sampling == REF_ALIGN_CORNERS && picture.size > 1;
+  gdouble r = (gdouble) (region.size - corners) / (picture.size - corners);
+  gdouble p = index * to.step + to.site - picture.start;
+  gdouble luma = region.start + (scale->sampling == REF_CENTER ? (p + 0.5) * r - 0.5 : p * r);
+  Line line = { ref_span_on_grid (region, from), 1, 0, (luma - from.site) / from.step,
+    r * to.step / from.step };
+  gint closest = (gint) round (line.position);
+
+  if (!ref_span_has (ref_span_on_grid (picture, to), index))
+    return NULL;
+  if (scale->interlaced && axis == REF_Y && line.span.size > 1) {
+    line.spacing = 2;
+    line.parity = index % 2;
+  }
+  if (scale->method == REF_NEAREST && line.spacing == 2)
+    return single_tap (nearest_on_line (&line));
+  if (scale->method == REF_NEAREST) {
+    gint pixel = (gint) floor (luma + (scale->sampling == REF_TOP_LEFT ? 0 : 0.5) + SAME_POSITION);
+
+    return single_tap (ref_span_clamp (region, pixel) / from.step);
+  }
+  if (fabs (line.ratio - 1) < SAME_POSITION && fabs (line.position - closest) < SAME_POSITION &&
+      is_on_line (&line, closest))
+    return single_tap (clamp_to_line (&line, closest));
+  return filter_taps (scale, &line);
+}
+
+/* The width of a pixel that is 1 high, as a fraction. */
+static void
+pixel_shape (const TestFrame *frame, gdouble *numerator, gdouble *denominator)
+{
+  GstVideoInfo info = { .par_n = 1, .par_d = 1 };
+
+  if (frame->format->video)
+    info = ref_video_info (frame);
+  *numerator = info.par_n;
+  *denominator = info.par_d;
+}
+
+static RefRect
+letterbox (const TestFrame *in, RefRect region, const TestFrame *out, const RefScale *scale)
+{
+  RefRect picture = { 0, 0, out->width, out->height };
+  gdouble in_n, in_d, out_n, out_d, wide, high;
+
+  if (!scale->add_borders)
+    return picture;
+  pixel_shape (in, &in_n, &in_d);
+  pixel_shape (out, &out_n, &out_d);
+  wide = region.width * in_n * out_d;
+  high = region.height * in_d * out_n;
+  if (wide * out->height > high * out->width)
+    picture.height = (gint) fmax (nearbyint (out->width * high / wide), 1);
+  else
+    picture.width = (gint) fmax (nearbyint (out->height * wide / high), 1);
+  if (!scale->anchor_top_left) {
+    picture.x = GST_ROUND_DOWN_N ((out->width - picture.width) / 2, out->format->sub_x);
+    picture.y = GST_ROUND_DOWN_N ((out->height - picture.height) / 2, out->format->sub_y);
+  }
+  return picture;
+}
+
+/* The region as linear or premultiplied RGBA, at its place in a frame of the source's size. */
+static TestFrame *
+to_filter_space (const TestFrame *in, const Job *job, const RefConversion *conversion)
+{
+  TestFrame *rgba =
+      test_frame_new_tensor ("float32", TEST_NCHW, in->width, in->height, 4, in->n_images);
+  RefRect region = job->region;
+  Job unscaled = { { REF_BILINEAR, .interlaced = job->scale.interlaced }, region, region };
+  RefGrid full = { 1, 0 }, across[4], down[4];
+
+  for (gint c = 0; c < in->n_components; c++) {
+    across[c] = ref_grid (in, c, REF_X);
+    down[c] = ref_grid (in, c, REF_Y);
+  }
+  for (gint i = 0; i < region.width * region.height * in->n_images; i++) {
+    gint x = region.x + i % region.width, y = region.y + i / region.width % region.height;
+    gint image = i / (region.width * region.height);
+    RefPixel pixel = { 0 };
+    gdouble values[4];
+
+    for (gint c = 0; c < in->n_components; c++) {
+      g_autofree RefTaps *columns = scale_taps (&unscaled, REF_X, across[c], full, x);
+      g_autofree RefTaps *rows = scale_taps (&unscaled, REF_Y, down[c], full, y);
+
+      ref_pixel_gather (&pixel, in, image, c, columns, rows, 1);
+    }
+    ref_to_rgba (&conversion->in, pixel.samples, values);
+    ref_to_filter_space (conversion, values);
+    for (gint c = 0; c < 4; c++)
+      *test_frame_at (rgba, c, x, image * in->height + y) = values[c];
+  }
+  return rgba;
+}
+
+RefResult *
+ref_scale (const TestFrame *in, RefRect region, const TestFrame *out, const RefValues *values,
+    const RefScale *scale)
+{
+  Job job = { *scale, region, letterbox (in, region, out, scale) };
+  RefRender render = { in, ref_conversion (in, out, values), scale->constant, FALSE, scale_taps,
+    &job };
+  g_autoptr (TestFrame) rgba = NULL;
+  RefResult *result;
+
+  if (scale->method != REF_NEAREST &&
+      (region.width != job.picture.width || region.height != job.picture.height)) {
+    render.conversion.linear = scale->gamma_decode;
+    render.conversion.premultiplied = scale->premultiply && render.conversion.in.has_alpha;
+  }
+  if (render.conversion.linear || render.conversion.premultiplied)
+    render.in = rgba = to_filter_space (in, &job, &render.conversion);
+  result = ref_render (&render, out);
+  result->rounding = scale->rounding;
+  return result;
+}
