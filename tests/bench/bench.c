@@ -132,6 +132,11 @@ main (int argc, char **argv)
     { NULL },
   };
 
+  /* Lets the GL peer run on a machine without a display. */
+  if (!g_getenv ("DISPLAY") && !g_getenv ("WAYLAND_DISPLAY")) {
+    g_setenv ("GST_GL_PLATFORM", "egl", FALSE);
+    g_setenv ("GST_GL_WINDOW", "egl-device", FALSE);
+  }
   bench_init (&arguments, "[JOB...] - JOB is a name or a pattern such as 'kernel-*'", entries);
   if (!(self.seconds > 0 && self.seconds <= 60))
     bench_fail ("--seconds must be above 0 and at most 60");

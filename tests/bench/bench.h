@@ -31,7 +31,7 @@ guint bench_rotation (const Bench *self, gsize bytes);
 gboolean bench_measure_ours (const Bench *self, const gchar *job_name, gboolean lockstep,
     const BenchRun *run, BenchTiming *timing, GError **error);
 
-void bench_run_transfers (Bench *self);
+void bench_run_transfers (Bench *bench);
 void bench_run_kernels (Bench *self);
 void bench_run_costs (Bench *self);
 

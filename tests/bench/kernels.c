@@ -69,7 +69,7 @@ run_job (Bench *self, const BenchJob *job, GError **error)
   /* The larger side sets the pace at which the cache is emptied. */
   gsize pixels = MAX (job->in.width * job->in.height, job->out.width * job->out.height);
   gboolean variants = job->geometry == BENCH_TILED || g_strrstr (job->producer, "vktta");
-  guint rotation = bench_rotation (self, pixels * (variants ? 8 * 3 * sizeof (guint16) : 4));
+  guint rotation = bench_rotation (self, pixels * (variants ? sizeof (guint16) * 3 * 8 : 4));
   const BenchSetup setup = { job, job->elements, .rotation = rotation, .device_output = TRUE,
     .replay = inputs };
   const BenchRun run = { self->seconds / 2 };

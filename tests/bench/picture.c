@@ -79,7 +79,7 @@ bench_draw_waves (GstVideoFrame *frame)
     gint width = GST_VIDEO_FRAME_COMP_WIDTH (frame, c);
     gsize step = GST_VIDEO_FRAME_COMP_PSTRIDE (frame, c);
     gsize stride = GST_VIDEO_FRAME_COMP_STRIDE (frame, c);
-    g_autofree gint *across = g_new (gint, width);
+    gint *across = g_new (gint, width);
 
     for (gint x = 0; x < width; x++)
       across[x] = (gint) (256 * wave_across (yuv, c, site_x (format, c, x)));
@@ -90,6 +90,7 @@ bench_draw_waves (GstVideoFrame *frame)
       for (gint x = 0; x < width; x++)
         row[x * step] = (across[x] + down) >> 8;
     }
+    g_free (across);
   }
 }
 

@@ -52,7 +52,7 @@ bench_log_stop (const gchar *category)
 guint
 bench_log_count (const gchar *prefix, gdouble from, gdouble to)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
   guint count = 0;
 
   for (guint i = 0; i < lines->len; i++) {
@@ -67,7 +67,7 @@ GArray *
 bench_log_kernel_times (void)
 {
   static const gchar lead[] = "kernels took ";
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
   GArray *times = g_array_new (FALSE, FALSE, sizeof (gdouble));
 
   for (guint i = 0; i < lines->len; i++) {

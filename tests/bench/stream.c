@@ -92,7 +92,7 @@ draw (BenchStream *self, GstBuffer *buffer, gboolean waves, gboolean *fresh)
 static guint
 begin_frame (BenchStream *self, gboolean *waves)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
   BenchProgress *progress = &self->progress;
   gint64 deadline = g_get_monotonic_time () + LOCKSTEP_PATIENCE;
 
@@ -192,7 +192,7 @@ consume (gpointer data, GstPad *pad, GstBuffer *buffer)
       g_usleep (FILL_QUEUES_US);
   }
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
   if (!self->error)
     self->error = g_steal_pointer (&error);
   if (fresh || waves)
@@ -269,7 +269,7 @@ bench_stream_drop_contexts (void)
 static void
 stop_source (BenchStream *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
 
   self->stopping = TRUE;
   g_cond_signal (&self->arrival);
@@ -301,7 +301,7 @@ watch (BenchStream *self, GstClockTime timeout, BenchProgress *progress, GError 
 
   self->ended = self->ended || bench_rig_ended (self->pipeline, timeout, &failure);
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
   const GArray *departures = self->departures;
 
   if (departures->len > 0 && !self->ended &&
@@ -324,7 +324,7 @@ bench_stream_poll (BenchStream *self, BenchProgress *progress, GError **error)
 void
 bench_stream_check (BenchStream *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
 
   self->waves_frame = self->progress.sent;
 }
@@ -332,7 +332,7 @@ bench_stream_check (BenchStream *self)
 void
 bench_stream_mark (BenchStream *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
 
   self->marking = TRUE;
 }

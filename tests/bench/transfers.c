@@ -46,6 +46,8 @@ bench_answer_peer (
     g_clear_error (&failure);
     if (bench_measure (&setup, &run, &timing, &failure))
       *frame_time = MIN (*frame_time, timing.frame_time);
+    else
+      g_printerr ("%s failed as \"%s\": %s\n", peer->name, *elements, failure->message);
   }
   if (isinf (*frame_time))
     g_propagate_error (error, g_steal_pointer (&failure));

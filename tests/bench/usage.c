@@ -41,6 +41,7 @@ resident_mb (void)
 gboolean
 bench_usage_covers_device (const BenchGpu *gpu)
 {
+  gboolean found = FALSE;
   guint32 count = 0;
 
   /* A software device's memory is resident memory, and its budget is the whole machine's. */
@@ -48,13 +49,12 @@ bench_usage_covers_device (const BenchGpu *gpu)
     return FALSE;
 
   BENCH_VK (vkEnumerateDeviceExtensionProperties, gpu->physical, NULL, &count, NULL);
-  g_autofree VkExtensionProperties *extensions = g_new (VkExtensionProperties, count);
+  VkExtensionProperties *extensions = g_new (VkExtensionProperties, count);
   BENCH_VK (vkEnumerateDeviceExtensionProperties, gpu->physical, NULL, &count, extensions);
-  for (guint32 i = 0; i < count; i++) {
-    if (g_str_equal (extensions[i].extensionName, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME))
-      return TRUE;
-  }
-  return FALSE;
+  for (guint32 i = 0; i < count; i++)
+    found |= g_str_equal (extensions[i].extensionName, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+  g_free (extensions);
+  return found;
 }
 
 static gdouble
