@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Whose memory a frame is in: the offer to upstream, passthrough, and work in place. */
+#include "harness.h"
+
+#define OUR_MEMORY "VkfMemory"
+#define RGB VIDEO (RGB, 13, 9)
+#define FLOATS TENSORS (float32, "13:9:3:1")
+
+static GstQuery *
+query_allocation (GstHarness *harness)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (harness->srcpad);
+  GstQuery *query = gst_query_new_allocation (caps, TRUE);
+
+  fail_unless (gst_pad_peer_query (harness->srcpad, query));
+  return query;
+}
+
+/* Uses the offered pool as a producer would. The buffer outlives it. */
+static GstBuffer *
+buffer_from_pool (GstQuery *query)
+{
+  g_autoptr (GstBufferPool) pool = NULL;
+  GstStructure *config;
+  GstBuffer *buffer;
+  GstCaps *caps;
+  guint size, min, max;
+
+  fail_unless (gst_query_get_n_allocation_pools (query) > 0);
+  gst_query_parse_allocation (query, &caps, NULL);
+  gst_query_parse_nth_allocation_pool (query, 0, &pool, &size, &min, &max);
+  /* With either of these, avdec_h264 copies every frame or drops the pool. */
+  fail_unless_equals_int (max, 0);
+  fail_if (gst_buffer_pool_has_option (pool, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT));
+
+  config = gst_buffer_pool_get_config (pool);
+  gst_buffer_pool_config_set_params (config, caps, size, min, max);
+  fail_unless (gst_buffer_pool_set_config (pool, config));
+  fail_unless (gst_buffer_pool_set_active (pool, TRUE));
+  fail_unless_equals_int (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL), GST_FLOW_OK);
+  fail_unless (gst_buffer_pool_set_active (pool, FALSE));
+  return buffer;
+}
+
+static void
+assert_our_memory (GstBuffer *buffer)
+{
+  fail_unless_equals_int (gst_buffer_n_memory (buffer), 1);
+  fail_unless (gst_memory_is_type (gst_buffer_peek_memory (buffer, 0), OUR_MEMORY));
+}
+
+GST_START_TEST (test_upstream_is_offered_our_memory)
+{
+  static const gchar *const elements[] = { "vkscale crop-x=2", "vkborderfill left=2", "vktta",
+    "vkttamerge" };
+  static const gchar *const inputs[] = { VIDEO (I420, 854, 481), VIDEO (RGBA_F16LE, 13, 9),
+    FLOATS };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (elements) * G_N_ELEMENTS (inputs); i++) {
+    const gchar *element = elements[i / G_N_ELEMENTS (inputs)];
+    const gchar *input = inputs[i % G_N_ELEMENTS (inputs)];
+    g_autoptr (GstHarness) harness = harness_new (element, input, NULL);
+    g_autoptr (GstQuery) query = query_allocation (harness);
+    g_autoptr (GstBuffer) buffer = buffer_from_pool (query);
+    g_autoptr (TestFrame) frame = harness_new_frame (harness, 1);
+    g_autoptr (GstAllocator) allocator = NULL;
+    g_autoptr (GstMemory) memory = NULL;
+    GstAllocationParams params;
+
+    assert_our_memory (buffer);
+    fail_unless_equals_uint64 (gst_buffer_get_size (buffer), test_planes_default (frame).size);
+
+    /* Producers with a pool of their own take only the allocator. */
+    fail_unless (gst_query_get_n_allocation_params (query) > 0);
+    gst_query_parse_nth_allocation_param (query, 0, &allocator, &params);
+    fail_unless (params.align <= 63);
+    memory = gst_allocator_alloc (allocator, 1001, &params);
+    fail_unless (gst_memory_is_type (memory, OUR_MEMORY));
+    fail_unless_equals_uint64 (memory->size, 1001);
+
+    if (input == inputs[0]) {
+      fail_unless (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
+      fail_unless (g_str_equal (element, "vkttamerge") ||
+          gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL));
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_output_is_recycled)
+{
+  g_autoptr (GstHarness) harness = harness_new ("vkscale", RGB, SIZED (20, 20));
+  g_autoptr (GPtrArray) seen = g_ptr_array_new ();
+  GQuark mark = g_quark_from_static_string ("seen-before");
+
+  for (gint i = 0; i < 40; i++) {
+    g_autoptr (GstBuffer) output = harness_process (harness, harness_new_buffer (harness));
+    GstMiniObject *memory = GST_MINI_OBJECT (gst_buffer_peek_memory (output, 0));
+    guint8 byte;
+
+    assert_our_memory (output);
+    fail_unless_equals_int (gst_buffer_extract (output, 0, &byte, 1), 1);
+    /* An address alone could be a new memory's. */
+    if (!gst_mini_object_get_qdata (memory, mark))
+      g_ptr_array_add (seen, memory);
+    gst_mini_object_set_qdata (memory, mark, seen, NULL);
+  }
+  fail_unless (seen->len <= 10, "40 frames took %u memories", seen->len);
+}
+GST_END_TEST
+
+static gboolean
+passes_through (GstHarness *harness)
+{
+  g_autoptr (GstBuffer) input = harness_new_buffer (harness);
+  g_autoptr (GstBuffer) output = harness_process (harness, gst_buffer_ref (input));
+
+  if (gst_buffer_peek_memory (output, 0) != gst_buffer_peek_memory (input, 0))
+    return FALSE;
+  fail_if (gst_buffer_get_custom_meta (output, "GstVkfGeometryMeta"));
+  return TRUE;
+}
+
+GST_START_TEST (test_passthrough)
+{
+  static const struct {
+    const gchar *chain, *input, *wanted;
+    gboolean expected;
+  } cases[] = {
+    { "vkscale", RGB, NULL, TRUE },
+    { "vkscale method=mitchell gamma-decode=true", RGB, RGB, TRUE },
+    { "vkscale crop-width=13 crop-height=9", RGB, NULL, TRUE },
+    { "vkscale mean=<0.5>", RGB, NULL, TRUE },
+    { "vkscale", VIDEO (I420, 13, 9), NULL, TRUE },
+    { "vkscale", VIDEO (I420, 13, 9), "video/x-raw,colorimetry=bt601", TRUE },
+    { "vkscale", VIDEO (RGBA_F32LE, 13, 9), NULL, TRUE },
+    { "vkscale", FLOATS, NULL, TRUE },
+    { "vkscale", FLOATS, TENSORS (float32, "13:9:3"), TRUE },
+    { "vkborderfill", RGB, NULL, TRUE },
+    { "vkborderfill inside=true", RGB, NULL, TRUE },
+    { "vkborderfill multiple=4", VIDEO (NV12, 12, 8), NULL, TRUE },
+    /* The size stays, but there is work. */
+    { "vkscale crop-x=1", RGB, RGB, FALSE },
+    { "vkscale", RGB, "video/x-raw,format=BGR", FALSE },
+    { "vkscale", RGB, RGB ",pixel-aspect-ratio=2/1", FALSE },
+    { "vkscale", VIDEO (I420, 13, 9), "video/x-raw,format=I420,colorimetry=bt709", FALSE },
+    { "vkscale", VIDEO (I420, 13, 9), "video/x-raw,format=I420,chroma-site=mpeg2", FALSE },
+    { "vkscale mean=<0.5>", FLOATS, NULL, FALSE },
+    { "vkscale tensor-layout=nhwc", TENSORS (float32, "3:3:3:1"), NULL, FALSE },
+    { "vkborderfill crop-x=1 left=1", RGB, NULL, FALSE },
+    { "vkborderfill inside=true left=1", RGB, NULL, FALSE },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstHarness) harness = harness_new (cases[i].chain, cases[i].input, cases[i].wanted);
+
+    fail_unless (passes_through (harness) == cases[i].expected, "%s ! %s ! %s: passthrough is %s",
+        cases[i].input, cases[i].chain, GST_STR_NULL (cases[i].wanted),
+        cases[i].expected ? "off" : "on");
+  }
+}
+GST_END_TEST
+
+/* The caps stay as they are, so GstBaseTransform does not call set_caps. */
+GST_START_TEST (test_properties_toggle_passthrough)
+{
+  static const struct {
+    const gchar *chain, *caps, *work, *rest;
+  } cases[] = {
+    { "vkscale", RGB, "crop-x=3", "crop-x=0" },
+    { "vkscale", FLOATS, "std=<2>", "std=<1>" },
+    { "vkborderfill inside=true", RGB, "top=2", "top=0" },
+    { "vkborderfill", RGB, "crop-x=2 right=2", "crop-x=0 right=0" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstHarness) harness = harness_new (cases[i].chain, cases[i].caps, cases[i].caps);
+
+    for (gint round = 0; round < 2; round++) {
+      fail_unless (passes_through (harness), "%s works with %s", cases[i].chain, cases[i].rest);
+      harness_set_properties (harness, cases[i].work);
+      fail_if (passes_through (harness), "%s rests with %s", cases[i].chain, cases[i].work);
+      harness_set_properties (harness, cases[i].rest);
+    }
+  }
+}
+GST_END_TEST
+
+/* Upstream may only use what the real consumer understands. */
+GST_START_TEST (test_passthrough_relays_downstreams_offer)
+{
+  for (gint understood = 0; understood <= 1; understood++) {
+    g_autoptr (GstHarness) harness = harness_new ("vkscale", RGB, NULL);
+    g_autoptr (GstQuery) query = NULL;
+
+    if (understood)
+      gst_harness_add_propose_allocation_meta (harness, GST_VIDEO_META_API_TYPE, NULL);
+    query = query_allocation (harness);
+    fail_unless_equals_int (
+        gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL), understood);
+  }
+}
+GST_END_TEST
+
+static GstBuffer *
+frame_in_our_memory (GstHarness *harness, const TestFrame *frame)
+{
+  g_autoptr (GstQuery) query = query_allocation (harness);
+  g_autoptr (GstBuffer) foreign = test_frame_to_buffer (frame, NULL);
+  GstBuffer *buffer = buffer_from_pool (query);
+  GstMapInfo map;
+
+  fail_unless (gst_buffer_map (buffer, &map, GST_MAP_WRITE));
+  fail_unless_equals_uint64 (gst_buffer_extract (foreign, 0, map.data, map.size), map.size);
+  gst_buffer_unmap (buffer, &map);
+  return buffer;
+}
+
+/* All bytes, also those between rows, which test_frame_to_buffer() marks. */
+static void
+assert_bytes (GstBuffer *buffer, const TestFrame *frame, const gchar *what)
+{
+  g_autoptr (GstBuffer) expected = test_frame_to_buffer (frame, NULL);
+  GstMapInfo map;
+
+  fail_unless (gst_buffer_map (expected, &map, GST_MAP_READ));
+  fail_unless (gst_buffer_memcmp (buffer, 0, map.data, map.size) == 0, "%s", what);
+  gst_buffer_unmap (expected, &map);
+}
+
+#define REPAINT "vkborderfill inside=true left=3 right=1 top=2 bottom=1 border-mode=reflect"
+
+GST_START_TEST (test_inside_writes_only_the_border)
+{
+  static const gchar *const inputs[] = { RGB, VIDEO (NV12, 13, 9), TENSORS (float16, "13:9:3:2") };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (inputs); i++) {
+    g_autoptr (GstHarness) harness = harness_new (REPAINT, inputs[i], NULL);
+    g_autoptr (TestFrame) frame = harness_new_frame (harness, 1);
+    g_autoptr (TestFrame) expected = harness_process_frame (harness, frame);
+    GstBuffer *input = frame_in_our_memory (harness, frame);
+    gconstpointer memory = gst_buffer_peek_memory (input, 0);
+    g_autoptr (GstBuffer) output = harness_process (harness, input);
+
+    fail_unless (gst_buffer_peek_memory (output, 0) == memory, "%s was copied", inputs[i]);
+    fail_if (*test_frame_at (expected, 0, 0, 0) == *test_frame_at (frame, 0, 0, 0));
+    assert_bytes (output, expected, inputs[i]);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_inside_spares_a_shared_frame)
+{
+  g_autoptr (GstHarness) harness = harness_new (REPAINT, RGB, NULL);
+  g_autoptr (TestFrame) frame = harness_new_frame (harness, 1);
+  g_autoptr (TestFrame) expected = harness_process_frame (harness, frame);
+  g_autoptr (GstBuffer) kept = frame_in_our_memory (harness, frame);
+
+  /* A copy is a writable buffer, but shares the memory. */
+  for (gint copy = 0; copy <= 1; copy++) {
+    g_autoptr (TestFrame) output = NULL;
+
+    harness_push (harness, copy ? gst_buffer_copy (kept) : gst_buffer_ref (kept));
+    output = harness_pull_frame (harness);
+    test_frame_assert_close (output, expected, 0, REPAINT);
+    assert_bytes (kept, frame, "The shared frame was painted over");
+  }
+}
+GST_END_TEST
+
+static Suite *
+allocation_suite (void)
+{
+  Suite *suite = suite_create ("allocation");
+  TCase *tcase = test_suite_add_case (suite, "memory");
+
+  tcase_add_test (tcase, test_upstream_is_offered_our_memory);
+  tcase_add_test (tcase, test_output_is_recycled);
+  tcase_add_test (tcase, test_passthrough);
+  tcase_add_test (tcase, test_properties_toggle_passthrough);
+  tcase_add_test (tcase, test_passthrough_relays_downstreams_offer);
+  tcase_add_test (tcase, test_inside_writes_only_the_border);
+  tcase_add_test (tcase, test_inside_spares_a_shared_frame);
+  return suite;
+}
+
+VKF_CHECK_MAIN (allocation)

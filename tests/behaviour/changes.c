@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Properties and caps that change in mid-stream. The next frame must be a new element's. */
+#include "harness.h"
+
+#include <gst/controller/gstdirectcontrolbinding.h>
+#include <gst/controller/gstinterpolationcontrolsource.h>
+
+#define INPUT VIDEO (RGBA, 22, 14)
+#define SQUARE SIZED (16, 16) ",pixel-aspect-ratio=1/1"
+
+/* Sends a frame through, and returns the output's caps and the checksum of each buffer. */
+static gchar *
+describe_output (GstHarness *harness, GstClockTime pts)
+{
+  GstBuffer *buffer = harness_new_buffer (harness);
+  g_autoptr (GstCaps) caps = NULL;
+  g_autofree gchar *caps_text = NULL;
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
+
+  GST_BUFFER_PTS (buffer) = pts;
+  harness_push (harness, buffer);
+  fail_unless (gst_harness_buffers_in_queue (harness) > 0);
+  while ((buffer = gst_harness_try_pull (harness))) {
+    GstMapInfo map;
+
+    fail_unless (gst_buffer_map (buffer, &map, GST_MAP_READ));
+    g_checksum_update (checksum, map.data, (gssize) map.size);
+    gst_buffer_unmap (buffer, &map);
+    gst_buffer_unref (buffer);
+  }
+  caps = gst_pad_get_current_caps (harness->sinkpad);
+  caps_text = gst_caps_to_string (caps);
+  return g_strdup_printf ("%s in %s", g_checksum_get_string (checksum), caps_text);
+}
+
+/* Returns the output's description. */
+static gchar *
+check_against_new (GstHarness *running, GstClockTime pts, const gchar *chain, const gchar *input,
+    const gchar *wanted)
+{
+  g_autoptr (GstHarness) fresh = harness_new (chain, input, wanted);
+  g_autofree gchar *expected = describe_output (fresh, pts);
+  gchar *got = describe_output (running, pts);
+
+  fail_unless (g_str_equal (got, expected), "%s ! %s ! %s: got %s, but a new element gives %s",
+      input, chain, GST_STR_NULL (wanted), got, expected);
+  return got;
+}
+
+/* Each step adds to those before it, and must change the output. */
+static const struct {
+  const gchar *element, *wanted;
+  const gchar *steps[16];
+} property_steps[] = {
+  { "vkscale", SQUARE,
+      { "border-color=0xff3060c0", "anchor=top-left", "border-value=<9>", "sampling=top-left",
+          "rounding=up", "crop-x=3", "crop-height=9", "add-borders=false", "method=lanczos",
+          "envelope=2", "border-mode=replicate", "premultiply=true", "gamma-decode=true" } },
+  { "vkscale", NULL, { "crop-x=3", "crop-y=2", "crop-x=0 crop-y=0", "crop-width=5" } },
+  { "vkscale", "other/tensors",
+      { "mean=<0.5>", "std=<0.2,0.3,0.4>", "channel-order=bgr", "tensor-layout=nhwc",
+          "tensor-type=int8", "quant-scale=0.02", "quant-offset=5" } },
+  { "vkborderfill", NULL,
+      { "left=3", "bottom=2", "border-color=0x80ff0000", "left=0 right=3", "border-mode=wrap",
+          "multiple=8", "inside=true", "inside=false" } },
+  { "vktta", NULL,
+      { "padding=2", "tile-width=8 tile-height=8", "variants=flip-x", "variants=flip-y", "crop-x=1",
+          "tile-height=5" } },
+  { "vktta", "other/tensors", { "tile-width=8 tile-height=8", "batch=false", "std=<2>" } },
+};
+
+GST_START_TEST (test_properties_change_while_playing)
+{
+  const gchar *wanted = property_steps[__i__].wanted;
+  g_autoptr (GString) chain = g_string_new (property_steps[__i__].element);
+  g_autoptr (GstHarness) harness = harness_new (chain->str, INPUT, wanted);
+  g_autofree gchar *before = describe_output (harness, 0);
+
+  for (const gchar *const *step = property_steps[__i__].steps; *step; step++) {
+    gchar *after;
+
+    harness_set_properties (harness, *step);
+    g_string_append_printf (chain, " %s", *step);
+    after = check_against_new (harness, 0, chain->str, INPUT, wanted);
+    fail_if (g_str_equal (after, before), "%s changed nothing", *step);
+    g_free (before);
+    before = after;
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_numbers_are_controllable)
+{
+  static const gchar *const elements[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge" };
+  static const gchar *const set_up_once[] = { "device-index", "n-threads", NULL };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (elements); i++) {
+    g_autoptr (GstElement) element = gst_element_factory_make (elements[i], NULL);
+    guint count;
+    g_autofree GParamSpec **specs =
+        g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &count);
+
+    for (GParamSpec **spec = specs; spec < specs + count; spec++) {
+      gboolean is_number = G_IS_PARAM_SPEC_INT (*spec) || G_IS_PARAM_SPEC_UINT (*spec) ||
+          G_IS_PARAM_SPEC_DOUBLE (*spec) || G_IS_PARAM_SPEC_FLOAT (*spec);
+
+      if (is_number && !g_strv_contains (set_up_once, (*spec)->name))
+        fail_unless ((*spec)->flags & GST_PARAM_CONTROLLABLE, "%s: %s", elements[i], (*spec)->name);
+    }
+  }
+}
+GST_END_TEST
+
+/* The property is the stream time in seconds. */
+static void
+control_by_time (GstElement *element, const gchar *property)
+{
+  g_autoptr (GstControlSource) source = gst_interpolation_control_source_new ();
+
+  g_object_set (source, "mode", GST_INTERPOLATION_MODE_LINEAR, NULL);
+  gst_timed_value_control_source_set (GST_TIMED_VALUE_CONTROL_SOURCE (source), 0, 0);
+  gst_timed_value_control_source_set (GST_TIMED_VALUE_CONTROL_SOURCE (source), 8 * GST_SECOND, 8);
+  fail_unless (gst_object_add_control_binding (GST_OBJECT (element),
+      gst_direct_control_binding_new_absolute (GST_OBJECT (element), property, source)));
+}
+
+GST_START_TEST (test_controllers_act_on_their_own_frame)
+{
+  static const struct {
+    const gchar *element, *property, *wanted;
+  } cases[] = {
+    { "vkscale", "crop-x", SQUARE },
+    /* These start in passthrough, and the last two change caps. */
+    { "vkscale", "crop-y", INPUT },
+    { "vkborderfill inside=true", "top", NULL },
+    { "vkborderfill", "left", NULL },
+    { "vktta", "padding", NULL },
+  };
+  const guint offset = 100;
+  GstSegment segment;
+
+  /* Stream time is then neither the timestamp nor the running time. */
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.start = offset * GST_SECOND;
+  segment.base = GST_SECOND;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstHarness) harness = harness_new (cases[i].element, INPUT, cases[i].wanted);
+
+    control_by_time (harness->element, cases[i].property);
+    gst_harness_push_event (harness, gst_event_new_segment (&segment));
+    for (guint second = 0; second <= 4; second += 2) {
+      g_autofree gchar *chain =
+          g_strdup_printf ("%s %s=%u", cases[i].element, cases[i].property, second);
+
+      g_free (check_against_new (
+          harness, (offset + second) * GST_SECOND, chain, INPUT, cases[i].wanted));
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_input_caps_change)
+{
+  static const struct {
+    const gchar *chain, *wanted;
+  } cases[] = {
+    { "vkscale", NULL },
+    { "vkscale", VIDEO (RGBA, 22, 14) ",pixel-aspect-ratio=1/1" },
+    { "vkborderfill left=2 multiple=4", "video/x-raw,format=RGBA" },
+    { "vktta tile-width=8 tile-height=8 ! video/x-raw,format=RGBA ! vkttamerge",
+        "video/x-raw,format=RGBA" },
+  };
+  static const gchar *const inputs[] = { INPUT, VIDEO (RGBA, 9, 31), VIDEO (I420, 9, 31),
+    VIDEO (I420, 9, 31) ",colorimetry=bt709", TENSORS (uint8, "22:14:3:1"), INPUT ",framerate=25/1",
+    INPUT };
+
+  for (gsize c = 0; c < G_N_ELEMENTS (cases); c++) {
+    g_autoptr (GstHarness) harness = harness_new (cases[c].chain, NULL, cases[c].wanted);
+
+    for (gsize i = 0; i < G_N_ELEMENTS (inputs); i++) {
+      harness_set_input (harness, inputs[i]);
+      g_free (check_against_new (harness, 0, cases[c].chain, inputs[i], cases[c].wanted));
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_downstream_changes_its_mind)
+{
+  static const gchar *const chains[] = { "vkscale", "vkscale ! vkborderfill left=2",
+    "vktta ! vkttamerge ! vkscale" };
+  static const gchar *const wishes[] = { INPUT, SQUARE, VIDEO (BGRA, 40, 9),
+    TENSORS (float32, "16:16:3:1"), INPUT };
+
+  for (gsize c = 0; c < G_N_ELEMENTS (chains); c++) {
+    g_autoptr (GstHarness) harness = harness_new (chains[c], INPUT, NULL);
+
+    for (gsize i = 0; i < G_N_ELEMENTS (wishes); i++) {
+      gst_harness_set_sink_caps_str (harness, wishes[i]);
+      g_free (check_against_new (harness, 0, chains[c], INPUT, wishes[i]));
+    }
+  }
+}
+GST_END_TEST
+
+static Suite *
+changes_suite (void)
+{
+  Suite *suite = suite_create ("changes");
+  TCase *tcase = test_suite_add_case (suite, "changes");
+
+  tcase_add_loop_test (
+      tcase, test_properties_change_while_playing, 0, G_N_ELEMENTS (property_steps));
+  tcase_add_test (tcase, test_numbers_are_controllable);
+  tcase_add_test (tcase, test_controllers_act_on_their_own_frame);
+  tcase_add_test (tcase, test_input_caps_change);
+  tcase_add_test (tcase, test_downstream_changes_its_mind);
+  return suite;
+}
+
+VKF_CHECK_MAIN (changes)

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * vkscale's output size: videoscale's, but for the pixel aspect ratio and the chroma grid. */
+#include "harness.h"
+
+#define PAR ",pixel-aspect-ratio="
+
+static const gchar *const input_sizes[] = { "width=1920,height=1080", "width=720,height=480",
+  "width=451,height=300", "width=97,height=641", "width=1,height=1" };
+/* The first is the absent field, which means the second. */
+static const gchar *const input_ratios[] = { "", PAR "1/1", PAR "32/27", PAR "10/11" };
+
+static const gchar *const widths[] = { "", ",width=1280", ",width=333", ",width=[16,400]",
+  ",width=[800,2500]", ",width=[64,1024,32]", ",width={320,854}" };
+static const gchar *const heights[] = { "", ",height=720", ",height=77", ",height=[10,200]",
+  ",height=[500,1500]", ",height={240,1088}" };
+static const gchar *const ratios[] = { "", PAR "1/1", PAR "4/3", PAR "[1/2,2/1]", PAR "[3/2,3/1]",
+  PAR "{1/1,32/27}" };
+
+/* The size and pixel aspect ratio that an element chooses, as text. */
+static gchar *
+negotiate (const gchar *element, const gchar *input, const gchar *wanted)
+{
+  g_autoptr (GstHarness) harness = harness_new (element, input, wanted);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (harness->sinkpad);
+  GstVideoInfo info;
+
+  if (!caps)
+    return g_strdup ("nothing");
+  fail_unless (gst_video_info_from_caps (&info, caps));
+  return g_strdup_printf ("%dx%d at %d:%d", info.width, info.height, info.par_n, info.par_d);
+}
+
+/* The first stated difference: a free side keeps the input's pixel aspect ratio if it may. */
+static gchar *
+pin_aspect_ratio (const gchar *wanted, const gchar *input_ratio)
+{
+  g_autofree gchar *text =
+      g_strconcat ("video/x-raw", *input_ratio ? input_ratio : PAR "1/1", NULL);
+  g_autoptr (GstCaps) ratio = gst_caps_from_string (text);
+  g_autoptr (GstCaps) caps = gst_caps_from_string (wanted);
+  g_autoptr (GstCaps) pinned = gst_caps_intersect (caps, ratio);
+  const GstStructure *structure = gst_caps_get_structure (caps, 0);
+  gboolean size_is_fixed = gst_structure_has_field_typed (structure, "width", G_TYPE_INT) &&
+      gst_structure_has_field_typed (structure, "height", G_TYPE_INT);
+
+  return gst_caps_to_string (size_is_fixed || gst_caps_is_empty (pinned) ? caps : pinned);
+}
+
+static const gchar *
+next_choice (const gchar *const *choices, gsize count, gsize *index)
+{
+  const gchar *choice = choices[*index % count];
+
+  *index /= count;
+  return choice;
+}
+
+#define NEXT_CHOICE(choices, index) next_choice (choices, G_N_ELEMENTS (choices), index)
+
+GST_START_TEST (test_sweep_agrees_with_videoscale)
+{
+  const gsize n_cases = G_N_ELEMENTS (input_sizes) * G_N_ELEMENTS (input_ratios) *
+      G_N_ELEMENTS (widths) * G_N_ELEMENTS (heights) * G_N_ELEMENTS (ratios);
+  g_autoptr (GString) examples = g_string_new (NULL);
+  guint n_different = 0;
+
+  for (gsize i = 0; i < n_cases; i++) {
+    gsize index = i;
+    const gchar *size = NEXT_CHOICE (input_sizes, &index);
+    const gchar *input_ratio = NEXT_CHOICE (input_ratios, &index);
+    const gchar *width = NEXT_CHOICE (widths, &index);
+    const gchar *height = NEXT_CHOICE (heights, &index);
+    const gchar *ratio = NEXT_CHOICE (ratios, &index);
+    g_autofree gchar *input = g_strconcat ("video/x-raw,format=GRAY8,", size, input_ratio, NULL);
+    g_autofree gchar *wanted = g_strconcat ("video/x-raw,format=GRAY8", width, height, ratio, NULL);
+    g_autofree gchar *pinned = pin_aspect_ratio (wanted, input_ratio);
+    g_autofree gchar *expected = negotiate ("videoscale method=0", input, pinned);
+    g_autofree gchar *got = negotiate ("vkscale method=0", input, wanted);
+
+    if (!g_str_equal (got, expected) && n_different++ < 10)
+      g_string_append_printf (examples, "\n%s to %s: %s, not %s", input, wanted, got, expected);
+  }
+  fail_unless (n_different == 0, "%u of %zu differ:%s", n_different, n_cases, examples->str);
+}
+GST_END_TEST
+
+GST_START_TEST (test_stated_differences)
+{
+  static const struct {
+    const gchar *chain, *input, *wanted, *expected;
+  } cases[] = {
+    { "videoscale", VIDEO (I420, 1920, 1080) PAR "1/1", "width=1280", "1280x1080 at 3:2" },
+    { "vkscale", VIDEO (I420, 1920, 1080) PAR "1/1", "width=1280", "1280x720 at 1:1" },
+    { "vkscale", VIDEO (I420, 720, 480) PAR "32/27", "height=240", "360x240 at 32:27" },
+    /* 853.3 and 56.25 go to the chroma grid, on the axes that have one. */
+    { "vkscale", VIDEO (I420, 1920, 1080), "height=480", "854x480 at 1:1" },
+    { "vkscale", VIDEO (RGB, 1920, 1080), "height=480", "853x480 at 1:1" },
+    { "vkscale", VIDEO (RGB, 1920, 1080), "format=NV12,height=480", "854x480 at 1:1" },
+    { "vkscale", VIDEO (I420, 1920, 1080), "format=Y444,height=480", "853x480 at 1:1" },
+    { "vkscale", VIDEO (YUY2, 1920, 1080), "height=480", "854x480 at 1:1" },
+    { "vkscale", VIDEO (YUY2, 1920, 1080), "width=98", "98x55 at 1:1" },
+    { "vkscale", VIDEO (I420, 1920, 1080), "width=98", "98x56 at 1:1" },
+    { "vkscale", VIDEO (I420, 1920, 2), "width=16", "16x2 at 1:1" },
+    /* Odd sizes stay where they were asked for, or where nothing is scaled. */
+    { "vkscale", VIDEO (I420, 1920, 1080), "width=853,height=480" PAR "1/1", "853x480 at 1:1" },
+    { "vkscale", VIDEO (I420, 451, 301), "format=NV12", "451x301 at 1:1" },
+    /* The crop takes the input's place. */
+    { "vkscale crop-x=20 crop-height=50", VIDEO (RGB, 120, 90), "format=RGB", "100x50 at 1:1" },
+    { "vkscale crop-x=20 crop-height=50", VIDEO (RGB, 120, 90), "width=50", "50x25 at 1:1" },
+    { "vkscale", TENSORS (float32, "120:90:3:1"), "width=40", "40x30 at 1:1" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree gchar *wanted = g_strconcat ("video/x-raw,", cases[i].wanted, NULL);
+    g_autofree gchar *got = negotiate (cases[i].chain, cases[i].input, wanted);
+
+    fail_unless (g_str_equal (got, cases[i].expected), "%s ! %s ! %s: got %s, expected %s",
+        cases[i].input, cases[i].chain, wanted, got, cases[i].expected);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_bars_need_a_fixed_aspect_ratio)
+{
+  static const struct {
+    const gchar *chain, *wanted;
+    gint bar_rows;
+  } cases[] = {
+    { "vkscale", SIZED (20, 20), 0 },
+    { "vkscale", SIZED (20, 20) PAR "1/1", 10 },
+    { "vkscale add-borders=false", SIZED (20, 20) PAR "1/1", 0 },
+    { "vkscale", "video/x-raw,width=33" PAR "1/1", 0 },
+    { "vkscale", TENSORS (uint8, "20:20:1:1"), 10 },
+  };
+  const gdouble white = 255;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstHarness) harness =
+        harness_new (cases[i].chain, VIDEO (GRAY8, 64, 32), cases[i].wanted);
+    g_autoptr (TestFrame) input = harness_new_frame (harness, 1);
+    g_autoptr (TestFrame) output = NULL;
+    gint n_black = 0;
+
+    test_frame_fill_flat (input, &white);
+    output = harness_process_frame (harness, input);
+    for (gsize s = 0; s < test_frame_n_samples (output, 0); s++)
+      n_black += output->samples[0][s] == 0;
+    fail_unless (n_black == cases[i].bar_rows * output->width, "%s ! %s: %d pixels are black",
+        cases[i].chain, cases[i].wanted, n_black);
+  }
+}
+GST_END_TEST
+
+static Suite *
+fixation_suite (void)
+{
+  Suite *suite = suite_create ("fixation");
+  TCase *tcase = test_suite_add_case (suite, "size");
+
+  tcase_add_test (tcase, test_sweep_agrees_with_videoscale);
+  tcase_add_test (tcase, test_stated_differences);
+  tcase_add_test (tcase, test_bars_need_a_fixed_aspect_ratio);
+  return suite;
+}
+
+VKF_CHECK_MAIN (fixation)

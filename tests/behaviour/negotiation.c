@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The choice of format and colorimetry, caps queries, and chains of the elements. */
+#include "harness.h"
+
+#define FORMAT(format) "video/x-raw,format=" format
+#define BORDERS "vkborderfill left=1 right=3 top=2 bottom=4"
+
+static const gchar *const one_to_one[] = { "vkscale", "vkborderfill",
+  "vktta padding=0 variants=identity" };
+
+/* The output's caps, of an element that needs no buffer to choose them. */
+static GstCaps *
+negotiate (const gchar *element, const gchar *input, const gchar *wanted)
+{
+  g_autoptr (GstHarness) harness = harness_new (element, input, wanted);
+  GstCaps *caps = gst_pad_get_current_caps (harness->sinkpad);
+
+  fail_unless (caps != NULL, "%s ! %s ! %s was refused", input, element, GST_STR_NULL (wanted));
+  return caps;
+}
+
+static void
+check_format (const gchar *format, const gchar *choices, const gchar *expected)
+{
+  g_autofree gchar *input = g_strdup_printf (FORMAT ("%s,width=16,height=12"), format);
+  g_autofree gchar *wanted = choices ? g_strdup_printf (FORMAT ("{%s}"), choices) : NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (one_to_one); i++) {
+    g_autoptr (GstCaps) caps = negotiate (one_to_one[i], input, wanted);
+    const gchar *got = gst_structure_get_string (gst_caps_get_structure (caps, 0), "format");
+
+    fail_unless (g_str_equal (got, expected), "%s makes %s of %s given %s, expected %s",
+        one_to_one[i], got, format, choices ? choices : "any", expected);
+  }
+}
+
+GST_START_TEST (test_format_is_kept)
+{
+  g_autofree gchar *all = g_strjoinv (",", (gchar **) test_video_formats);
+
+  for (const gchar *const *format = test_video_formats; *format; format++) {
+    check_format (*format, NULL, *format);
+    check_format (*format, all, *format);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_least_lossy_format)
+{
+  static const struct {
+    const gchar *input, *better, *worse;
+  } cases[] = {
+    { "I420", "NV12", "RGB" },
+    { "I420", "Y444", "GRAY8" },
+    { "I420", "RGB", "GRAY8" },
+    { "I420", "NV12", "P010_10LE" },
+    { "Y444", "Y42B", "I420" },
+    { "Y444", "AYUV", "YUY2" },
+    { "YUY2", "Y444", "NV12" },
+    { "P010_10LE", "I420_10LE", "NV12" },
+    { "RGB", "BGRx", "Y444" },
+    { "RGB", "Y444", "I420" },
+    { "RGB", "RGBA", "RGBA_F32LE" },
+    { "RGBA", "ABGR", "RGBx" },
+    { "RGBA", "RGBA64_LE", "RGB" },
+    { "AYUV", "RGBA", "I420" },
+    { "RGBA64_LE", "RGBA_F32LE", "RGBA" },
+    { "RGBA_F16LE", "RGBA_F32LE", "RGBA64_LE" },
+    { "GRAY8", "GRAY16_LE", "I420" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree gchar *choices = g_strjoin (",", cases[i].worse, cases[i].better, NULL);
+
+    check_format (cases[i].input, choices, cases[i].better);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_colorimetry_and_siting)
+{
+  /* In colorimetry's numbers, range:matrix:transfer:primaries, sRGB is 1:1:7:1. */
+  static const struct {
+    const gchar *input, *wanted, *colorimetry, *site;
+  } cases[] = {
+    /* The defaults depend on the size, so crossing 576 rows needs a tag. */
+    { VIDEO (I420, 720, 480), SIZED (1080, 720), "bt601", "jpeg" },
+    { VIDEO (I420, 1280, 720), SIZED (640, 360), "bt709", "mpeg2" },
+    { VIDEO (I420, 720, 480) ",colorimetry=bt709,chroma-site=mpeg2", FORMAT ("NV12"), "bt709",
+        "mpeg2" },
+    { VIDEO (P010_10LE, 64, 48) ",colorimetry=bt2100-pq", FORMAT ("I420_10LE"), "bt2100-pq" },
+    { VIDEO (I420, 64, 48) ",colorimetry=1:4:7:1", SIZED (32, 24), "1:4:7:1" },
+    { VIDEO (I420, 64, 48) ",colorimetry=bt709", FORMAT ("I420,colorimetry={bt601,bt709}"),
+        "bt709" },
+    { VIDEO (I420, 64, 48) ",colorimetry=bt709", FORMAT ("I420,colorimetry=bt601"), "bt601" },
+    { VIDEO (I420, 64, 48) ",chroma-site=jpeg", FORMAT ("I420,chroma-site=mpeg2"), "bt601",
+        "mpeg2" },
+    { VIDEO (RGB, 64, 48), VIDEO (I420, 768, 576), "2:4:7:1", "jpeg" },
+    { VIDEO (RGB, 64, 48), VIDEO (I420, 768, 578), "2:3:7:1", "mpeg2" },
+    { VIDEO (I420, 64, 48) ",colorimetry=bt709", FORMAT ("RGB"), "1:1:5:1" },
+    { VIDEO (P010_10LE, 64, 48) ",colorimetry=bt2100-pq", FORMAT ("RGBA64_LE"), "1:1:14:7" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstCaps) caps = negotiate ("vkscale", cases[i].input, cases[i].wanted);
+    g_autofree gchar *text = gst_caps_to_string (caps);
+    GstVideoInfo info;
+
+    fail_unless (gst_video_info_from_caps (&info, caps));
+    fail_unless (gst_video_colorimetry_matches (&info.colorimetry, cases[i].colorimetry) &&
+            (!cases[i].site ||
+                info.chroma_site == gst_video_chroma_site_from_string (cases[i].site)),
+        "%s gives %s, expected %s and %s", cases[i].input, text, cases[i].colorimetry,
+        GST_STR_NULL (cases[i].site));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_other_fields)
+{
+#define EXTRAS ",framerate=30000/1001,pixel-aspect-ratio=4/3,multiview-mode=mono,camera=left"
+#define FIELDS ",interlace-mode=interleaved,field-order=top-field-first"
+  static const Negotiation cases[] = {
+    { "vkscale", VIDEO (RGB, 32, 24) EXTRAS, "video/x-raw,width=16", SIZED (16, 12) EXTRAS },
+    { BORDERS, VIDEO (RGB, 32, 24) EXTRAS, NULL, SIZED (36, 30) EXTRAS },
+    { "vkscale", VIDEO (RGB, 32, 24) FIELDS, SIZED (16, 12), SIZED (16, 12) FIELDS },
+    { "vkscale", VIDEO (RGB, 32, 24), "video/x-raw,framerate=25/1", NULL },
+    { "vkscale", VIDEO (RGB, 32, 24), FORMAT ("v210"), NULL },
+    { "vkscale", VIDEO (RGB, 32, 24), "video/x-raw(memory:GLMemory)", NULL },
+    { BORDERS, VIDEO (RGB, 32, 24), SIZED (32, 24), NULL },
+    { BORDERS, VIDEO (RGB, 32, 24) EXTRAS, "video/x-raw,pixel-aspect-ratio=1/1", NULL },
+  };
+
+  harness_check_negotiations (cases, G_N_ELEMENTS (cases));
+}
+GST_END_TEST
+
+GST_START_TEST (test_float_formats_come_last)
+{
+  static const gchar *const elements[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge" };
+
+  for (gsize i = 0; i < 2 * G_N_ELEMENTS (elements); i++) {
+    g_autoptr (GstElement) element = gst_element_factory_make (elements[i / 2], NULL);
+    g_autoptr (GstPad) pad = gst_element_get_static_pad (element, i % 2 ? "src" : "sink");
+    g_autoptr (GstCaps) caps = gst_pad_query_caps (pad, NULL);
+    const GValue *formats = gst_structure_get_value (gst_caps_get_structure (caps, 0), "format");
+    guint count = gst_value_list_get_size (formats);
+
+    fail_unless_equals_int (count, g_strv_length ((gchar **) test_video_formats));
+    for (guint f = 0; f < count; f++) {
+      const gchar *name = g_value_get_string (gst_value_list_get_value (formats, f));
+
+      fail_unless (test_format_get (name)->is_float == (f >= count - 2), "%s is at %u", name, f);
+    }
+  }
+}
+GST_END_TEST
+
+typedef struct {
+  const gchar *element, *peer;
+  const gchar *possible, *impossible; /* on the element's other side */
+} Query;
+
+static void
+check_answer (GstPad *pad, const Query *query)
+{
+  g_autoptr (GstCaps) answer = gst_pad_peer_query_caps (pad, NULL);
+  g_autoptr (GstCaps) possible = gst_caps_from_string (query->possible);
+  g_autoptr (GstCaps) impossible = gst_caps_from_string (query->impossible);
+  g_autoptr (GstCaps) filtered = gst_pad_peer_query_caps (pad, possible);
+
+  fail_unless (gst_caps_can_intersect (answer, possible), "%s beside %s does not offer %s",
+      query->element, query->peer, query->possible);
+  fail_if (gst_caps_can_intersect (answer, impossible), "%s beside %s offers %s", query->element,
+      query->peer, query->impossible);
+  fail_unless (!gst_caps_is_empty (filtered) && gst_caps_is_subset (filtered, possible),
+      "%s ignores the filter %s", query->element, query->possible);
+}
+
+GST_START_TEST (test_queries_from_upstream)
+{
+  static const Query cases[] = {
+    { "vkscale", VIDEO (RGB, 64, 48) ",framerate=25/1", VIDEO (NV12, 7, 900) ",framerate=25/1",
+        "video/x-raw,framerate=30/1" },
+    { "vkscale", TENSORS (float16, "64:48:3:1"), VIDEO (I420, 1920, 1080), FORMAT ("v210") },
+    { "vkscale", VIDEO (RGB, 64, 48), TENSORS (uint8, "9:7:3:1"), TENSORS (int64, "9:7:3:1") },
+    { BORDERS, VIDEO (RGB, 64, 48), VIDEO (I420, 60, 42), SIZED (64, 48) },
+    { "vkborderfill multiple=16", SIZED (64, 48), SIZED (49, 48), SIZED (65, 48) },
+    { "vkborderfill left=2 inside=true", SIZED (64, 48), SIZED (64, 48), SIZED (62, 48) },
+    { "vkborderfill crop-width=64 crop-height=48", SIZED (64, 48), SIZED (640, 480),
+        FORMAT ("v210") },
+    { "vktta tile-width=44 tile-height=44", SIZED (64, 64), VIDEO (NV12, 1920, 1080),
+        FORMAT ("v210") },
+    { "vkttamerge", VIDEO (RGB, 640, 480), TENSORS (float16, "64:64:3:8"), FORMAT ("v210") },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstHarness) harness = harness_new (cases[i].element, NULL, cases[i].peer);
+
+    check_answer (harness->srcpad, &cases[i]);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_queries_from_downstream)
+{
+  static const Query cases[] = {
+    { "vkscale", VIDEO (NV12, 64, 48), VIDEO (RGB, 7, 900), "video/x-raw,framerate=25/1" },
+    { "vkscale", VIDEO (NV12, 64, 48), TENSORS (int8, "9:7:3:1"), TENSORS (int64, "9:7:3:1") },
+    { BORDERS, VIDEO (RGB, 60, 42), VIDEO (I420, 64, 48), SIZED (60, 42) },
+    { "vkborderfill multiple=16", VIDEO (RGB, 49, 48), SIZED (64, 48), SIZED (49, 48) },
+    { "vktta tile-width=44 tile-height=44", VIDEO (RGB, 88, 44), SIZED (64, 64) ",framerate=480/1",
+        SIZED (88, 44) },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstHarness) harness = harness_new (cases[i].element, cases[i].peer, NULL);
+
+    check_answer (harness->sinkpad, &cases[i]);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_chains)
+{
+  static const Negotiation cases[] = {
+    /* What the end asks for reaches the element that can give it. */
+    { "vkscale ! " BORDERS, VIDEO (RGB, 32, 24), SIZED (68, 54), VIDEO (RGB, 68, 54) },
+    { "vkscale ! " BORDERS, VIDEO (RGB, 32, 24), "video/x-raw,width=68", SIZED (68, 54) },
+    { "vkscale ! " BORDERS, VIDEO (RGB, 32, 24), TENSORS (float32, "68:54:3:1"),
+        TENSORS (float32, "68:54:3:1") },
+    { BORDERS " ! vkscale", VIDEO (RGB, 32, 24), "video/x-raw,width=18", SIZED (18, 15) },
+    { "vkscale ! vkscale ! vkscale", VIDEO (RGB, 32, 24), NULL, VIDEO (RGB, 32, 24) },
+    { "vkscale ! video/x-raw,width=16 ! vkborderfill multiple=8 ! vktta padding=2",
+        VIDEO (RGB, 32, 24), NULL, VIDEO (RGB, 20, 20) ",framerate=240/1" },
+    { "vktta padding=2 ! vkttamerge ! vkscale", VIDEO (RGB, 32, 24), "video/x-raw,width=16",
+        VIDEO (RGB, 16, 12) ",framerate=30/1" },
+    { "vktta padding=2 ! vkscale ! video/x-raw,width=72 ! vkttamerge", VIDEO (RGB, 32, 24), NULL,
+        VIDEO (RGB, 64, 48) ",framerate=30/1" },
+  };
+
+  harness_check_negotiations (cases, G_N_ELEMENTS (cases));
+}
+GST_END_TEST
+
+/* videotestsrc takes on downstream's size, so this shows what the queries told it. */
+GST_START_TEST (test_a_free_source_needs_no_scaling)
+{
+  g_autoptr (GstHarness) harness =
+      gst_harness_new_parse ("videotestsrc num-buffers=1 ! vkscale name=scale ! " BORDERS);
+  g_autoptr (GstElement) scale = gst_bin_get_by_name (GST_BIN (harness->element), "scale");
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (scale, "sink");
+  g_autoptr (GstCaps) expected = gst_caps_from_string (VIDEO (NV12, 60, 42));
+  g_autoptr (GstCaps) caps = NULL;
+  g_autofree gchar *text = NULL;
+
+  gst_harness_set_sink_caps_str (harness, VIDEO (NV12, 64, 48));
+  gst_harness_play (harness);
+  gst_buffer_unref (gst_harness_pull (harness));
+  caps = gst_pad_get_current_caps (pad);
+  text = gst_caps_to_string (caps);
+  fail_unless (gst_caps_is_subset (caps, expected), "The source chose %s", text);
+}
+GST_END_TEST
+
+static Suite *
+negotiation_suite (void)
+{
+  Suite *suite = suite_create ("negotiation");
+  TCase *tcase = test_suite_add_case (suite, "video");
+
+  tcase_add_test (tcase, test_format_is_kept);
+  tcase_add_test (tcase, test_least_lossy_format);
+  tcase_add_test (tcase, test_colorimetry_and_siting);
+  tcase_add_test (tcase, test_other_fields);
+  tcase_add_test (tcase, test_float_formats_come_last);
+  tcase_add_test (tcase, test_queries_from_upstream);
+  tcase_add_test (tcase, test_queries_from_downstream);
+  tcase_add_test (tcase, test_chains);
+  tcase_add_test (tcase, test_a_free_source_needs_no_scaling);
+  return suite;
+}
+
+VKF_CHECK_MAIN (negotiation)

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Tensor caps in each spelling, the properties that fill in what caps leave open, and batches. */
+#include "harness.h"
+
+#define ANY_TENSORS "other/tensors"
+#define SHAPE(dimensions) "other/tensors,dimensions=(string)" dimensions
+#define RGB VIDEO (RGB, 10, 6)
+#define FLOATS TENSORS (float32, "10:6:3:1")
+
+GST_START_TEST (test_what_caps_leave_open)
+{
+  static const Negotiation cases[] = {
+    { "vkscale", RGB, NULL, RGB },
+    { "vkscale", RGB, ANY_TENSORS, TENSORS (float16, "10:6:3:1") ",framerate=30/1" },
+    { "vkscale", VIDEO (RGBA, 10, 6), ANY_TENSORS, TENSORS (float16, "10:6:3:1") },
+    { "vkscale", VIDEO (GRAY8, 10, 6), ANY_TENSORS, TENSORS (float16, "10:6:1:1") },
+    { "vkscale", VIDEO (RGBA, 10, 6), SHAPE ("10:6:4:1"), TENSORS (float16, "10:6:4:1") },
+    { "vkscale", RGB, "other/tensors,types={uint8,float16}", TENSORS (float16, "10:6:3:1") },
+    { "vkscale", FLOATS, NULL, FLOATS },
+    { "vkscale", FLOATS, SHAPE ("5:3:3:1"), TENSORS (float32, "5:3:3:1") },
+    { "vkborderfill left=2", TENSORS (float32, "10:6:2:5"), NULL, TENSORS (float32, "12:6:2:5") },
+    { "vkborderfill left=2", RGB, ANY_TENSORS, TENSORS (float16, "12:6:3:1") },
+  };
+
+  harness_check_negotiations (cases, G_N_ELEMENTS (cases));
+}
+GST_END_TEST
+
+GST_START_TEST (test_properties_fill_in)
+{
+  static const Negotiation cases[] = {
+    { "vkscale tensor-type=int8", RGB, ANY_TENSORS, TENSORS (int8, "10:6:3:1") },
+    { "vkscale tensor-type=int8", RGB, FLOATS, FLOATS },
+    { "vkscale tensor-type=int8", RGB, NULL, RGB },
+    { "vkscale tensor-type=float16", FLOATS, NULL, TENSORS (float16, "10:6:3:1") },
+    { "vkscale tensor-layout=nhwc", RGB, ANY_TENSORS, TENSORS (float16, "3:10:6:1") },
+    { "vkscale tensor-layout=nhwc", FLOATS, NULL, TENSORS (float32, "3:10:6:1") },
+    { "vkborderfill input-layout=nhwc left=2", TENSORS (float32, "3:10:6:1"), NULL,
+        TENSORS (float32, "3:12:6:1") },
+    { "vkscale input-layout=nhwc tensor-layout=nchw", TENSORS (float32, "3:10:6:1"), NULL, FLOATS },
+    { "vkscale input-layout=nhwc", TENSORS (float32, "3:10:6:1"), "video/x-raw", SIZED (10, 6) },
+  };
+
+  harness_check_negotiations (cases, G_N_ELEMENTS (cases));
+}
+GST_END_TEST
+
+/* NNStreamer compares dimensions as text. */
+GST_START_TEST (test_output_repeats_the_spelling)
+{
+  static const Negotiation cases[] = {
+    { "vkscale", RGB, SHAPE ("8:4:3"), SHAPE ("8:4:3") },
+    { "vkscale", RGB, SHAPE ("8:4:3:1:1:1:1:1"), SHAPE ("8:4:3:1:1:1:1:1") },
+    { "vkscale", VIDEO (GRAY8, 10, 6), SHAPE ("8:4"), SHAPE ("8:4") },
+    { "vkborderfill left=2", RGB, SHAPE ("12:6:3"), SHAPE ("12:6:3") },
+    { "vkborderfill left=2", RGB, SHAPE ("{\"10:6:3\",\"12:6:3\"}"), SHAPE ("12:6:3") },
+    { "vktta padding=1 variants=identity", RGB, SHAPE ("12:8:3"), SHAPE ("12:8:3") },
+    { "vktta padding=1 ! vkttamerge", RGB, SHAPE ("10:6:3"), SHAPE ("10:6:3") },
+    { "vkscale", FLOATS, SHAPE ("10:6:3"), SHAPE ("10:6:3") },
+    { "vkborderfill left=2", TENSORS (float32, "10:6:3"), NULL, SHAPE ("12:6:3:1") },
+  };
+
+  harness_check_negotiations (cases, G_N_ELEMENTS (cases));
+}
+GST_END_TEST
+
+GST_START_TEST (test_input_spellings_are_one_tensor)
+{
+  static const gchar *const spellings[] = {
+    TENSORS (uint8, "10:6:1:1"),
+    TENSORS (uint8, "10:6:1"),
+    TENSORS (uint8, "10:6"),
+    TENSORS (uint8, "10:6:1:1:1:1:1:1:1:1:1:1:1:1:1:1"),
+    "other/tensors,num_tensors=1,types=uint8,dimensions=10:6:1:1",
+    "other/tensor,type=uint8,dimension=10:6:1:1",
+  };
+  g_autoptr (TestFrame) tensor = test_frame_new_tensor ("uint8", TEST_NCHW, 10, 6, 1, 1);
+  g_autoptr (TestFrame) expected = test_frame_new ("GRAY8", 10, 6);
+
+  test_frame_fill_random (tensor, 1);
+  memcpy (expected->samples[0], tensor->samples[0], sizeof (gdouble) * 10 * 6);
+  for (gsize i = 0; i < G_N_ELEMENTS (spellings); i++) {
+    g_autoptr (GstHarness) harness = harness_new ("vkscale", spellings[i], "video/x-raw");
+    g_autoptr (TestFrame) output = harness_process_frame (harness, tensor);
+
+    test_frame_assert_close (output, expected, 0, spellings[i]);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_impossible_shapes_are_refused)
+{
+  static const Negotiation cases[] = {
+    { "vkscale", RGB, SHAPE ("10:6:5:1") },
+    { "vkscale", RGB, SHAPE ("10:6:3:2") },
+    { "vkscale", RGB, SHAPE ("10:6:3:1:2") },
+    { "vkscale", RGB, SHAPE ("0:6:3:1") },
+    { "vkscale", RGB, SHAPE ("wide") },
+    { "vkscale", RGB, "other/tensors,types=float64" },
+    { "vkscale", RGB, "other/tensors,format=flexible" },
+    { "vkscale", RGB, "other/tensors,num_tensors=2" },
+    { "vkscale", TENSORS (float32, "10:6:3:2"), SHAPE ("10:6:3:3") },
+    { "vkborderfill left=2", RGB, SHAPE ("10:6:3:1") },
+    { "vktta padding=1 variants=identity", RGB, SHAPE ("12:8:3:8") },
+  };
+
+  harness_check_negotiations (cases, G_N_ELEMENTS (cases));
+}
+GST_END_TEST
+
+GST_START_TEST (test_a_batch_becomes_frames)
+{
+  static const gchar *const elements[] = { "vkscale", "vkborderfill" };
+  const gsize n_images = 3, n_pixels = 60;
+  const GstClockTime duration = 30 * GST_MSECOND;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (elements); i++) {
+    g_autoptr (GstHarness) harness =
+        harness_new (elements[i], TENSORS (uint8, "10:6:3:3"), "video/x-raw,format=RGB");
+    g_autoptr (TestFrame) batch = harness_new_frame (harness, 1);
+    GstBuffer *input = test_frame_to_buffer (batch, NULL);
+
+    GST_BUFFER_PTS (input) = GST_SECOND;
+    GST_BUFFER_DURATION (input) = n_images * duration;
+    harness_push (harness, input);
+    harness_assert_output (harness, RGB ",framerate=90/1", elements[i]);
+    fail_unless_equals_int (gst_harness_buffers_in_queue (harness), n_images);
+
+    for (gsize image = 0; image < n_images; image++) {
+      g_autoptr (GstBuffer) buffer = gst_harness_pull (harness);
+      g_autoptr (TestFrame) frame = test_frame_new ("RGB", 10, 6);
+      g_autoptr (TestFrame) expected = test_frame_new ("RGB", 10, 6);
+
+      fail_unless_equals_uint64 (GST_BUFFER_PTS (buffer), GST_SECOND + image * duration);
+      fail_unless_equals_uint64 (GST_BUFFER_DURATION (buffer), duration);
+      for (gint c = 0; c < 3; c++)
+        memcpy (expected->samples[c], batch->samples[c] + image * n_pixels,
+            n_pixels * sizeof (gdouble));
+      test_frame_read (frame, buffer);
+      test_frame_assert_close (frame, expected, 0, elements[i]);
+    }
+  }
+}
+GST_END_TEST
+
+static Suite *
+tensor_caps_suite (void)
+{
+  Suite *suite = suite_create ("tensor-caps");
+  TCase *tcase = test_suite_add_case (suite, "tensors");
+
+  tcase_add_test (tcase, test_what_caps_leave_open);
+  tcase_add_test (tcase, test_properties_fill_in);
+  tcase_add_test (tcase, test_output_repeats_the_spelling);
+  tcase_add_test (tcase, test_input_spellings_are_one_tensor);
+  tcase_add_test (tcase, test_impossible_shapes_are_refused);
+  tcase_add_test (tcase, test_a_batch_becomes_frames);
+  return suite;
+}
+
+VKF_CHECK_MAIN (tensor_caps)

@@ -1,0 +1,271 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The stream from vktta to vkttamerge: caps, tile meta, timestamps, QoS and held events. */
+#include "harness.h"
+
+#define TILE_META "GstVkfTileMeta"
+#define INPUT VIDEO (RGB, 20, 10)
+/* Three tiles by two on INPUT. */
+#define TILES "vktta tile-width=8 tile-height=8 padding=1"
+#define N_TILES 6
+#define FRAME_DURATION (GST_SECOND / 30)
+
+static const GstStructure *
+tile_meta (GstBuffer *buffer)
+{
+  GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, TILE_META);
+
+  fail_unless (meta != NULL, "The buffer has no tile meta");
+  return gst_custom_meta_get_structure (meta);
+}
+
+static gint
+tile_field (GstBuffer *buffer, const gchar *name)
+{
+  gint value;
+
+  fail_unless (gst_structure_get_int (tile_meta (buffer), name, &value), "No int %s", name);
+  return value;
+}
+
+static GstBuffer *
+numbered_frame (GstHarness *harness, guint number)
+{
+  GstBuffer *buffer = harness_new_buffer (harness);
+
+  GST_BUFFER_PTS (buffer) = number * FRAME_DURATION;
+  GST_BUFFER_DURATION (buffer) = FRAME_DURATION;
+  return buffer;
+}
+
+GST_START_TEST (test_caps)
+{
+#define OBLONG "vktta tile-width=8 tile-height=4 padding=1"
+#define RATE(rate) ",framerate=" rate
+  static const Negotiation cases[] = {
+    { TILES, INPUT, NULL, VIDEO (RGB, 10, 10) RATE ("1440/1") },
+    { TILES, INPUT RATE ("0/1"), NULL, SIZED (10, 10) RATE ("0/1") },
+    { TILES " variants=flip-x", INPUT RATE ("30000/1001"), NULL,
+        SIZED (10, 10) RATE ("180000/1001") },
+    { TILES " crop-width=16 crop-y=2", INPUT, NULL, SIZED (10, 10) RATE ("480/1") },
+    { "vktta tile-width=30 tile-height=30", INPUT, NULL, SIZED (50, 50) RATE ("240/1") },
+    { TILES, INPUT, "other/tensors", TENSORS (float16, "10:10:3:8") RATE ("180/1") },
+    { TILES " batch=false", INPUT, "other/tensors",
+        TENSORS (float16, "10:10:3:1") RATE ("1440/1") },
+    { TILES, TENSORS (float16, "20:10:3:2"), NULL, TENSORS (float16, "10:10:3:16") RATE ("180/1") },
+    { OBLONG " variants=identity+flip-y", INPUT, NULL, SIZED (10, 6) RATE ("540/1") },
+    { OBLONG " variants=transpose+rotate-cw", INPUT, NULL, SIZED (6, 10) RATE ("540/1") },
+    { OBLONG " variants=identity+transpose", INPUT, NULL, SIZED (10, 10) RATE ("540/1") },
+    { OBLONG " variants=identity+flip-x+transpose", INPUT, "other/tensors",
+        "other/tensors,num_tensors=2,types=\"float16,float16\","
+        "dimensions=\"10:6:3:2,6:10:3:1\"" RATE ("270/1") },
+    { OBLONG " ! other/tensors ! vkscale", INPUT, NULL, NULL },
+    { TILES, INPUT ",interlace-mode=interleaved", "video/x-raw,interlace-mode=progressive",
+        SIZED (10, 10) },
+    /* The merge gives back what the source had. */
+    { OBLONG " ! other/tensors ! vkttamerge",
+        VIDEO (BGRx, 20, 10) RATE ("30000/1001") ",pixel-aspect-ratio=4/3", NULL,
+        VIDEO (BGRx, 20, 10) RATE ("30000/1001") ",pixel-aspect-ratio=4/3" },
+    { TILES " ! video/x-raw,format=RGB ! vkttamerge", VIDEO (I420, 20, 10) ",colorimetry=bt709",
+        NULL, VIDEO (I420, 20, 10) ",colorimetry=bt709" },
+    { TILES " ! vkttamerge", INPUT, SIZED (40, 20), NULL },
+  };
+
+  harness_check_negotiations (cases, G_N_ELEMENTS (cases));
+}
+GST_END_TEST
+
+GST_START_TEST (test_meta_and_timestamps)
+{
+  static const struct {
+    const gchar *wanted;
+    gint buffers_per_tile;
+  } cases[] = { { "video/x-raw", 3 }, { "other/tensors", 1 } };
+  static const gint variants[] = { 1, 3, 7 };
+
+  for (gsize c = 0; c < G_N_ELEMENTS (cases); c++) {
+    g_autoptr (GstHarness) harness =
+        harness_new (TILES " variants=rotate-ccw+flip-x+flip-y", INPUT, cases[c].wanted);
+    gint per_tile = cases[c].buffers_per_tile, count = N_TILES * per_tile;
+    GstBuffer *input = numbered_frame (harness, 5);
+    GstClockTime time = GST_BUFFER_PTS (input);
+
+    GST_BUFFER_FLAG_SET (input, GST_BUFFER_FLAG_DISCONT);
+    harness_push (harness, input);
+    fail_unless_equals_int (gst_harness_buffers_in_queue (harness), count);
+    for (gint i = 0; i < count; i++) {
+      g_autoptr (GstBuffer) tile = gst_harness_pull (harness);
+
+      fail_unless_equals_int (tile_field (tile, "tile"), i / per_tile);
+      fail_unless_equals_int (tile_field (tile, "variant"), variants[i % per_tile]);
+      fail_if (gst_structure_has_field (tile_meta (tile), "alpha"));
+      fail_unless_equals_int (GST_BUFFER_IS_DISCONT (tile), i == 0);
+      fail_unless_equals_uint64 (GST_BUFFER_PTS (tile), time);
+      fail_unless (ABS (GST_CLOCK_DIFF (GST_BUFFER_DURATION (tile), FRAME_DURATION / count)) <= 1);
+      time += GST_BUFFER_DURATION (tile);
+    }
+    fail_unless_equals_uint64 (time, 6 * FRAME_DURATION);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_no_timestamps_are_invented)
+{
+  g_autoptr (GstHarness) harness = harness_new (TILES, INPUT ",framerate=0/1", NULL);
+
+  harness_push (harness, harness_new_buffer (harness));
+  for (gint i = 0; i < 8 * N_TILES; i++) {
+    g_autoptr (GstBuffer) tile = gst_harness_try_pull (harness);
+
+    fail_if (GST_BUFFER_PTS_IS_VALID (tile) || GST_BUFFER_DURATION_IS_VALID (tile));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_stock_filters_keep_the_meta_and_the_merge_removes_it)
+{
+  g_autoptr (GstHarness) harness =
+      harness_new (TILES " ! videoconvert ! video/x-raw,format=BGRx ! "
+                         "videoscale ! " SIZED (30, 30) " ! vkttamerge",
+          INPUT, NULL);
+  g_autoptr (GstBuffer) output = harness_process (harness, numbered_frame (harness, 0));
+
+  harness_assert_output (harness, VIDEO (RGB, 60, 30), "The merged frame");
+  fail_if (gst_buffer_get_custom_meta (output, TILE_META));
+}
+GST_END_TEST
+
+static GstPadProbeReturn
+report_lateness (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  gst_pad_push_event (
+      pad, gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 2, 1, FRAME_DURATION * 3 / 2));
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* At the first tile the sink says that it is already half way through the second frame. */
+GST_START_TEST (test_qos_drops_whole_frames)
+{
+  static const struct {
+    const gchar *chain;
+    guint buffers[3];
+  } cases[] = {
+    { TILES, { 8 * N_TILES, 0, 8 * N_TILES } },
+    { TILES " qos=false", { 8 * N_TILES, 8 * N_TILES, 8 * N_TILES } },
+    { TILES " ! vkttamerge", { 1, 0, 1 } },
+    { "vkscale crop-x=2", { 1, 0, 1 } },
+  };
+
+  for (gsize c = 0; c < G_N_ELEMENTS (cases); c++) {
+    g_autoptr (GstHarness) harness = harness_new (cases[c].chain, INPUT, NULL);
+
+    gst_pad_add_probe (harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, report_lateness, NULL, NULL);
+    for (guint frame = 0; frame < 3; frame++) {
+      guint count = gst_harness_buffers_received (harness);
+
+      harness_push (harness, numbered_frame (harness, frame));
+      count = gst_harness_buffers_received (harness) - count;
+      fail_unless (count == cases[c].buffers[frame], "%s: frame %u gave %u buffers", cases[c].chain,
+          frame, count);
+    }
+  }
+}
+GST_END_TEST
+
+/* The names of the events that have come out since the last call. */
+static void
+assert_events (GstHarness *harness, const gchar *expected)
+{
+  g_autoptr (GString) names = g_string_new (NULL);
+  GstEvent *event;
+
+  while ((event = gst_harness_try_pull_event (harness))) {
+    g_string_append_printf (names, "%s%s", names->len ? " " : "", GST_EVENT_TYPE_NAME (event));
+    gst_event_unref (event);
+  }
+  fail_unless_equals_string (names->str, expected);
+}
+
+GST_START_TEST (test_merge_holds_events_until_it_knows_its_size)
+{
+  g_autoptr (GstHarness) harness = harness_new (TILES " ! vkttamerge", INPUT, NULL);
+
+  gst_harness_push_event (
+      harness, gst_event_new_tag (gst_tag_list_new (GST_TAG_TITLE, "Tiles", NULL)));
+  assert_events (harness, "stream-start");
+  gst_buffer_unref (harness_process (harness, numbered_frame (harness, 0)));
+  assert_events (harness, "caps segment tag");
+  gst_buffer_unref (harness_process (harness, numbered_frame (harness, 1)));
+  gst_harness_push_event (harness, gst_event_new_eos ());
+  assert_events (harness, "eos");
+}
+GST_END_TEST
+
+GST_START_TEST (test_merge_ends_an_empty_stream)
+{
+  g_autoptr (GstHarness) harness = harness_new (TILES " ! vkttamerge", INPUT, NULL);
+
+  gst_harness_push_event (harness, gst_event_new_eos ());
+  fail_unless (GST_PAD_IS_EOS (harness->sinkpad));
+}
+GST_END_TEST
+
+GST_START_TEST (test_merge_forgets_a_flushed_segment)
+{
+  g_autoptr (GstHarness) harness = harness_new (TILES " ! vkttamerge", INPUT, NULL);
+  g_autoptr (GstEvent) event = NULL;
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.start = 30 * FRAME_DURATION;
+  gst_harness_push_event (harness, gst_event_new_flush_start ());
+  gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
+  gst_harness_push_event (harness, gst_event_new_segment (&segment));
+  gst_buffer_unref (harness_process (harness, numbered_frame (harness, 30)));
+
+  assert_events (harness, "stream-start flush-start flush-stop caps segment");
+  event = gst_pad_get_sticky_event (harness->sinkpad, GST_EVENT_SEGMENT, 0);
+  gst_event_copy_segment (event, &segment);
+  fail_unless_equals_uint64 (segment.start, 30 * FRAME_DURATION);
+}
+GST_END_TEST
+
+/* Every source is six tiles of one kind, so the merge's input caps never change. */
+GST_START_TEST (test_merge_renegotiates_when_the_meta_changes)
+{
+  static const gchar *const sources[] = { INPUT, VIDEO (RGB, 23, 15), VIDEO (RGB, 9, 17),
+    VIDEO (BGR, 9, 17), VIDEO (BGR, 9, 17) ",pixel-aspect-ratio=2/1", INPUT };
+  g_autoptr (GstHarness) harness =
+      harness_new (TILES " ! other/tensors ! vkttamerge", NULL, "video/x-raw");
+
+  for (gsize i = 0; i < G_N_ELEMENTS (sources); i++) {
+    g_autoptr (TestFrame) input = NULL;
+    g_autoptr (TestFrame) output = NULL;
+
+    harness_set_input (harness, sources[i]);
+    input = harness_new_frame (harness, i);
+    output = harness_process_frame (harness, input);
+    harness_assert_output (harness, sources[i], "The merged frame");
+    test_frame_assert_close (output, input, 0, sources[i]);
+  }
+}
+GST_END_TEST
+
+static Suite *
+tile_stream_suite (void)
+{
+  Suite *suite = suite_create ("tile-stream");
+  TCase *tcase = test_suite_add_case (suite, "tiles");
+
+  tcase_add_test (tcase, test_caps);
+  tcase_add_test (tcase, test_meta_and_timestamps);
+  tcase_add_test (tcase, test_no_timestamps_are_invented);
+  tcase_add_test (tcase, test_stock_filters_keep_the_meta_and_the_merge_removes_it);
+  tcase_add_test (tcase, test_qos_drops_whole_frames);
+  tcase_add_test (tcase, test_merge_holds_events_until_it_knows_its_size);
+  tcase_add_test (tcase, test_merge_ends_an_empty_stream);
+  tcase_add_test (tcase, test_merge_forgets_a_flushed_segment);
+  tcase_add_test (tcase, test_merge_renegotiates_when_the_meta_changes);
+  return suite;
+}
+
+VKF_CHECK_MAIN (tile_stream)

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Small ONNX networks for the tests of the examples."""
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+
+def save(path, nodes, input_shape, outputs, weights, names=None):
+    graph = helper.make_graph(
+        nodes,
+        path.stem,
+        [helper.make_tensor_value_info("image", TensorProto.FLOAT, input_shape)],
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, s) for name, s in outputs.items()],
+        [numpy_helper.from_array(value, name) for name, value in weights.items()],
+    )
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
+    if names:
+        helper.set_model_props(model, {"names": repr(dict(enumerate(names)))})
+    onnx.save(model, path)
+    return path
+
+
+def convolve(planes, weights):
+    padded = np.pad(planes, ((0, 0), (1, 1), (1, 1)))
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
+    return np.einsum("chwij,ocij->ohw", windows, weights.astype(float), optimize=True)
+
+
+class Upscaler:
+    """Two convolutions and a pixel shuffle: roughly a doubling, but different in each direction."""
+
+    FACTOR = 2
+    RADIUS = 2
+
+    def __init__(self):
+        random = np.random.default_rng(4)
+        self.first = random.normal(0, 0.04, (6, 3, 3, 3)).astype(np.float32)
+        self.second = random.normal(0, 0.04, (12, 6, 3, 3)).astype(np.float32)
+        for channel in range(3):
+            self.first[channel, channel, 1, 1] += 1
+            self.second[4 * channel : 4 * channel + 4, channel, 1, 1] += 0.8
+
+    def save(self, path, side=None):
+        nodes = [
+            helper.make_node("Conv", ["image", "first"], ["a"], pads=[1] * 4),
+            helper.make_node("Relu", ["a"], ["b"]),
+            helper.make_node("Conv", ["b", "second"], ["c"], pads=[1] * 4),
+            helper.make_node("DepthToSpace", ["c"], ["large"], blocksize=self.FACTOR, mode="CRD"),
+        ]
+        weights = {"first": self.first, "second": self.second}
+        return save(path, nodes, [1, 3, side, side], {"large": [1, 3, None, None]}, weights)
+
+    def forward(self, image):
+        """The same network in numpy, on (height, width, 3)."""
+        height, width, _ = image.shape
+        planes = convolve(convolve(image.transpose(2, 0, 1), self.first).clip(min=0), self.second)
+        shuffled = planes.reshape(3, self.FACTOR, self.FACTOR, height, width).transpose(3, 1, 4, 2, 0)
+        return shuffled.reshape(height * self.FACTOR, width * self.FACTOR, 3)
+
+
+def save_colour_classifier(path, side):
+    """Its logits are the means of the three channels."""
+    nodes = [helper.make_node("ReduceMean", ["image"], ["logits"], axes=[2, 3], keepdims=0)]
+    return save(path, nodes, [1, 3, side, side], {"logits": [1, 3]}, {})
+
+
+def save_red_finder(path, side):
+    """A detector with YOLOv8's output. It reports the box around all that is red twice, with
+    scores of 0.9 and 0.8, as the class "red"."""
+    # Each of the two reports is (centre x, centre y, width, height, other's score, red's score).
+    from_edges = np.array([[-0.5, 0.5, 0, 0], [0, 0, -0.5, 0.5], [1, 1, 0, 0], [0, 0, 1, 1]])
+    offsets = [side / 2, side / 2, -side, -side]
+    ramp = np.arange(1, side + 1, dtype=np.float32)
+    weights = {
+        "redness": np.float32([1, -1, 0]).reshape(1, 3, 1, 1),
+        "half": np.float32(0.5),
+        "ramps": np.stack([ramp[::-1], ramp]),
+        "from_edges": np.pad(from_edges, ((0, 2), (0, 0))).astype(np.float32),
+        "offsets": np.float32([[*offsets, 0.1, score] for score in (0.8, 0.9)]).T[None],
+    }
+    node = helper.make_node
+    nodes = [
+        node("Conv", ["image", "redness"], ["red"]),
+        node("Greater", ["red", "half"], ["is_red"]),
+        node("Cast", ["is_red"], ["mask"], to=TensorProto.FLOAT),
+    ]
+    for name, across in (("x", 2), ("y", 3)):
+        nodes += [
+            node("ReduceMax", ["mask"], [f"{name}_any"], axes=[across], keepdims=0),
+            node("Mul", [f"{name}_any", "ramps"], [f"{name}_ramps"]),
+            node("ReduceMax", [f"{name}_ramps"], [f"{name}_edges"], axes=[2]),
+        ]
+    nodes += [
+        # side - left, right, side - top, bottom
+        node("Concat", ["x_edges", "y_edges"], ["edges"], axis=1),
+        node("MatMul", ["from_edges", "edges"], ["box"]),
+        node("Add", ["box", "offsets"], ["output0"]),
+    ]
+    return save(path, nodes, [1, 3, side, side], {"output0": [1, 6, 2]}, weights, ["other", "red"])
+
+
+def save_constant(path, side, outputs):
+    """Gives these arrays, whatever it sees."""
+    nodes = [helper.make_node("Identity", [f"{name}_value"], [name]) for name in outputs]
+    weights = {f"{name}_value": np.float32(value) for name, value in outputs.items()}
+    shapes = {name: np.shape(value) for name, value in outputs.items()}
+    return save(path, nodes, [1, 3, side, side], shapes, weights)

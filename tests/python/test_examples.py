@@ -1,0 +1,214 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The programs in docs/examples, run as a user runs them, through the real ONNX Runtime."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import networks
+import numpy as np
+import pytest
+from PIL import Image
+from pipelines import IMAGEIO, Gst, assert_close, contents, decode, planes, run
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
+UPSCALER = networks.Upscaler()
+# Half a code for rounding, and a little for float32.
+ROUNDING = 0.501
+
+
+def example(name, *arguments, status=0, **environment):
+    command = [sys.executable, EXAMPLES / name] if isinstance(name, str) else [name]
+    result = subprocess.run(
+        [*command, *map(str, arguments)],
+        env=os.environ | {"G_DEBUG": "fatal-criticals"} | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def detect(*arguments):
+    return [json.loads(line) for line in example("detect.py", *arguments).stdout.splitlines()]
+
+
+def png(path, pixels):
+    Image.fromarray(pixels).save(path)
+    return path
+
+
+def untiled(pixels, tta):
+    """What numpy makes of the whole picture, reflected at its edges."""
+    margin = UPSCALER.RADIUS
+    image = np.pad(pixels / 255, ((margin, margin), (margin, margin), (0, 0)), "reflect")
+    results = [
+        np.rot90(UPSCALER.forward(np.rot90(image[:, ::mirror], turns)), -turns)[:, ::mirror]
+        for mirror in ((1, -1) if tta else (1,))
+        for turns in range(4 if tta else 1)
+    ]
+    inner = slice(margin * UPSCALER.FACTOR, -margin * UPSCALER.FACTOR)
+    return np.mean(results, axis=0)[inner, inner].clip(0, 1) * 255
+
+
+def make_clip(path, audio_encoder, muxer):
+    """Five frames of a moving ball, with a tone."""
+    run(
+        "videotestsrc pattern=ball num-buffers=5 ! "
+        "video/x-raw,format=I420,width=96,height=64,framerate=10/1 ! x264enc ! "
+        f"{muxer} name=muxer ! filesink location={path} "
+        f"audiotestsrc num-buffers=24 ! audio/x-raw,rate=48000 ! {audio_encoder} ! queue ! muxer."
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def upscaler(tmp_path_factory):
+    return UPSCALER.save(tmp_path_factory.mktemp("models") / "upscaler.onnx")
+
+
+@pytest.fixture
+def noise():
+    return np.random.default_rng(5).integers(0, 256, (45, 67, 3), np.uint8)
+
+
+def test_upscale_equals_the_untiled_eight_way_average(tmp_path, upscaler, noise):
+    source, output = png(tmp_path / "in.png", noise), tmp_path / "out.png"
+    result = example("upscale.py", upscaler, source, output, "--tile", 20, "--padding", 3, "--tta")
+
+    expected = untiled(noise, tta=True)
+    assert_close(np.asarray(Image.open(output)), expected, ROUNDING)
+    assert np.abs(expected - untiled(noise, tta=False)).mean() > 5, "the weights are too symmetric"
+    assert " 50%" in result.stderr
+    assert "100%" in result.stderr
+
+
+def test_upscale_fits_tiles_to_the_model_and_keeps_alpha(tmp_path, noise):
+    alpha = np.zeros(noise.shape[:2], np.uint8)
+    alpha[:, 30:] = 255
+    source, output = png(tmp_path / "in.png", np.dstack([noise, alpha])), tmp_path / "out.png"
+    model = UPSCALER.save(tmp_path / "fixed.onnx", side=48)
+    assert example("upscale.py", model, source, output, "--quiet").stderr == ""
+
+    result = np.asarray(Image.open(output))
+    assert_close(result[..., :3], untiled(noise, tta=False), ROUNDING)
+    assert (result[:, :56, 3] == 0).all()
+    assert (result[:, 64:, 3] == 255).all()
+
+
+def test_upscale_copies_audio_and_keeps_every_frame(tmp_path, upscaler):
+    source, output = make_clip(tmp_path / "in.mp4", "avenc_aac", "mp4mux"), tmp_path / "out.mp4"
+    example("upscale.py", upscaler, source, output, "--tile", 50)
+
+    def packets(path):
+        return run(f"filesrc location={path} ! qtdemux ! audio/mpeg ! appsink name=out")
+
+    def time(sample):
+        return sample.get_segment().to_running_time(Gst.Format.TIME, sample.get_buffer().pts)
+
+    def ball(sample):
+        luma = planes(sample)[0]
+        return np.argwhere(luma > (int(luma.min()) + luma.max()) / 2).mean(axis=0) + 0.5
+
+    assert list(map(contents, packets(output))) == list(map(contents, packets(source)))
+    before, after = decode(source), decode(output)
+    assert len(before) == len(after) == 5
+    for small, large in zip(before, after, strict=True):
+        assert planes(large)[0].shape == (128, 192)
+        assert time(large) == time(small)
+        assert_close(ball(large), 2 * ball(small), 1)
+
+
+def test_upscale_encodes_audio_that_the_container_cannot_hold(tmp_path, upscaler):
+    source, output = make_clip(tmp_path / "in.mp4", "avenc_aac", "mp4mux"), tmp_path / "out.webm"
+    example("upscale.py", upscaler, source, output, "--tile", 100)
+
+    samples = run(
+        f"filesrc location={output} ! matroskademux ! opusdec ! "
+        "audio/x-raw,format=S16LE,rate=48000,channels=1 ! appsink name=out"
+    )
+    sound = np.frombuffer(b"".join(map(contents, samples)), np.int16)
+    assert len(sound) / 48000 == pytest.approx(0.5, abs=0.06)
+    assert np.abs(np.fft.rfft(sound, 48000)).argmax() == pytest.approx(440, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "message"),
+    [
+        ("absent.png", "out.png", "no such file"),
+        (IMAGEIO / "realshort.mp4", "out.png", "the input is a video"),
+        (IMAGEIO / "chelsea.png", "absent/out.png", "Could not open file"),
+        (Path(__file__), "out.png", "upscale.py: "),
+    ],
+    ids=["no-input", "video-to-picture", "no-folder", "not-media"],
+)
+def test_upscale_explains_failures_and_leaves_no_file(tmp_path, upscaler, source, output, message):
+    result = example("upscale.py", upscaler, tmp_path / source, tmp_path / output, status=1)
+    assert message in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_onnx_runtime_is_explained(tmp_path, upscaler):
+    (tmp_path / "onnxruntime.py").write_text("raise ImportError")
+    result = example("detect.py", upscaler, "in.png", status=1, PYTHONPATH=str(tmp_path))
+    assert "pip install onnxruntime" in result.stderr
+
+
+def test_detect_maps_a_box_back_through_the_letterbox(tmp_path):
+    picture = np.zeros((301, 517, 3), np.uint8)
+    picture[40:170, 333:480, 0] = 255
+    model = networks.save_red_finder(tmp_path / "finder.onnx", side=256)
+
+    (frame,) = detect(model, png(tmp_path / "in.png", picture))
+    (found,) = frame["results"]
+    assert (found["label"], found["score"]) == ("red", 0.9)
+    # A pixel of the tensor is two of the source.
+    assert found["box"] == pytest.approx([333, 40, 480, 170], abs=1.1)
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        {"output0": [[[16, 0, 48, 32, 0.5, 1], [0, 0, 9, 9, 0.1, 0]]]},
+        {"logits": np.log([[[1, 2, 1], [1, 1, 8]]]), "boxes": [[[0.5, 0.25, 0.5, 0.5], [0.5] * 4]]},
+    ],
+    ids=["suppressed-yolo", "detr"],
+)
+def test_detect_reads_other_detectors_in_every_frame(tmp_path, outputs):
+    model = networks.save_constant(tmp_path / "constant.onnx", 64, outputs)
+    frames = detect(model, make_clip(tmp_path / "in.mp4", "avenc_aac", "mp4mux"))
+
+    assert [frame["time"] for frame in frames] == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])
+    # 96x64 lies in the tensor as 64x43 from row 10, and the box starts in the bar.
+    box = [24, 0, 72, round((32 - 10) * 64 / 43, 1)]
+    assert all(frame["results"] == [{"label": "1", "score": 0.5, "box": box}] for frame in frames)
+
+
+def test_detect_classifies_the_normalised_centre(tmp_path):
+    picture = np.full((60, 100, 3), (255, 0, 0), np.uint8)
+    picture[:, 20:80] = colour = (40, 200, 120)
+    labels = tmp_path / "labels.txt"
+    labels.write_text("red\ngreen\nblue\n")
+    model = networks.save_colour_classifier(tmp_path / "colour.onnx", side=32)
+
+    (frame,) = detect(model, png(tmp_path / "in.png", picture), "--labels", labels)
+    powers = np.exp((np.divide(colour, 255) - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225))
+    scores = sorted(powers / powers.sum(), reverse=True)
+    assert [found["label"] for found in frame["results"]] == ["green", "blue", "red"]
+    assert [found["score"] for found in frame["results"]] == pytest.approx(scores, abs=1e-4)
+    assert frame["results"][0]["box"] == [20, 0, 80, 60]
+
+
+def test_the_c_example_finds_a_spot_in_the_source(tmp_path):
+    plugin = Path(Gst.ElementFactory.find("vkscale").get_plugin().get_filename())
+    program = plugin.parents[1] / "docs" / "examples" / "read-tensors"
+    assert program.exists(), "build with -Dexamples=enabled"
+    y, x = np.mgrid[:700, :1001] + 0.5
+    spot = (255 - 20 * np.hypot(x - 811.5, y - 123.5)).clip(min=0).astype(np.uint8)
+
+    *_, found_x, found_y = example(program, png(tmp_path / "in.png", spot)).stdout.split()
+    assert (float(found_x), float(found_y)) == pytest.approx((811.5, 123.5), abs=0.9)
