@@ -1,5 +1,3 @@
-configure_file(input: 'VkLayer_vkf_test.json', output: '@PLAINNAME@', copy: true)
-
 # nodelete keeps the counts when the loader closes the library with the last instance.
 test_layer = shared_library('VkLayer_vkf_test',
   'enable.c', 'entry.c', 'faults.c', 'memory.c', 'objects.c', 'played-device.c', 'queue.c',
@@ -10,6 +8,7 @@ test_layer = shared_library('VkLayer_vkf_test',
     vulkan_dep.partial_dependency(compile_args: true, includes: true),
   ],
   gnu_symbol_visibility: 'hidden',
+  link_depends: fs.copyfile('VkLayer_vkf_test.json'),
   link_args: '-Wl,-z,nodelete',
   override_options: ['b_lundef=false'])
 
@@ -23,3 +22,7 @@ test_layer_variables = {
   'VK_INSTANCE_LAYERS': 'VK_LAYER_KHRONOS_validation:VK_LAYER_VKF_test',
   'VKF_TEST_EXTRA_LAYER': 'VK_LAYER_VKF_test',
 }
+
+test('layer', executable('layer-selftest', 'selftest.c',
+    dependencies: [test_common_dep, test_layer_dep], build_rpath: '$ORIGIN'),
+  env: test_env, suite: 'layer')

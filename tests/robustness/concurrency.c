@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Pipelines as they really run: every output shows its own frame, whatever other threads do.
+ */
+#include "stream.h"
+
+#include <gst/app/app.h>
+
+#define QUEUE " ! queue max-size-buffers=3 ! "
+#define QUEUED_ELEMENTS SCALE QUEUE BORDER QUEUE TILES QUEUE "vkttamerge" QUEUE CHECKED_SINK
+#define N_FRAMES 30
+
+static guint
+n_rounds (guint usual)
+{
+  return usual * test_suite_depth ();
+}
+
+static void
+pause_briefly (GRand *rand)
+{
+  g_usleep (g_rand_int_range (rand, 0, 4000));
+}
+
+static void
+stop_cleanly (Stream *stream)
+{
+  stream_await_frames (stream, 2);
+  stream_stop (stream);
+  stream_assert_clean (stream, -1);
+}
+
+GST_START_TEST (test_seeks_under_load)
+{
+  g_autoptr (Stream) stream = stream_new (-1, SMALL_RGBA, QUEUED_ELEMENTS);
+  g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
+
+  stream_start (stream);
+  stream_await_frames (stream, 1);
+  for (guint i = 0; i < n_rounds (60); i++) {
+    fail_unless (gst_element_seek_simple (stream->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+        g_rand_int_range (rand, 0, 100) * GST_SECOND));
+    if (g_rand_boolean (rand))
+      stream_await_frames (stream, 1);
+    pause_briefly (rand);
+  }
+  stop_cleanly (stream);
+}
+GST_END_TEST
+
+GST_START_TEST (test_rapid_state_changes)
+{
+  g_autoptr (Stream) stream = stream_new (-1, SMALL_RGBA, QUEUED_ELEMENTS);
+  g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
+
+  for (guint i = 0; i < n_rounds (80); i++) {
+    GstState state = g_rand_int_range (rand, GST_STATE_NULL, GST_STATE_PLAYING + 1);
+
+    fail_if (gst_element_set_state (stream->pipeline, state) == GST_STATE_CHANGE_FAILURE);
+    if (state == GST_STATE_PLAYING && g_rand_boolean (rand))
+      stream_await_frames (stream, 1);
+    pause_briefly (rand);
+  }
+  stream_start (stream);
+  stop_cleanly (stream);
+}
+GST_END_TEST
+
+GST_START_TEST (test_size_and_format_keep_changing)
+{
+  static const gchar *const formats[] = { "RGB", "GRAY8", "NV12,colorimetry=1:4:0:0" };
+  g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
+  g_autoptr (Stream) stream = stream_new (-1, "video/x-raw,format=RGB,width=64,height=48",
+      "%s vkscale ! video/x-raw,format=RGB" QUEUE BORDER QUEUE TILES QUEUE
+      "vkttamerge" QUEUE CHECKED_SINK,
+      __i__ ? FOREIGN_MEMORY : "");
+
+  stream_start (stream);
+  for (guint i = 0; i < n_rounds (20); i++) {
+    gint width = g_rand_int_range (rand, 1, 70), height = g_rand_int_range (rand, 1, 50);
+    g_autofree gchar *caps =
+        g_strdup_printf ("video/x-raw,format=%s,width=%d,height=%d,framerate=%d/1",
+            formats[i % G_N_ELEMENTS (formats)], width, height, STREAM_FRAME_RATE);
+
+    stream_await_frames (stream, 3);
+    gst_util_set_object_arg (G_OBJECT (stream_element (stream, "caps")), "caps", caps);
+  }
+  stop_cleanly (stream);
+}
+GST_END_TEST
+
+GST_START_TEST (test_properties_from_another_thread)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
+  g_autoptr (Stream) stream = stream_new (-1, SMALL_RGBA,
+      "vkscale name=scale" QUEUE BORDER " name=border" QUEUE TILES " name=tiles" QUEUE
+      "vkttamerge" QUEUE CHECKED_SINK);
+  static const struct {
+    const gchar *element, *property;
+    gint min, max;
+  } settings[] = {
+    { "scale", "crop-x", 0, 2 },
+    { "scale", "crop-height", 0, 40 },
+    { "scale", "method", 0, 1 },
+    { "border", "left", 0, 9 },
+    { "border", "bottom", 0, 1 },
+    { "border", "border-mode", 1, 4 },
+    { "tiles", "padding", 0, 5 },
+    { "tiles", "tile-width", 24, 40 },
+    { "tiles", "variants", 1, 3 },
+  };
+
+  stream_start (stream);
+  stream_await_frames (stream, 1);
+  for (guint i = 0; i < n_rounds (300); i++) {
+    guint s = g_rand_int_range (rand, 0, G_N_ELEMENTS (settings));
+
+    g_object_set (stream_element (stream, settings[s].element), settings[s].property,
+        g_rand_int_range (rand, settings[s].min, settings[s].max + 1), NULL);
+    if (i % 10 == 0)
+      stream_await_frames (stream, 1);
+    pause_briefly (rand);
+  }
+  stop_cleanly (stream);
+}
+GST_END_TEST
+
+GST_START_TEST (test_tee_before_and_after)
+{
+  g_autoptr (Stream) stream = stream_new (N_FRAMES, LARGE_RGBA,
+      "tee name=before" QUEUE CHECKED_SINK
+      /* Repaints in place what it may write, and that must not be the other branches' frame. */
+      " before." QUEUE "vkborderfill inside=true left=5 ! fakesink"
+      " before." QUEUE SCALE " ! tee name=after" QUEUE CHECKED_SINK " after." QUEUE
+      "vkborderfill inside=true left=5 ! fakesink"
+      " after." QUEUE CHECKED_SINK " after." QUEUE BORDER " ! " CHECKED_SINK);
+
+  stream_run (stream);
+  stream_assert_clean (stream, 4 * N_FRAMES);
+}
+GST_END_TEST
+
+static GstPadProbeReturn
+limit_pool_to_one (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (probe);
+  g_autoptr (GstBufferPool) pool = NULL;
+  guint size = 0;
+
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  if (gst_query_get_n_allocation_pools (query) == 0)
+    gst_query_add_allocation_pool (query, NULL, 0, 0, 0);
+  gst_query_parse_nth_allocation_pool (query, 0, &pool, &size, NULL, NULL);
+  if (GPOINTER_TO_INT (data)) {
+    gst_clear_object (&pool);
+    while (gst_query_get_n_allocation_params (query) > 0)
+      gst_query_remove_nth_allocation_param (query, 0);
+  }
+  gst_query_set_nth_allocation_pool (query, 0, pool, size, 1, 1);
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (test_upstream_pool_of_one)
+{
+  for (gint foreign = 0; foreign < 2; foreign++) {
+    g_autoptr (Stream) stream = stream_new (N_FRAMES, LARGE_RGBA, SCALE QUEUE CHECKED_SINK);
+
+    gst_pad_add_probe (stream_pad (stream, "src", "src"),
+        GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PULL, limit_pool_to_one,
+        GINT_TO_POINTER (foreign), NULL);
+    stream_run (stream);
+    stream_assert_clean (stream, N_FRAMES);
+  }
+}
+GST_END_TEST
+
+static void
+assert_shows_own_frame (const Stream *stream, GstSample *sample, GstBuffer *buffer)
+{
+  fail_unless (stream_check_buffer (stream, gst_sample_get_caps (sample), buffer));
+}
+
+static void
+use_in_every_way (gpointer data, gpointer stream)
+{
+  g_autoptr (GstSample) sample = data;
+  GstBuffer *buffer = gst_sample_get_buffer (sample);
+  gsize half = gst_buffer_get_size (buffer) / 2;
+  g_autoptr (GstBuffer) deep = gst_buffer_copy_deep (buffer);
+  g_autoptr (GstBuffer) written = gst_buffer_copy (buffer);
+  g_autoptr (GstBuffer) rejoined =
+      gst_buffer_append (gst_buffer_copy_region (buffer, GST_BUFFER_COPY_ALL, 0, half),
+          gst_buffer_copy_region (buffer, GST_BUFFER_COPY_MEMORY, half, -1));
+
+  gst_buffer_memset (written, 0, 0, half);
+  assert_shows_own_frame (stream, sample, buffer);
+  assert_shows_own_frame (stream, sample, deep);
+  assert_shows_own_frame (stream, sample, rejoined);
+}
+
+static GstPadProbeReturn
+ask_for_device_memory (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (probe);
+
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_add_allocation_meta (query, g_type_from_name ("GstVkfDeviceMemoryMetaAPI"), NULL);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* No element keeps the device here: the last buffer takes it along, on some other thread. */
+GST_START_TEST (test_many_held_frames_outlive_the_pipeline)
+{
+  const gint n_held = 100;
+  g_autoptr (Stream) stream =
+      stream_new (-1, SMALL_RGBA, SCALE " ! appsink name=sink sync=false max-buffers=4");
+  g_autoptr (GPtrArray) samples = g_ptr_array_new ();
+
+  if (__i__) {
+    gst_pad_add_probe (stream_pad (stream, "sink", "sink"), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+        ask_for_device_memory, NULL, NULL);
+  }
+  stream_start (stream);
+  for (gint i = 0; i < n_held; i++) {
+    g_ptr_array_add (
+        samples, gst_app_sink_pull_sample (GST_APP_SINK (stream_element (stream, "sink"))));
+    fail_unless (samples->pdata[i] != NULL);
+  }
+  stream_stop (stream);
+  stream_assert_clean (stream, -1);
+  gst_clear_object (&stream->pipeline);
+
+  GThreadPool *users = g_thread_pool_new (use_in_every_way, stream, 4, TRUE, NULL);
+  for (gint i = 0; i < n_held; i++) {
+    g_thread_pool_push (users, gst_sample_ref (samples->pdata[i]), NULL);
+    g_thread_pool_push (users, samples->pdata[i], NULL);
+  }
+  g_thread_pool_free (users, FALSE, TRUE);
+}
+GST_END_TEST
+
+static gpointer
+run_own_pipeline (gpointer chain)
+{
+  for (guint round = 0; round < n_rounds (2); round++) {
+    g_autoptr (Stream) stream = stream_new (10, SMALL_RGBA, "%s ! " CHECKED_SINK, (gchar *) chain);
+
+    stream_run (stream);
+    stream_assert_clean (stream, 10);
+  }
+  return NULL;
+}
+
+/* They also race to create the device and its shaders, and to destroy them. */
+GST_START_TEST (test_sixteen_pipelines)
+{
+  static const gchar *const chains[] = { SCALE, FOREIGN_MEMORY BORDER, SCALE " ! queue",
+    ALL_ELEMENTS };
+  GThread *threads[16];
+
+  /* GStreamer's own first use of a plugin from many threads is not under test. */
+  stream_free (stream_new (0, SMALL_RGBA, FOREIGN_MEMORY QUEUED_ELEMENTS));
+  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
+    threads[i] =
+        g_thread_new ("pipeline", run_own_pipeline, (gpointer) chains[i % G_N_ELEMENTS (chains)]);
+  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
+    g_thread_join (threads[i]);
+}
+GST_END_TEST
+
+static Suite *
+concurrency_suite (void)
+{
+  Suite *suite = suite_create ("concurrency");
+  TCase *load = test_suite_add_case (suite, "load");
+  TCase *lifetimes = test_suite_add_bare_case (suite, "lifetimes");
+
+  tcase_add_test (load, test_seeks_under_load);
+  tcase_add_test (load, test_rapid_state_changes);
+  tcase_add_loop_test (load, test_size_and_format_keep_changing, 0, 2);
+  tcase_add_test (load, test_properties_from_another_thread);
+  tcase_add_test (load, test_tee_before_and_after);
+  tcase_add_test (load, test_upstream_pool_of_one);
+  tcase_add_loop_test (lifetimes, test_many_held_frames_outlive_the_pipeline, 0, 2);
+  tcase_add_test (lifetimes, test_sixteen_pipelines);
+  return suite;
+}
+
+VKF_CHECK_MAIN (concurrency)

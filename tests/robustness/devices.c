@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Which device is chosen, how long it lives, and what users hear when there is none.
+ */
+#include "stream.h"
+#include "test-layer.h"
+
+static const gchar *const element_names[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge" };
+
+static void
+assert_start_fails (const gchar *element, gint index, const gchar *text)
+{
+  g_autoptr (Stream) stream =
+      stream_new (1, SMALL_RGBA, "%s device-index=%d ! fakesink", element, index);
+
+  ck_assert_int_eq (
+      gst_element_set_state (stream->pipeline, GST_STATE_READY), GST_STATE_CHANGE_FAILURE);
+  stream_stop (stream);
+  stream_assert_error (stream, text);
+  ck_assert_int_eq (vkf_test_layer_counts ().live_objects, 0);
+}
+
+static void
+hide_drivers (void)
+{
+  g_setenv ("VK_DRIVER_FILES", "/nonexistent.json", TRUE);
+  g_setenv ("VK_ICD_FILENAMES", "/nonexistent.json", TRUE);
+}
+
+GST_START_TEST (test_choice)
+{
+  static const struct {
+    const gchar *devices;
+    gint index;
+    const gchar *name;
+  } choices[] = {
+    { "software,discrete", -1, "played discrete" },
+    { "software,integrated,discrete", -1, "played discrete" },
+    { "discrete,integrated,software", -1, "played discrete" },
+    { "software,integrated", -1, "played integrated" },
+    { "discrete+no-8bit-storage,software", -1, "played software" },
+    { "software,discrete", 0, "played software" },
+    { "discrete,software,integrated", 2, "played integrated" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (choices); i++) {
+    g_autoptr (Stream) stream =
+        stream_new (1, SMALL_RGBA, "vkscale name=e device-index=%d ! fakesink", choices[i].index);
+    g_autofree gchar *name = NULL;
+
+    vkf_test_layer_play (choices[i].devices);
+    gst_element_set_state (stream->pipeline, GST_STATE_READY);
+    g_object_get (stream_element (stream, "e"), "device-name", &name, NULL);
+    fail_unless (g_strcmp0 (name, choices[i].name) == 0, "index %d of %s is %s", choices[i].index,
+        choices[i].devices, GST_STR_NULL (name));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_missing_feature_is_named)
+{
+  static const gchar *const lacks[][2] = {
+    { "discrete+no-8bit-storage", "storageBuffer8BitAccess" },
+    { "discrete+no-16bit-storage", "storageBuffer16BitAccess" },
+    { "discrete+no-timeline", "timelineSemaphore" },
+    { "discrete+no-device-address", "bufferDeviceAddress" },
+    { "discrete+vulkan-1.1", "1.2" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (lacks); i++) {
+    vkf_test_layer_play (lacks[i][0]);
+    assert_start_fails ("vkscale", -1, lacks[i][1]);
+  }
+  /* A device that was asked for is not silently replaced. */
+  vkf_test_layer_play ("software,discrete+no-timeline");
+  assert_start_fails ("vkscale", 1, "timelineSemaphore");
+}
+GST_END_TEST
+
+GST_START_TEST (test_bad_index)
+{
+  vkf_test_layer_play ("software,discrete");
+  for (guint i = 0; i < G_N_ELEMENTS (element_names); i++)
+    assert_start_fails (element_names[i], 2, "device-index");
+}
+GST_END_TEST
+
+GST_START_TEST (test_no_driver)
+{
+  hide_drivers ();
+  for (guint i = 0; i < G_N_ELEMENTS (element_names); i++)
+    assert_start_fails (element_names[i], -1, "Vulkan driver");
+}
+GST_END_TEST
+
+/* What gst-inspect-1.0 and autopluggers do. */
+GST_START_TEST (test_inspection_does_not_touch_vulkan)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (element_names); i++) {
+    g_autoptr (GstElement) element =
+        gst_object_ref_sink (gst_element_factory_make (element_names[i], NULL));
+    g_autoptr (GstCaps) caps = gst_pad_query_caps (element->sinkpads->data, NULL);
+    guint n_properties;
+    g_autofree GParamSpec **properties =
+        g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &n_properties);
+
+    fail_if (gst_caps_is_empty (caps));
+    for (guint p = 0; p < n_properties; p++) {
+      g_auto (GValue) value = G_VALUE_INIT;
+
+      g_object_get_property (G_OBJECT (element), properties[p]->name, &value);
+      fail_unless (g_param_spec_get_blurb (properties[p]) != NULL, "%s has no description",
+          properties[p]->name);
+    }
+  }
+  ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateInstance"), 0);
+}
+GST_END_TEST
+
+GST_START_TEST (test_elements_share_one_device)
+{
+  g_autoptr (Stream) first = stream_new (1, SMALL_RGBA, ALL_ELEMENTS " ! fakesink");
+  g_autoptr (Stream) second = stream_new (1, SMALL_RGBA, "vkscale device-index=1 ! fakesink");
+
+  vkf_test_layer_play ("software,discrete");
+  gst_element_set_state (first->pipeline, GST_STATE_READY);
+  gst_element_set_state (second->pipeline, GST_STATE_READY);
+  ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateDevice"), 1);
+  stream_stop (first);
+  ck_assert_int_gt (vkf_test_layer_counts ().live_objects, 0);
+  stream_stop (second);
+  ck_assert_int_eq (vkf_test_layer_counts ().live_objects, 0);
+}
+GST_END_TEST
+
+/* To the second element, the first one's memory is as foreign as any. */
+GST_START_TEST (test_frames_cross_between_devices)
+{
+  g_autoptr (Stream) stream = stream_new (
+      6, LARGE_RGBA, BORDER " device-index=0 ! " BORDER " device-index=1 ! " CHECKED_SINK);
+
+  vkf_test_layer_play ("discrete,discrete+non-coherent");
+  stream_run (stream);
+  stream_assert_clean (stream, 6);
+  ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateDevice"), 2);
+}
+GST_END_TEST
+
+static Suite *
+devices_suite (void)
+{
+  Suite *suite = suite_create ("devices");
+  TCase *tcase = test_suite_add_bare_case (suite, "devices");
+
+  vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
+  tcase_add_test (tcase, test_choice);
+  tcase_add_test (tcase, test_missing_feature_is_named);
+  tcase_add_test (tcase, test_bad_index);
+  tcase_add_test (tcase, test_no_driver);
+  tcase_add_test (tcase, test_inspection_does_not_touch_vulkan);
+  tcase_add_test (tcase, test_elements_share_one_device);
+  tcase_add_test (tcase, test_frames_cross_between_devices);
+  return suite;
+}
+
+VKF_CHECK_MAIN (devices)

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Every Vulkan call that fails gives one error that names it, and no wrong frame, leak or hang.
+ */
+#include "stream.h"
+#include "test-layer.h"
+
+#define N_FRAMES 2
+#define FOREVER G_MAXUINT
+
+/* The device on which the plugin makes the most kinds of calls. */
+#define BUSIEST_DEVICE "discrete+non-coherent"
+
+typedef struct {
+  const gchar *device;
+  const gchar *chain;
+  const gchar *const *calls; /* NULL: all */
+  guint max_positions; /* of each call, unless VKF_TEST_DEPTH asks for more */
+} Scenario;
+
+static const gchar *const streaming_calls[] = { "vkAllocateMemory", "vkCreateComputePipelines",
+  "vkQueueSubmit", "vkWaitSemaphores", NULL };
+
+static const Scenario scenarios[] = {
+  { BUSIEST_DEVICE, SCALE, NULL, FOREVER },
+  { NULL, FOREIGN_MEMORY SCALE " ! queue", streaming_calls, FOREVER },
+  { BUSIEST_DEVICE, FOREIGN_MEMORY ALL_ELEMENTS " ! queue", streaming_calls, 4 },
+};
+
+static Stream *
+run_chain (gint n_frames, const gchar *caps, const gchar *chain)
+{
+  Stream *stream = stream_new (n_frames, caps, "%s ! " CHECKED_SINK, chain);
+
+  stream_run (stream);
+  return stream;
+}
+
+static void
+assert_nothing_left (const gchar *what)
+{
+  guint n_left = vkf_test_layer_counts ().live_objects;
+
+  fail_unless (n_left == 0, "%s: %u Vulkan objects are left", what, n_left);
+}
+
+static void
+assert_works (const gchar *chain)
+{
+  vkf_test_layer_reset ();
+  g_autoptr (Stream) stream = run_chain (N_FRAMES, SMALL_RGBA, chain);
+  stream_assert_clean (stream, N_FRAMES);
+}
+
+static void
+fail_call (const gchar *chain, const gchar *call, guint nth, guint count)
+{
+  g_autofree gchar *what = g_strdup_printf ("%s number %u fails in %s", call, nth, chain);
+  g_autofree gchar *message = g_strdup_printf ("%s failed: VK_ERROR_OUT_OF_DEVICE_MEMORY", call);
+  Stream *stream = stream_new (N_FRAMES, SMALL_RGBA, "%s ! " CHECKED_SINK, chain);
+
+  g_free (stream->description);
+  stream->description = g_strdup (what);
+  vkf_test_layer_reset ();
+  vkf_test_layer_fail (call, nth, count, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  stream_run (stream);
+
+  /* How often some calls are made depends on timing, so the fault may not have come. */
+  if (vkf_test_layer_counts ().faults == 0 || (count == 1 && stream->errors->len == 0))
+    stream_assert_clean (stream, N_FRAMES);
+  else
+    stream_assert_error (stream, message);
+  stream_free (stream);
+  assert_nothing_left (what);
+}
+
+GST_START_TEST (test_each_call_fails)
+{
+  const Scenario *scenario = &scenarios[__i__];
+  const gchar *const *calls = scenario->calls ? scenario->calls : vkf_test_layer_call_names ();
+  g_autoptr (GArray) totals = g_array_new (FALSE, FALSE, sizeof (guint));
+
+  vkf_test_layer_play (scenario->device);
+  assert_works (scenario->chain);
+  fail_unless (vkf_test_layer_count_calls ("vkQueueSubmit") >= N_FRAMES);
+  for (guint c = 0; calls[c]; c++) {
+    guint total = vkf_test_layer_count_calls (calls[c]);
+    g_array_append_val (totals, total);
+  }
+
+  for (guint c = 0; calls[c]; c++) {
+    guint total = g_array_index (totals, guint, c);
+    guint n_positions = test_suite_depth () > 1 ? total : MIN (total, scenario->max_positions);
+
+    for (guint i = 1; i <= n_positions; i++)
+      fail_call (scenario->chain, calls[c], i * total / n_positions, FOREVER);
+  }
+  assert_works (scenario->chain);
+}
+GST_END_TEST
+
+/* The plugin may recover or report, but not carry on with a hole in its state. */
+GST_START_TEST (test_passing_fault)
+{
+  vkf_test_layer_play (BUSIEST_DEVICE);
+  for (guint c = 0; streaming_calls[c]; c++) {
+    for (guint nth = 1; nth <= 2; nth++)
+      fail_call (SCALE, streaming_calls[c], nth, 1);
+  }
+}
+GST_END_TEST
+
+static const struct {
+  const gchar *device, *chain;
+  guint submission;
+} losses[] = {
+  { NULL, SCALE " ! " CHECKED_SINK, 1 },
+  { NULL, SCALE " ! queue ! " CHECKED_SINK, 5 },
+  /* The last frame, and nobody maps it: only the wait at EOS can notice. */
+  { NULL, SCALE " ! fakesink", 8 },
+  { BUSIEST_DEVICE, SCALE " ! queue ! " BORDER " ! " CHECKED_SINK, 6 },
+  { BUSIEST_DEVICE, FOREIGN_MEMORY ALL_ELEMENTS " ! " CHECKED_SINK, 17 },
+  { NULL,
+      "tee name=t ! queue ! " SCALE " ! " CHECKED_SINK " t. ! queue ! " BORDER " ! " CHECKED_SINK,
+      7 },
+};
+
+GST_START_TEST (test_device_is_lost)
+{
+  Stream *stream = stream_new (8, SMALL_RGBA, "%s", losses[__i__].chain);
+
+  vkf_test_layer_play (losses[__i__].device);
+  vkf_test_layer_lose_device (losses[__i__].submission);
+  stream_start (stream);
+  stream_await_end (stream);
+
+  /* The failed pipeline still holds the lost device. */
+  assert_works (SCALE);
+  ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateDevice"), 1);
+
+  stream_stop (stream);
+  stream_assert_error (stream, "failed: VK_ERROR_DEVICE_LOST");
+  stream_free (stream);
+  assert_nothing_left (losses[__i__].chain);
+}
+GST_END_TEST
+
+GST_START_TEST (test_same_pipeline_restarts_after_loss)
+{
+  g_autoptr (Stream) stream = stream_new (4, SMALL_RGBA, SCALE " ! " CHECKED_SINK);
+
+  vkf_test_layer_lose_device (2);
+  stream_run (stream);
+  stream_assert_error (stream, "VK_ERROR_DEVICE_LOST");
+
+  g_ptr_array_set_size (stream->errors, 0);
+  stream->n_checked = stream->n_unmappable = 0;
+  stream->n_other_errors = 0;
+  stream_run (stream);
+  stream_assert_clean (stream, 4);
+}
+GST_END_TEST
+
+GST_START_TEST (test_every_pipeline_hears_of_a_loss)
+{
+  g_autoptr (Stream) one = stream_new (-1, SMALL_RGBA, SCALE " ! " CHECKED_SINK);
+  g_autoptr (Stream) other = stream_new (-1, SMALL_RGBA, BORDER " ! " CHECKED_SINK);
+  Stream *streams[] = { one, other };
+
+  for (guint i = 0; i < 2; i++) {
+    stream_start (streams[i]);
+    stream_await_frames (streams[i], 2);
+  }
+  vkf_test_layer_fail ("vkQueueSubmit", 1, FOREVER, VK_ERROR_DEVICE_LOST);
+  for (guint i = 0; i < 2; i++) {
+    stream_await_end (streams[i]);
+    stream_stop (streams[i]);
+    stream_assert_error (streams[i], "VK_ERROR_DEVICE_LOST");
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_frame_that_never_ran_cannot_be_read)
+{
+  g_autoptr (TestFrame) frame = test_frame_new ("RGBA", 64, 48);
+  GstMapInfo map;
+
+  vkf_test_layer_lose_device (1);
+  g_autoptr (GstHarness) harness = gst_harness_new_parse (BORDER);
+  gst_harness_set_src_caps_str (harness, SMALL_RGBA ",framerate=30/1");
+  gst_harness_push (harness, test_frame_to_buffer (frame, NULL));
+
+  /* If the element noticed in time, it pushed nothing. */
+  g_autoptr (GstBuffer) output = gst_harness_try_pull (harness);
+  fail_if (output && gst_buffer_map (output, &map, GST_MAP_READ));
+  ck_assert_int_eq (gst_harness_push (harness, test_frame_to_buffer (frame, NULL)), GST_FLOW_ERROR);
+}
+GST_END_TEST
+
+GST_START_TEST (test_failed_import_falls_back_to_copying)
+{
+  const gchar *const calls[] = { "import", "vkGetMemoryHostPointerPropertiesEXT" };
+
+  for (guint c = 0; c < G_N_ELEMENTS (calls); c++) {
+    vkf_test_layer_reset ();
+    vkf_test_layer_fail (calls[c], 1, FOREVER, VK_ERROR_INVALID_EXTERNAL_HANDLE);
+    Stream *stream = run_chain (12, LARGE_RGBA, FOREIGN_MEMORY SCALE);
+    stream_assert_clean (stream, 12);
+    stream_free (stream);
+    assert_nothing_left (calls[c]);
+
+    guint n_attempts = vkf_test_layer_counts ().faults;
+    fail_unless (n_attempts >= 1 && n_attempts <= 4, "%u tries of %s", n_attempts, calls[c]);
+  }
+}
+GST_END_TEST
+
+static Suite *
+faults_suite (void)
+{
+  Suite *suite = suite_create ("faults");
+  TCase *tcase = test_suite_add_bare_case (suite, "faults");
+
+  vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
+  tcase_add_loop_test (tcase, test_each_call_fails, 0, G_N_ELEMENTS (scenarios));
+  tcase_add_test (tcase, test_passing_fault);
+  tcase_add_loop_test (tcase, test_device_is_lost, 0, G_N_ELEMENTS (losses));
+  tcase_add_test (tcase, test_same_pipeline_restarts_after_loss);
+  tcase_add_test (tcase, test_every_pipeline_hears_of_a_loss);
+  tcase_add_test (tcase, test_frame_that_never_ran_cannot_be_read);
+  tcase_add_test (tcase, test_failed_import_falls_back_to_copying);
+  return suite;
+}
+
+VKF_CHECK_MAIN (faults)

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Recycled system memory is imported; the import follows its contents and dies with it.
+ */
+#include "stream.h"
+#include "test-layer.h"
+#include "traffic.h"
+
+#include <sys/mman.h>
+
+#define FRAME_SIZE ((gsize) 320 * 208 * 4)
+
+static const gchar *const devices[] = { NULL, "discrete+non-coherent" };
+
+static GstHarness *
+new_harness (const gchar *device)
+{
+  vkf_test_layer_play (device);
+  GstHarness *harness = gst_harness_new_parse (BORDER);
+  gst_harness_set_src_caps_str (harness, LARGE_RGBA ",framerate=30/1");
+  traffic_reset ();
+  return harness;
+}
+
+static void
+drain (GstHarness *harness)
+{
+  g_autoptr (GstQuery) query = gst_query_new_drain ();
+
+  gst_pad_peer_query (harness->srcpad, query);
+}
+
+/* Fills the memory with the level, sends it through, and checks what comes out. */
+static void
+send_frame (GstHarness *harness, GstMemory *memory, guint8 level)
+{
+  GstBuffer *input = gst_buffer_new ();
+  GstMapInfo map;
+
+  fail_unless (gst_memory_map (memory, &map, GST_MAP_WRITE));
+  memset (map.data, level, map.size);
+  gst_memory_unmap (memory, &map);
+  gst_buffer_append_memory (input, gst_memory_ref (memory));
+
+  g_autoptr (GstBuffer) output = gst_harness_push_and_pull (harness, input);
+  fail_unless (output && gst_buffer_map (output, &map, GST_MAP_READ));
+  fail_unless (map.data[0] == level && memcmp (map.data, map.data + 1, map.size - 1) == 0,
+      "the frame of level %u begins with %u", level, map.data[0]);
+  gst_buffer_unmap (output, &map);
+  drain (harness);
+}
+
+GST_START_TEST (test_recycled_memory_is_imported_once)
+{
+  g_autoptr (GstHarness) harness = new_harness (devices[__i__]);
+  GstMemory *memory = gst_allocator_alloc (NULL, FRAME_SIZE, NULL);
+
+  for (guint8 level = 1; level <= 6; level++)
+    send_frame (harness, memory, level);
+  ck_assert_int_eq (traffic_counts ().copies, 1);
+  ck_assert_int_eq (vkf_test_layer_count_calls ("import"), 1);
+  gst_memory_unref (memory);
+  ck_assert_int_eq (vkf_test_layer_counts ().live_imports, 0);
+}
+GST_END_TEST
+
+/* Other pages appear at the same address, which a driver that pinned the old ones would miss. */
+GST_START_TEST (test_import_is_not_tied_to_an_address)
+{
+  g_autoptr (GstHarness) harness = new_harness (devices[__i__]);
+  guint8 *address = NULL;
+
+  for (guint8 round = 1; round <= 3; round++) {
+    address = mmap (address, FRAME_SIZE, PROT_READ | PROT_WRITE,
+        MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED : 0), -1, 0);
+    fail_if (address == MAP_FAILED);
+    GstMemory *memory = gst_memory_new_wrapped (0, address, FRAME_SIZE, 0, FRAME_SIZE, NULL, NULL);
+
+    for (guint8 use = 0; use < 3; use++)
+      send_frame (harness, memory, 10 * round + use);
+    gst_memory_unref (memory);
+    ck_assert_int_eq (vkf_test_layer_counts ().live_imports, 0);
+    ck_assert_int_le (vkf_test_layer_count_calls ("import"), round);
+  }
+  munmap (address, FRAME_SIZE);
+}
+GST_END_TEST
+
+static void
+free_unless_imported (gpointer data)
+{
+  ck_assert_int_eq (vkf_test_layer_counts ().live_imports, 0);
+  g_free (data);
+}
+
+GST_START_TEST (test_import_ends_before_the_bytes_are_freed)
+{
+  g_autoptr (GstHarness) harness = new_harness (NULL);
+  guint8 *data = g_malloc (FRAME_SIZE);
+  g_autoptr (GstMemory) memory =
+      gst_memory_new_wrapped (0, data, FRAME_SIZE, 0, FRAME_SIZE, data, free_unless_imported);
+
+  send_frame (harness, memory, 1);
+  send_frame (harness, memory, 2);
+  ck_assert_int_eq (vkf_test_layer_counts ().live_imports, 1);
+}
+GST_END_TEST
+
+GST_START_TEST (test_import_follows_a_resized_memory)
+{
+  g_autoptr (GstHarness) harness = new_harness (NULL);
+  g_autoptr (GstMemory) memory = gst_allocator_alloc (NULL, 3 * FRAME_SIZE, NULL);
+
+  gst_memory_resize (memory, FRAME_SIZE, FRAME_SIZE);
+  send_frame (harness, memory, 1);
+  send_frame (harness, memory, 2);
+  gst_memory_resize (memory, FRAME_SIZE, FRAME_SIZE);
+  send_frame (harness, memory, 3);
+  gst_memory_resize (memory, -2 * (gssize) FRAME_SIZE, FRAME_SIZE);
+  send_frame (harness, memory, 4);
+}
+GST_END_TEST
+
+GST_START_TEST (test_imported_memory_outlives_the_pipeline)
+{
+  GstMemory *memory = gst_allocator_alloc (NULL, FRAME_SIZE, NULL);
+
+  for (guint8 round = 1; round <= 2; round++) {
+    g_autoptr (GstHarness) harness = new_harness (devices[__i__]);
+
+    for (guint8 use = 0; use < 3; use++)
+      send_frame (harness, memory, 10 * round + use);
+  }
+  ck_assert_int_ge (vkf_test_layer_count_calls ("import"), 1);
+  gst_memory_unref (memory);
+  ck_assert_int_eq (vkf_test_layer_counts ().live_objects, 0);
+}
+GST_END_TEST
+
+GST_START_TEST (test_import_of_a_lost_device_is_not_used_again)
+{
+  g_autoptr (GstMemory) memory = gst_allocator_alloc (NULL, FRAME_SIZE, NULL);
+  g_autoptr (GstHarness) doomed = new_harness (NULL);
+
+  send_frame (doomed, memory, 1);
+  send_frame (doomed, memory, 2);
+  vkf_test_layer_reset ();
+  vkf_test_layer_fail ("vkQueueSubmit", 1, 1, VK_ERROR_DEVICE_LOST);
+  ck_assert_int_eq (
+      gst_harness_push (doomed, gst_buffer_new_allocate (NULL, FRAME_SIZE, NULL)), GST_FLOW_ERROR);
+
+  g_autoptr (GstHarness) harness = new_harness (NULL);
+  for (guint8 level = 3; level <= 5; level++)
+    send_frame (harness, memory, level);
+}
+GST_END_TEST
+
+GST_START_TEST (test_without_the_extension_frames_are_copied)
+{
+  g_autoptr (GstHarness) harness = new_harness ("discrete+no-import");
+  g_autoptr (GstMemory) memory = gst_allocator_alloc (NULL, FRAME_SIZE, NULL);
+
+  for (guint8 level = 1; level <= 3; level++)
+    send_frame (harness, memory, level);
+  ck_assert_int_eq (traffic_counts ().copies, 3);
+}
+GST_END_TEST
+
+static Suite *
+imports_suite (void)
+{
+  Suite *suite = suite_create ("imports");
+  TCase *tcase = test_suite_add_bare_case (suite, "imports");
+  const gint n_devices = G_N_ELEMENTS (devices);
+
+  vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
+  tcase_add_loop_test (tcase, test_recycled_memory_is_imported_once, 0, n_devices);
+  tcase_add_loop_test (tcase, test_import_is_not_tied_to_an_address, 0, n_devices);
+  tcase_add_test (tcase, test_import_ends_before_the_bytes_are_freed);
+  tcase_add_test (tcase, test_import_follows_a_resized_memory);
+  tcase_add_loop_test (tcase, test_imported_memory_outlives_the_pipeline, 0, n_devices);
+  tcase_add_test (tcase, test_import_of_a_lost_device_is_not_used_again);
+  tcase_add_test (tcase, test_without_the_extension_frames_are_copied);
+  return suite;
+}
+
+VKF_CHECK_MAIN (imports)

@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Whatever happens to the tiles, vkttamerge gives a whole frame, none, or an error that says why.
+ */
+#include "stream.h"
+
+#define N_FRAMES 3
+/* Four tiles in two variants. */
+#define N_PIECES 8
+#define WIDTH 20
+#define HEIGHT 18
+#define CUTTER "vktta tile-width=12 tile-height=12 padding=2 variants=identity+rotate-cw"
+
+typedef struct {
+  TestFrame *frames[N_FRAMES];
+  TestRun *cut;
+  GstHarness *harness;
+  GstBus *bus;
+  gboolean timed;
+} Merge;
+
+static void
+merge_start (Merge *merge, gboolean timed)
+{
+  *merge = (Merge){ .timed = timed };
+  for (guint f = 0; f < N_FRAMES; f++) {
+    merge->frames[f] = test_frame_new ("RGBA", WIDTH, HEIGHT);
+    test_frame_fill_random (merge->frames[f], test_suite_seed () + f);
+  }
+  g_autoptr (GstCaps) caps = test_frame_caps (merge->frames[0]);
+  merge->cut = test_run_new (caps, CUTTER " ! video/x-raw,format=RGB");
+  for (guint f = 0; f < N_FRAMES; f++)
+    test_run_push (merge->cut, test_frame_to_buffer (merge->frames[f], NULL));
+  test_run_finish (merge->cut);
+  test_run_assert_samples (merge->cut, N_FRAMES * N_PIECES);
+
+  merge->harness = gst_harness_new ("vkttamerge");
+  merge->bus = gst_bus_new ();
+  gst_element_set_bus (merge->harness->element, merge->bus);
+  gst_harness_set_src_caps (
+      merge->harness, gst_caps_ref (gst_sample_get_caps (test_run_sample (merge->cut, 0))));
+}
+
+static void
+merge_clear (Merge *merge)
+{
+  gst_bus_set_flushing (merge->bus, TRUE);
+  gst_harness_teardown (merge->harness);
+  gst_object_unref (merge->bus);
+  test_run_free (merge->cut);
+  for (guint f = 0; f < N_FRAMES; f++)
+    test_frame_free (merge->frames[f]);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Merge, merge_clear)
+
+static GstBuffer *
+copy_piece (const Merge *merge, guint frame, guint piece)
+{
+  GstBuffer *buffer = gst_buffer_copy (test_run_buffer (merge->cut, frame * N_PIECES + piece));
+
+  GST_BUFFER_FLAG_UNSET (buffer, GST_BUFFER_FLAG_DISCONT);
+  if (!merge->timed)
+    GST_BUFFER_PTS (buffer) = GST_BUFFER_DURATION (buffer) = GST_CLOCK_TIME_NONE;
+  return buffer;
+}
+
+/* Pieces are digits. */
+static void
+push_pieces (Merge *merge, guint frame, const gchar *pieces)
+{
+  for (; *pieces; pieces++) {
+    ck_assert_int_eq (
+        gst_harness_push (merge->harness, copy_piece (merge, frame, *pieces - '0')), GST_FLOW_OK);
+  }
+}
+
+/* Returns whether the frame is marked DISCONT. */
+static gboolean
+pull_frame (Merge *merge, guint frame)
+{
+  g_autoptr (GstBuffer) buffer = gst_harness_try_pull (merge->harness);
+  g_autoptr (TestFrame) got = test_frame_new ("RGBA", WIDTH, HEIGHT);
+
+  fail_unless (buffer != NULL, "frame %u did not come", frame);
+  test_frame_read (got, buffer);
+  test_frame_assert_close (got, merge->frames[frame], 0, "the merged frame");
+  return GST_BUFFER_IS_DISCONT (buffer);
+}
+
+static void
+assert_nothing_more (Merge *merge, guint n_warnings)
+{
+  guint got = 0;
+
+  for (GstMessage *m; (m = gst_bus_pop_filtered (merge->bus, GST_MESSAGE_WARNING)); got++)
+    gst_message_unref (m);
+  ck_assert_int_eq (got, n_warnings);
+  ck_assert_int_eq (gst_harness_buffers_in_queue (merge->harness), 0);
+}
+
+GST_START_TEST (test_any_order_and_repeats)
+{
+  g_auto (Merge) merge;
+
+  merge_start (&merge, TRUE);
+  push_pieces (&merge, 0, "76543210");
+  push_pieces (&merge, 1, "3305160274");
+  push_pieces (&merge, 2, "012345677");
+  for (guint f = 0; f < N_FRAMES; f++)
+    pull_frame (&merge, f);
+  fail_unless (gst_harness_push_event (merge.harness, gst_event_new_eos ()));
+  assert_nothing_more (&merge, 0);
+}
+GST_END_TEST
+
+GST_START_TEST (test_frame_with_a_lost_tile_is_dropped)
+{
+  static const gchar *const survivors[] = { "1234567", "0124567", "0123456", "01234566", "5" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (survivors); i++) {
+    g_auto (Merge) merge;
+
+    merge_start (&merge, TRUE);
+    push_pieces (&merge, 0, "01234567");
+    push_pieces (&merge, 1, survivors[i]);
+    push_pieces (&merge, 2, "01234567");
+    pull_frame (&merge, 0);
+    fail_unless (pull_frame (&merge, 2), "the frame after %s is not DISCONT", survivors[i]);
+    assert_nothing_more (&merge, 1);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_halves_of_two_frames_make_no_frame)
+{
+  for (gint timed = 0; timed < 2; timed++) {
+    g_auto (Merge) merge;
+
+    merge_start (&merge, timed);
+    push_pieces (&merge, 0, "0123");
+    push_pieces (&merge, 1, "4567");
+    push_pieces (&merge, 2, "01234567");
+    pull_frame (&merge, 2);
+    assert_nothing_more (&merge, 2);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_seek_in_mid_frame)
+{
+  g_auto (Merge) merge;
+  GstSegment segment;
+
+  merge_start (&merge, TRUE);
+  push_pieces (&merge, 0, "01234567");
+  pull_frame (&merge, 0);
+  push_pieces (&merge, 1, "01234");
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_harness_push_event (merge.harness, gst_event_new_flush_start ());
+  gst_harness_push_event (merge.harness, gst_event_new_flush_stop (TRUE));
+  gst_harness_push_event (merge.harness, gst_event_new_segment (&segment));
+
+  /* Nothing from before the flush counts. */
+  push_pieces (&merge, 1, "567");
+  assert_nothing_more (&merge, 0);
+  push_pieces (&merge, 1, "01234");
+  fail_unless (pull_frame (&merge, 1));
+  assert_nothing_more (&merge, 0);
+}
+GST_END_TEST
+
+GST_START_TEST (test_eos_in_mid_frame)
+{
+  static const gchar *const arrived[] = { "0123456", "" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (arrived); i++) {
+    g_auto (Merge) merge;
+
+    merge_start (&merge, TRUE);
+    push_pieces (&merge, 0, arrived[i]);
+    fail_unless (gst_harness_push_event (merge.harness, gst_event_new_eos ()));
+    assert_nothing_more (&merge, *arrived[i] ? 1 : 0);
+    g_autoptr (GstEvent) eos = gst_pad_get_sticky_event (merge.harness->sinkpad, GST_EVENT_EOS, 0);
+    fail_unless (eos != NULL);
+  }
+}
+GST_END_TEST
+
+static void
+assert_merge_error (const gchar *model, const gchar *expected, const gchar *came)
+{
+  g_autoptr (TestFrame) frame = test_frame_new ("RGB", WIDTH, HEIGHT);
+  g_autoptr (TestRun) run = test_run_frame (frame, "%s ! vkttamerge name=merge", model);
+
+  test_run_assert_error (run, expected);
+  test_run_assert_error (run, came);
+  ck_assert_str_eq (GST_MESSAGE_SRC_NAME (run->errors->pdata[0]), "merge");
+  ck_assert_int_eq (run->samples->len, 0);
+}
+
+GST_START_TEST (test_factor_must_be_whole)
+{
+  assert_merge_error (CUTTER " ! vkscale ! video/x-raw,width=24,height=24", "16x16", "24x24");
+  assert_merge_error (CUTTER " ! vkscale ! video/x-raw,width=32,height=48", "16x16", "32x48");
+  assert_merge_error (CUTTER " ! vkscale ! video/x-raw,width=8,height=8", "16x16", "8x8");
+}
+GST_END_TEST
+
+GST_START_TEST (test_channels_must_stay)
+{
+#define TENSORS CUTTER " ! other/tensors ! vkscale ! other/tensors,dimensions="
+  assert_merge_error (TENSORS "16:16:1:2", "3 channels", "1");
+  assert_merge_error (TENSORS "16:16:4:2", "3 channels", "4");
+}
+GST_END_TEST
+
+GST_START_TEST (test_meta_must_come)
+{
+  assert_merge_error ("identity", "GstVkfTileMeta", "gst_buffer_copy_into");
+}
+GST_END_TEST
+
+static void
+push_with_field (Merge *merge, guint spoilt_piece, const gchar *field, const GValue *value)
+{
+  for (guint piece = 0; piece < N_PIECES; piece++) {
+    GstBuffer *buffer = copy_piece (merge, 0, piece);
+
+    if (piece == spoilt_piece) {
+      GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, "GstVkfTileMeta");
+      gst_structure_set_value (gst_custom_meta_get_structure (meta), field, value);
+    }
+    if (gst_harness_push (merge->harness, buffer) != GST_FLOW_OK)
+      return;
+  }
+}
+
+GST_START_TEST (test_spoilt_meta_gives_an_error)
+{
+  static const gchar *const spoilt[] = { "m,tile=-1", "m,tile=4", "m,tile=2147483647",
+    "m,tile=text", "m,variant=-1", "m,variant=8", "m,variant=1", "m,alpha=(buffer)00",
+    "m,alpha=7" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (spoilt); i++) {
+    g_autoptr (GstStructure) change = gst_structure_from_string (spoilt[i], NULL);
+    const gchar *field = gst_structure_nth_field_name (change, 0);
+    g_auto (Merge) merge;
+
+    merge_start (&merge, TRUE);
+    push_with_field (&merge, 2, field, gst_structure_get_value (change, field));
+    g_autoptr (GstMessage) error = gst_bus_pop_filtered (merge.bus, GST_MESSAGE_ERROR);
+    fail_unless (error != NULL, "%s gave no error", spoilt[i]);
+    assert_nothing_more (&merge, 0);
+  }
+}
+GST_END_TEST
+
+static Suite *
+merge_faults_suite (void)
+{
+  Suite *suite = suite_create ("merge-faults");
+  TCase *tcase = test_suite_add_case (suite, "merge-faults");
+
+  tcase_add_test (tcase, test_any_order_and_repeats);
+  tcase_add_test (tcase, test_frame_with_a_lost_tile_is_dropped);
+  tcase_add_test (tcase, test_halves_of_two_frames_make_no_frame);
+  tcase_add_test (tcase, test_seek_in_mid_frame);
+  tcase_add_test (tcase, test_eos_in_mid_frame);
+  tcase_add_test (tcase, test_factor_must_be_whole);
+  tcase_add_test (tcase, test_channels_must_stay);
+  tcase_add_test (tcase, test_meta_must_come);
+  tcase_add_test (tcase, test_spoilt_meta_gives_an_error);
+  return suite;
+}
+
+VKF_CHECK_MAIN (merge_faults)

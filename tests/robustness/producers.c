@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Real decoders and parsers, writing into our memory or their own, give the pixels they decoded.
+ */
+#include "compare.h"
+
+#define N_FRAMES 8
+#define SCALER "vkscale ! video/x-raw,format=RGBA,width=97,height=61"
+
+static const struct {
+  const gchar *format;
+  gint width, height;
+  const gchar *encoder, *decoder;
+} codecs[] = {
+  /* Neither side is a whole number of macroblocks. */
+  { "I420", 854, 482, "x264enc speed-preset=veryfast threads=1", "avdec_h264" },
+  { "I420", 322, 242, "vp8enc deadline=1", "vp8dec" },
+  { "I420", 641, 483, "vp9enc deadline=1 cpu-used=8", "vp9dec" },
+  { "I420", 323, 243, "jpegenc", "jpegdec" },
+  { "RGB", 323, 243, "pngenc compression-level=0", "pngdec" },
+  /* Takes the bytes for smaller frames with longer rows. */
+  { "NV12", 640, 480, "identity",
+      "rawvideoparse format=nv12 width=601 height=470 plane-strides=\"<640,640>\" "
+      "plane-offsets=\"<3,307202>\" frame-size=460800" },
+};
+
+/* The chain's output for a moving picture. */
+static TestRun *
+run_codec (guint index, const gchar *chain)
+{
+  g_autoptr (TestFrame) frame =
+      test_frame_new (codecs[index].format, codecs[index].width, codecs[index].height);
+  g_autoptr (GstCaps) caps = test_frame_caps (frame);
+  TestRun *run =
+      test_run_new (caps, "%s ! %s ! %s", codecs[index].encoder, codecs[index].decoder, chain);
+
+  for (gint n = 0; n < N_FRAMES; n++) {
+    for (gint c = 0; c < frame->n_components; c++) {
+      gint width = test_frame_component_width (frame, c);
+
+      for (gint i = 0; i < (gint) test_frame_n_samples (frame, c); i++)
+        frame->samples[c][i] = (((i % width + 5 * n) ^ (i / width)) + 60 * c) % 256;
+    }
+    test_run_push (run, test_frame_to_buffer (frame, NULL));
+  }
+  test_run_finish (run);
+  test_run_assert_samples (run, N_FRAMES);
+  return run;
+}
+
+GST_START_TEST (test_producer)
+{
+  g_autoptr (TestRun) direct = run_codec (__i__, SCALER);
+  g_autoptr (TestRun) decoded = run_codec (__i__, "identity");
+  g_autoptr (TestRun) clean =
+      test_run_new (gst_sample_get_caps (test_run_sample (decoded, 0)), SCALER);
+
+  for (guint n = 0; n < N_FRAMES; n++) {
+    g_autoptr (TestFrame) frame = test_frame_from_sample (test_run_sample (decoded, n), TEST_NCHW);
+
+    test_run_push (clean, test_frame_to_buffer (frame, NULL));
+  }
+  test_run_finish (clean);
+  assert_same_output (direct, clean, codecs[__i__].decoder);
+}
+GST_END_TEST
+
+static Suite *
+producers_suite (void)
+{
+  Suite *suite = suite_create ("producers");
+
+  tcase_add_loop_test (
+      test_suite_add_case (suite, "producers"), test_producer, 0, G_N_ELEMENTS (codecs));
+  return suite;
+}
+
+VKF_CHECK_MAIN (producers)

@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Frames stay on the device, the steady state allocates nothing, and nobody waits too little.
+ */
+#include "stream.h"
+#include "test-layer.h"
+#include "traffic.h"
+
+#define N_FRAMES 5
+/* One buffer a frame, and no alpha, which would go around. */
+#define BATCH "vktta padding=2 ! other/tensors,types=uint8"
+#define SMALL_RGB "video/x-raw,format=RGB,width=64,height=48"
+#define SINK " ! " CHECKED_SINK
+
+/* Long enough for work that is wrongly not waited for to get ahead. A right run cannot fail. */
+#define HEAD_START (100 * G_TIME_SPAN_MILLISECOND)
+
+GST_START_TEST (test_chain_uploads_and_downloads_once)
+{
+  static const struct {
+    const gchar *chain;
+    gint n_sinks, copies;
+  } chains[] = {
+    { SCALE " ! " BORDER " ! " BATCH SINK, 1, 0 },
+    { FOREIGN_MEMORY SCALE " ! " BORDER " ! " BATCH SINK, 1, 1 },
+    { SCALE " ! queue ! " BORDER " ! queue ! " BATCH " ! queue" SINK, 1, 0 },
+    { SCALE " ! tee ! " BORDER " ! tee ! " BATCH SINK, 1, 0 },
+    { SCALE " ! vkscale ! " BORDER " inside=true ! " BATCH SINK, 1, 0 },
+    { ALL_ELEMENTS SINK, 1, 0 },
+    { SCALE " ! tee name=t ! queue ! " BORDER SINK " t. ! queue ! " BATCH SINK, 2, 0 },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Stream) stream = stream_new (N_FRAMES, SMALL_RGB, "%s", chains[i].chain);
+
+    traffic_reset ();
+    stream_run (stream);
+    stream_assert_clean (stream, chains[i].n_sinks * N_FRAMES);
+    Traffic got = traffic_counts ();
+    fail_unless (got.uploads == N_FRAMES && got.downloads == chains[i].n_sinks * N_FRAMES &&
+            got.copies == chains[i].copies * N_FRAMES,
+        "%s: %d uploads, %d downloads and %d copies for %d frames", chains[i].chain, got.uploads,
+        got.downloads, got.copies, N_FRAMES);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_stock_branch_of_a_tee_gets_its_frames)
+{
+  g_autoptr (Stream) stream = stream_new (N_FRAMES, SMALL_RGB,
+      SCALE " ! tee name=t ! queue ! " BORDER SINK " t. ! queue" SINK " t. ! queue" SINK);
+
+  traffic_reset ();
+  stream_run (stream);
+  stream_assert_clean (stream, 3 * N_FRAMES);
+  ck_assert_int_eq (traffic_counts ().downloads, 2 * N_FRAMES);
+}
+GST_END_TEST
+
+/* Pools grow to the work in flight, which depends on timing; so only growth per frame is wrong. */
+GST_START_TEST (test_steady_state_creates_nothing)
+{
+  static const gchar *const chains[] = { ALL_ELEMENTS, FOREIGN_MEMORY SCALE };
+
+  for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Stream) stream = stream_new (-1, LARGE_RGBA, "%s" SINK, chains[i]);
+    guint n_windows = 0;
+
+    stream_start (stream);
+    stream_await_frames (stream, 2);
+    do {
+      fail_unless (++n_windows <= 8, "%s keeps creating Vulkan objects", chains[i]);
+      vkf_test_layer_reset ();
+      stream_await_frames (stream, 40);
+      ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateComputePipelines"), 0);
+    } while (vkf_test_layer_counts ().creations > 0);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_restarts_do_not_pile_up_objects)
+{
+  g_autoptr (Stream) stream = stream_new (2, SMALL_RGBA, ALL_ELEMENTS SINK);
+  guint settled = 0;
+
+  for (guint round = 0; round < 40; round++) {
+    stream_run (stream);
+    if (round < 10)
+      settled = MAX (settled, vkf_test_layer_counts ().live_objects);
+  }
+  stream_assert_clean (stream, 80);
+  /* Less than one for each later round. */
+  ck_assert_int_lt (vkf_test_layer_counts ().live_objects, settled + 30);
+}
+GST_END_TEST
+
+/* Runs until everything is allocated and compiled, then holds the GPU back. */
+static Stream *
+start_held_stream (const gchar *chain)
+{
+  Stream *stream = stream_new (-1, LARGE_RGBA, "%s", chain);
+
+  stream_start (stream);
+  stream_await_frames (stream, 3);
+  vkf_test_layer_hold_queues ();
+  vkf_test_layer_reset ();
+  return stream;
+}
+
+/* The source would paint over frames that the GPU has yet to read, or never stop. */
+GST_START_TEST (test_source_runs_ahead_of_a_slow_gpu_but_not_far)
+{
+#define DEEP_QUEUE " ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0"
+  static const gchar *const chains[] = { SCALE DEEP_QUEUE SINK,
+    FOREIGN_MEMORY SCALE DEEP_QUEUE SINK };
+
+  for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Stream) stream = start_held_stream (chains[i]);
+
+    g_usleep (3 * HEAD_START);
+    guint n_in_flight = vkf_test_layer_count_calls ("vkQueueSubmit");
+    vkf_test_layer_release_queues ();
+    fail_unless (n_in_flight <= 32, "%u jobs are in flight", n_in_flight);
+    stream_await_frames (stream, 40);
+    stream_stop (stream);
+    stream_assert_clean (stream, -1);
+  }
+}
+GST_END_TEST
+
+static gpointer
+release_later (gpointer released)
+{
+  g_usleep (HEAD_START);
+  g_atomic_int_set ((gint *) released, TRUE);
+  vkf_test_layer_release_queues ();
+  return NULL;
+}
+
+typedef enum {
+  MAP_OUTPUT,
+  WRITE_INPUT,
+  EOS,
+  DRAIN,
+  FLUSH,
+  STOP,
+  N_WAITERS
+} Waiter;
+
+static void
+do_what_must_wait (Waiter waiter, GstHarness *harness, GstMemory *input, GstBuffer *output)
+{
+  g_autoptr (GstQuery) drain = gst_query_new_drain ();
+  GstMapInfo map;
+
+  switch (waiter) {
+    case MAP_OUTPUT:
+      fail_unless (gst_buffer_map (output, &map, GST_MAP_READ));
+      gst_buffer_unmap (output, &map);
+      break;
+    case WRITE_INPUT:
+      fail_unless (gst_memory_map (input, &map, GST_MAP_WRITE));
+      gst_memory_unmap (input, &map);
+      break;
+    case EOS:
+      gst_harness_push_event (harness, gst_event_new_eos ());
+      break;
+    case DRAIN:
+      gst_pad_peer_query (harness->srcpad, drain);
+      break;
+    case FLUSH:
+      gst_harness_push_event (harness, gst_event_new_flush_start ());
+      gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
+      break;
+    default:
+      gst_element_set_state (harness->element, GST_STATE_READY);
+  }
+}
+
+GST_START_TEST (test_push_does_not_wait_but_these_do)
+{
+  for (Waiter waiter = 0; waiter < N_WAITERS; waiter++) {
+    g_autoptr (GstHarness) harness = gst_harness_new_parse (BORDER);
+    gint released = FALSE;
+
+    gst_harness_set_src_caps_str (harness, SMALL_RGBA ",framerate=30/1");
+    gst_buffer_unref (
+        gst_harness_push_and_pull (harness, gst_harness_create_buffer (harness, 64 * 48 * 4)));
+    GstBuffer *input = gst_harness_create_buffer (harness, 64 * 48 * 4);
+    g_autoptr (GstMemory) memory = gst_buffer_get_memory (input, 0);
+    fail_unless (gst_memory_is_type (memory, "VkfMemory"));
+
+    vkf_test_layer_hold_queues ();
+    g_autoptr (GstBuffer) output = gst_harness_push_and_pull (harness, input);
+    GThread *releaser = g_thread_new ("release", release_later, &released);
+    do_what_must_wait (waiter, harness, memory, output);
+    fail_unless (g_atomic_int_get (&released), "waiter %d did not wait for the GPU", waiter);
+    g_thread_join (releaser);
+  }
+}
+GST_END_TEST
+
+static Suite *
+residency_suite (void)
+{
+  Suite *suite = suite_create ("residency");
+  TCase *tcase = test_suite_add_case (suite, "residency");
+
+  vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
+  vkf_test_layer_play ("discrete");
+  tcase_add_test (tcase, test_chain_uploads_and_downloads_once);
+  tcase_add_test (tcase, test_stock_branch_of_a_tee_gets_its_frames);
+  tcase_add_test (tcase, test_steady_state_creates_nothing);
+  tcase_add_test (tcase, test_restarts_do_not_pile_up_objects);
+  tcase_add_test (tcase, test_source_runs_ahead_of_a_slow_gpu_but_not_far);
+  tcase_add_test (tcase, test_push_does_not_wait_but_these_do);
+  return suite;
+}
+
+VKF_CHECK_MAIN (residency)
