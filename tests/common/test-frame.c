@@ -218,3 +218,16 @@ test_frame_assert_close (
     }
   }
 }
+
+void
+test_frame_assert_flat (
+    const TestFrame *got, const gdouble *values, gdouble tolerance, const gchar *what)
+{
+  g_autoptr (TestFrame) expected = test_frame_new_like (got, got->width, got->height);
+
+  for (gint c = 0; c < got->n_components; c++) {
+    for (gsize i = 0, n = test_frame_n_samples (got, c); i < n; i++)
+      expected->samples[c][i] = values[c];
+  }
+  test_frame_assert_close (got, expected, tolerance, what);
+}

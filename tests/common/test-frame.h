@@ -52,5 +52,7 @@ void test_frame_fill_flat (TestFrame *frame, const gdouble *values);
  * samples are within the tolerance. NaN equals NaN. */
 void test_frame_assert_close (
     const TestFrame *got, const TestFrame *expected, gdouble tolerance, const gchar *what);
+void test_frame_assert_flat (
+    const TestFrame *got, const gdouble *values, gdouble tolerance, const gchar *what);
 void test_frame_assert_same_shape (
     const TestFrame *got, const TestFrame *expected, const gchar *what);

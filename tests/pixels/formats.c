@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Every format goes into and comes out of every element, and copies are bit-exact. */
+#include "job.h"
+
+/* Each round pairs every input with another output; depth adds rounds. */
+GST_START_TEST (test_every_format_in_and_out)
+{
+  for (guint round = 0; round < test_suite_depth (); round++) {
+    guint distance = test_suite_seed () + 6 + 5 * __i__ + round;
+
+    for (guint i = 0; i < job_n_formats (); i++) {
+      guint32 seed = test_suite_seed () * 1000 + round * job_n_formats () + i;
+      Job job = job_draw (__i__, seed, job_format (i), job_format (i + distance));
+
+      job_check (&job);
+    }
+  }
+}
+GST_END_TEST
+
+static void
+assert_is_crop (const TestFrame *out, const TestFrame *in, RefRect crop)
+{
+  g_autoptr (TestFrame) expected = test_frame_new_like (in, crop.width, crop.height);
+  g_autofree gchar *what = g_strdup_printf ("%s to %s", in->format->name, out->format->name);
+
+  for (gint c = 0; c < in->n_components; c++) {
+    gboolean is_chroma = c == 1 || c == 2;
+    gint left = crop.x / (is_chroma ? in->format->sub_x : 1);
+    gint top = crop.y / (is_chroma ? in->format->sub_y : 1);
+
+    for (gint y = 0; y < test_frame_component_height (expected, c); y++) {
+      for (gint x = 0; x < test_frame_component_width (expected, c); x++)
+        *test_frame_at (expected, c, x, y) = *test_frame_at (in, c, left + x, top + y);
+    }
+  }
+  test_frame_assert_close (out, expected, 0, what);
+}
+
+/* Whatever the method and the rounding. */
+static void
+check_even_crop (JobElement element, const gchar *from, const gchar *to, guint seed)
+{
+  static const RefRect crops[] = { { 2, 4, 22, 10 }, { 6, 2, 31, 7 }, { 4, 2, 1, 1 } };
+  g_autoptr (TestFrame) in = job_frame_new (from, 37, 15);
+
+  test_frame_fill_random (in, seed);
+  for (gsize i = 0; i < G_N_ELEMENTS (crops); i++) {
+    Job job = { element, .frame = in, .out = to, .crop = crops[i], .out_width = crops[i].width,
+      .out_height = crops[i].height, .scale = { (seed + i) % REF_N_METHODS, .rounding = i },
+      .tta.variants = 1, .padded_rows = i == 1, .seed = seed };
+    g_autoptr (TestFrame) out = job_output (&job);
+
+    assert_is_crop (out, in, crops[i]);
+  }
+}
+
+GST_START_TEST (test_even_crop_is_bit_exact)
+{
+  for (guint i = 0; i < job_n_formats (); i++)
+    check_even_crop (__i__, job_format (i), job_format (i), i);
+}
+GST_END_TEST
+
+GST_START_TEST (test_repacking_is_bit_exact)
+{
+  static const gchar *const pairs[][2] = { { "RGB", "GBR" }, { "BGRP", "BGR" }, { "ARGB", "BGRA" },
+    { "xBGR", "RGBx" }, { "NV21", "I420" }, { "YV12", "NV12" }, { "YUY2", "Y42B" },
+    { "Y42B", "UYVY" }, { "P010_10LE", "I420_10LE" }, { "I420_10LE", "P010_10LE" },
+    { "RGBA_F16LE", "float16/nchw/4" }, { "float32/nhwc/4", "RGBA_F32LE" },
+    { "int16/nhwc/2", "int16/nchw/2" }, { "BGR", "uint8/nchw" } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (pairs); i++)
+    check_even_crop (i % JOB_MERGE, pairs[i][0], pairs[i][1], i);
+}
+GST_END_TEST
+
+/* Odd rows end inside a word, and odd sizes inside a chroma sample. */
+GST_START_TEST (test_awkward_sizes)
+{
+  static const gint sizes[][2] = { { 1, 1 }, { 1, 6 }, { 7, 1 }, { 2, 3 }, { 5, 4 }, { 67, 9 } };
+
+  for (guint i = 0; i < job_n_formats (); i++) {
+    for (guint s = 0; s < G_N_ELEMENTS (sizes); s++) {
+      job_check (&(Job){ JOB_BORDER, job_format (i), job_format (i), sizes[s][0], sizes[s][1],
+          .border = { 2, s % 3, 2, 1, REF_PAD_REFLECT }, .padded_rows = s & 1, .seed = s });
+    }
+  }
+}
+GST_END_TEST
+
+static Suite *
+formats_suite (void)
+{
+  Suite *suite = suite_create ("formats");
+  TCase *tcase = test_suite_add_case (suite, "general");
+
+  tcase_add_loop_test (tcase, test_every_format_in_and_out, JOB_SCALE, JOB_N_ELEMENTS);
+  tcase_add_loop_test (tcase, test_even_crop_is_bit_exact, JOB_SCALE, JOB_MERGE);
+  tcase_add_test (tcase, test_repacking_is_bit_exact);
+  tcase_add_test (tcase, test_awkward_sizes);
+  return suite;
+}
+
+VKF_CHECK_MAIN (formats)

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * One frame through one element, compared with the reference. */
+#pragma once
+
+#include "common/test-common.h"
+#include "reference/reference.h"
+
+typedef enum {
+  JOB_SCALE,
+  JOB_BORDER,
+  JOB_TTA,
+  JOB_MERGE, /* vktta, a model, and vkttamerge */
+  JOB_N_ELEMENTS,
+} JobElement;
+
+/* Formats read "NV12[/colorimetry[/chroma-site]]" or "float16[/nchw|nhwc[/channels]]". Fields left
+ * zero stand for the element's defaults, except scale.method and scale.add_borders. */
+typedef struct {
+  JobElement element;
+  const gchar *in, *out;
+  gint width, height;
+  gint out_width, out_height; /* JOB_SCALE only */
+  RefScale scale;
+  RefBorder border;
+  RefTta tta;
+  RefValues values;
+  RefRect crop; /* the properties */
+  RefRect visible; /* a GstVideoCropMeta */
+  gint n_images;
+  const gchar *pixel_aspect_ratio;
+  gboolean padded_rows;
+  guint32 seed;
+  const TestFrame *frame; /* in place of `in`, the size and random samples */
+
+  /* JOB_MERGE only. Without a model, the tiles are replaced by noise. */
+  const gchar *tiles;
+  gint factor;
+  void (*model) (const TestFrame *tile, TestFrame *enlarged);
+  gboolean shuffled;
+
+  const gchar *note; /* leads a failure's message */
+} Job;
+
+extern const gchar *const job_method_nicks[REF_N_METHODS];
+
+/* Every video format and then every tensor type. */
+guint job_n_formats (void);
+const gchar *job_format (guint index);
+
+TestFrame *job_frame_new (const gchar *format, gint width, gint height);
+
+/* Fails the test unless the element agrees with the reference. */
+void job_check (const Job *job);
+/* The same, and gives the output; of JOB_TTA the first tile. */
+TestFrame *job_output (const Job *job);
+
+/* Draws all of a job from the seed, but for those formats that are given. */
+Job job_draw (JobElement element, guint32 seed, const gchar *in, const gchar *out);

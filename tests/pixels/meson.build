@@ -1,0 +1,23 @@
+pixel_jobs = static_library('pixeljobs', 'job.c', 'job-draw.c', 'job-launch.c', 'job-tiles.c',
+  dependencies: test_common_dep)
+
+pixel_programs = {}
+foreach name : ['formats', 'property', 'scale', 'pictures', 'conversion', 'tensors', 'merge', 'tta',
+    'borderfill', 'vectors']
+  program = executable('pixels-' + name, name + '.c', link_with: pixel_jobs,
+    dependencies: test_common_dep)
+  pixel_programs += {name: program}
+  test(name, program, env: test_env, depends: plugin, suite: 'pixels', timeout: 900)
+endforeach
+
+# A discrete GPU takes other paths: uploads, downloads, flushes, and stores of whole words.
+discrete_env = test_env
+foreach variable, value : test_layer_variables
+  discrete_env.set(variable, value)
+endforeach
+discrete_env.set('VKF_TEST_DEVICE', 'discrete+non-coherent')
+
+foreach name : ['formats', 'property']
+  test(name + '-discrete', pixel_programs[name], env: discrete_env, depends: [plugin, test_layer],
+    suite: 'pixels', timeout: 900)
+endforeach

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * vkscale's methods and modes against the reference. */
+#include "job.h"
+
+#include <math.h>
+
+static const RefConstant translucent = { 0xc0306090 };
+
+/* Up, down, and one of each, at ratios that are not round. */
+static const gint sizes[][4] = { { 13, 9, 31, 20 }, { 47, 38, 17, 13 }, { 9, 30, 22, 11 } };
+
+GST_START_TEST (test_methods_samplings_and_edges)
+{
+  for (RefMethod method = 0; method < REF_N_METHODS; method++) {
+    for (guint i = 0; i < 9 * test_suite_depth (); i++) {
+      const gint *size = sizes[(i + i / 3 + i / 9) % G_N_ELEMENTS (sizes)];
+
+      job_check (&(Job){ JOB_SCALE, "RGBA64_LE", "RGBA64_LE", size[0], size[1], size[2], size[3],
+          { method, i % 3, i / 3 % 3, .constant = translucent }, .seed = i });
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_methods_on_common_formats)
+{
+  static const gchar *const pairs[][2] = { { "RGBA", "RGBA" }, { "NV12/bt709/mpeg2", "NV12" },
+    { "I420/bt709/jpeg", "float16" } };
+
+  for (RefMethod method = 0; method < REF_N_METHODS; method++) {
+    for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++) {
+      job_check (&(Job){ JOB_SCALE, pairs[i][0], pairs[i][1], 144, 80, 72, 40, { method } });
+      job_check (&(Job){ JOB_SCALE, pairs[i][0], pairs[i][1], 36, 20, 72, 40, { method } });
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_envelopes)
+{
+  static const gdouble envelopes[] = { 1, 2, 2.375, 5 };
+
+  for (gsize i = 0; i < 2 * G_N_ELEMENTS (envelopes); i++) {
+    job_check (&(Job){ JOB_SCALE, "float32/nchw/1", "float32/nchw/1", 9, 30, 22, 11,
+        { i % 2 ? REF_SINC : REF_LANCZOS, .envelope = envelopes[i / 2] } });
+  }
+}
+GST_END_TEST
+
+/* Halving averages pairs, which here are ties on both sides of zero. */
+GST_START_TEST (test_rounding_modes)
+{
+  static const gdouble pairs[] = { 0, 1, 1, 2, 4, 4, -1, 0, -2, -1, -3, -2 };
+  static const gdouble rounded[][6] = { [REF_ROUND_NEAREST] = { 0, 2, 4, 0, -2, -2 },
+    [REF_ROUND_TOWARD_ZERO] = { 0, 1, 4, 0, -1, -2 },
+    [REF_ROUND_UP] = { 1, 2, 4, 0, -1, -2 } };
+  g_autoptr (TestFrame) in = job_frame_new ("int8/nchw/1", G_N_ELEMENTS (pairs), 1);
+  g_autoptr (TestFrame) expected = test_frame_new_like (in, in->width / 2, 1);
+
+  memcpy (in->samples[0], pairs, sizeof pairs);
+  for (RefRounding rounding = 0; rounding < G_N_ELEMENTS (rounded); rounding++) {
+    g_autoptr (TestFrame) out = job_output (
+        &(Job){ JOB_SCALE, .frame = in, .out = "int8/nchw/1", .out_width = expected->width,
+            .out_height = 1, .scale = { REF_BILINEAR, .rounding = rounding } });
+
+    memcpy (expected->samples[0], rounded[rounding], sizeof rounded[rounding]);
+    test_frame_assert_close (out, expected, 0, "ties");
+  }
+}
+GST_END_TEST
+
+/* At these sizes float32 coordinates would fall on the wrong side of a tie. */
+GST_START_TEST (test_nearest_is_exact_at_ties)
+{
+  static const gint widths[][2] = { { 1920, 224 }, { 1080, 224 }, { 4094, 46 }, { 14, 4100 } };
+
+  for (gsize i = 0; i < 3 * G_N_ELEMENTS (widths); i++) {
+    const gint *width = widths[i / 3];
+
+    job_check (&(Job){
+        JOB_SCALE, "GRAY16_LE", "GRAY16_LE", width[0], 2, width[1], 2, { REF_NEAREST, i % 3 } });
+    job_check (&(Job){
+        JOB_SCALE, "GRAY16_LE", "GRAY16_LE", 2, width[0], 2, width[1], { REF_NEAREST, i % 3 } });
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_extreme_ratios)
+{
+  static const Job jobs[] = {
+    { JOB_SCALE, "RGBA", "RGBA", 20000, 3, 1, 1, { REF_LANCZOS } },
+    { JOB_SCALE, "RGBA", "RGBA", 3, 20000, 1, 1, { REF_AREA } },
+    { JOB_SCALE, "GRAY8", "GRAY8", 1500, 1500, 1, 1, { REF_LANCZOS } },
+    { JOB_SCALE, "NV12", "NV12", 700, 500, 3, 2, { REF_CATROM, .edge = REF_EDGE_REPLICATE } },
+    { JOB_SCALE, "RGBA", "RGBA", 5000, 2, 2, 700, { REF_MITCHELL } },
+    { JOB_SCALE, "RGBA", "RGBA", 1, 1, 300, 70, { REF_LANCZOS, REF_ALIGN_CORNERS } },
+    { JOB_SCALE, "GRAY8", "GRAY8", 2, 1, 32768, 1, { REF_BILINEAR } },
+    { JOB_SCALE, "GRAY8", "GRAY8", 1, 32768, 1, 32767, { REF_BILINEAR } },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (jobs); i++) {
+    g_autoptr (TestFrame) in = job_frame_new (jobs[i].in, jobs[i].width, jobs[i].height);
+    Job job = jobs[i];
+
+    /* Noise alone averages to grey whichever taps are lost; over a ramp it does not. */
+    test_frame_fill_random (in, i);
+    for (gint c = 0; c < in->n_components; c++) {
+      gsize count = test_frame_n_samples (in, c), width = test_frame_component_width (in, c);
+
+      for (gsize k = 0; k < count; k++) {
+        gsize ramp = 96 * k / count + 96 * (k % width) / width;
+
+        in->samples[c][k] = floor (in->samples[c][k] / 4) + (gdouble) ramp;
+      }
+    }
+    job.frame = in;
+    job_check (&job);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_taps_without_weight_ignore_infinity_and_nan)
+{
+  static const RefMethod methods[] = { REF_NEAREST, REF_BILINEAR, REF_BILINEAR2, REF_AREA,
+    REF_CATROM };
+  g_autoptr (TestFrame) in = job_frame_new ("float32/nchw/3", 13, 11);
+
+  test_frame_fill_random (in, 1);
+  *test_frame_at (in, 0, 4, 5) = INFINITY;
+  *test_frame_at (in, 1, 0, 0) = -INFINITY;
+  *test_frame_at (in, 2, 7, 3) = NAN;
+  for (gsize i = 0; i < G_N_ELEMENTS (methods); i++) {
+    job_check (&(Job){ JOB_SCALE, .frame = in, .out = "float32/nchw/3", .out_width = 26,
+        .out_height = 22, .scale = { methods[i], REF_TOP_LEFT } });
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_letterbox)
+{
+  static const gchar *const formats[] = { "RGBA", "I420/bt709", "I420/1:4:7:1",
+    "P010_10LE/bt2020" };
+
+  for (guint i = 0; i < 32 * test_suite_depth (); i++) {
+    Job job = job_draw (JOB_SCALE, test_suite_seed () + i, "RGBA", "RGBA");
+
+    job.out = formats[i % G_N_ELEMENTS (formats)];
+    job.in = "RGBA";
+    job.scale = (RefScale){ REF_BILINEAR, .add_borders = TRUE, .anchor_top_left = i % 5 == 0,
+      .constant = translucent };
+    job_check (&job);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_interlaced)
+{
+  static const RefMethod methods[] = { REF_NEAREST, REF_BILINEAR, REF_CATROM };
+  static const gint heights[][2] = { { 24, 12 }, { 12, 28 }, { 15, 9 }, { 2, 6 }, { 1, 4 } };
+
+  for (gsize m = 0; m < G_N_ELEMENTS (methods); m++) {
+    for (gsize i = 0; i < 2 * G_N_ELEMENTS (heights); i++) {
+      const gchar *format = i % 2 ? "I420/bt601/mpeg2" : "RGBA";
+
+      job_check (&(Job){ JOB_SCALE, format, format, 10, heights[i / 2][0], 14, heights[i / 2][1],
+          { methods[m], .interlaced = TRUE } });
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_gamma_decode_follows_the_transfer)
+{
+  static const gchar *const formats[] = { "RGBA", "RGBA/1:1:4:1", "RGBA/1:1:1:1", "RGBA/1:1:14:7",
+    "RGBA/1:1:15:7", "RGBA_F32LE", "GRAY8", "NV12/bt709/mpeg2", "float16" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
+    job_check (&(Job){ JOB_SCALE, formats[i], formats[i], 30, 22, 13, 9,
+        { REF_BILINEAR2, .gamma_decode = TRUE }, .seed = i });
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_premultiply_with_edges_and_gamma)
+{
+  for (guint i = 0; i < 6; i++) {
+    job_check (&(Job){ JOB_SCALE, "RGBA", "RGBA", 19, 12, 27, 17,
+        { REF_CATROM, .edge = i % 3, .gamma_decode = i >= 3, .premultiply = TRUE,
+            .constant = translucent },
+        .seed = i });
+  }
+}
+GST_END_TEST
+
+static Suite *
+scale_suite (void)
+{
+  Suite *suite = suite_create ("scale");
+  TCase *tcase = test_suite_add_case (suite, "general");
+
+  tcase_add_test (tcase, test_methods_samplings_and_edges);
+  tcase_add_test (tcase, test_methods_on_common_formats);
+  tcase_add_test (tcase, test_envelopes);
+  tcase_add_test (tcase, test_rounding_modes);
+  tcase_add_test (tcase, test_nearest_is_exact_at_ties);
+  tcase_add_test (tcase, test_extreme_ratios);
+  tcase_add_test (tcase, test_taps_without_weight_ignore_infinity_and_nan);
+  tcase_add_test (tcase, test_letterbox);
+  tcase_add_test (tcase, test_interlaced);
+  tcase_add_test (tcase, test_gamma_decode_follows_the_transfer);
+  tcase_add_test (tcase, test_premultiply_with_edges_and_gamma);
+  return suite;
+}
+
+VKF_CHECK_MAIN (scale)

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Tensors in and out: layouts, channels, normalisation, quantization and batches. */
+#include "job.h"
+
+#define IMAGENET \
+  .n_mean = 3, .mean = { 0.485, 0.456, 0.406 }, .n_std = 3, .std = { 0.229, 0.224, 0.225 }
+
+GST_START_TEST (test_detector_input)
+{
+  g_autoptr (TestFrame) in = job_frame_new ("NV12", 1920, 1080);
+  g_autoptr (TestRun) run = NULL;
+  g_autoptr (TestFrame) out = NULL;
+
+  test_frame_fill_flat (in, (gdouble[]){ 235, 128, 128 });
+  run = test_run_frame (
+      in, "vkscale border-color=0xff727272 ! other/tensors,types=float16,dimensions=640:640:3:1");
+  test_run_assert_samples (run, 1);
+  fail_unless_equals_uint64 (gst_buffer_get_size (test_run_buffer (run, 0)), 2457600);
+  out = test_frame_from_sample (test_run_sample (run, 0), TEST_NCHW);
+  for (gint i = 0; i < 3 * 640 * 640; i++) {
+    gint y = i / 640 % 640,
+         bits = test_half_from_double (out->samples[i / (640 * 640)][i % (640 * 640)]);
+
+    if (bits != (y < 140 || y >= 500 ? 0x3727 : 0x3c00))
+      ck_abort_msg ("Row %d holds 0x%04x", y, bits);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_picture_and_bars_are_normalised_alike)
+{
+  g_autoptr (TestFrame) in = job_frame_new ("RGB", 32, 18);
+  g_autoptr (TestFrame) out = NULL;
+
+  test_frame_fill_flat (in, (gdouble[]){ 114, 114, 114 });
+  out = job_output (&(Job){ JOB_SCALE, .frame = in, .out = "float32", .out_width = 16,
+      .out_height = 16, .scale = { REF_BILINEAR, .add_borders = TRUE, .constant = { 0xff727272 } },
+      .values = { IMAGENET } });
+  test_frame_assert_flat (out, (gdouble[]){ -0.1657, -0.0399, 0.1825 }, 5e-5, "flat 114");
+  test_frame_assert_flat (out,
+      (gdouble[]){ out->samples[0][0], out->samples[1][0], out->samples[2][0] }, 0,
+      "the picture beside its bars");
+}
+GST_END_TEST
+
+GST_START_TEST (test_yuv_outside_the_gamut_is_clamped)
+{
+  static const gdouble colors[][3] = { { 235, 240, 240 }, { 16, 16, 16 }, { 255, 0, 255 },
+    { 0, 255, 0 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (colors); i++) {
+    g_autoptr (TestFrame) in = job_frame_new ("NV12/bt709", 8, 8);
+    g_autoptr (TestFrame) out = NULL;
+
+    test_frame_fill_flat (in, colors[i]);
+    out = job_output (&(Job){ JOB_SCALE, .frame = in, .out = "float32", .out_width = 5,
+        .out_height = 5, .scale = { REF_BILINEAR } });
+    test_frame_assert_flat (out, (gdouble[]){ 0.5, 0.5, 0.5 }, 0.5, "values within 0..1");
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_types_layouts_and_orders)
+{
+  static const RefValues values[] = { { 0 },
+    { .bgr = TRUE, IMAGENET, .quant_scale = 0.0186, .quant_offset = 14 } };
+
+  for (const gchar *const *type = test_tensor_types; *type; type++) {
+    for (guint i = 0; i < 2; i++) {
+      g_autofree gchar *tensor = g_strconcat (*type, i ? "/nhwc" : "/nchw", NULL);
+
+      for (gsize v = 0; v < G_N_ELEMENTS (values); v++) {
+        job_check (&(Job){ JOB_SCALE, "BGRx", tensor, 21, 12, 13, 13,
+            { REF_BILINEAR, .add_borders = TRUE, .constant = { 0xff2060f0 } },
+            .values = values[v] });
+        job_check (&(Job){ JOB_BORDER, tensor, "BGRA", 9, 5, .values = values[v] });
+      }
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_channel_counts)
+{
+  static const gchar *const formats[] = { "float32/nchw/1", "float32/nchw/2", "float32/nchw/3",
+    "float32/nchw/4", "RGBA_F32LE" };
+  const RefValues values = { .n_mean = 1, .mean = { 0.25 }, .n_std = 1, .std = { 0.5 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (formats) - 1; i++) {
+    for (gsize o = 0; o < G_N_ELEMENTS (formats); o++) {
+      job_check (&(Job){ JOB_BORDER, formats[i], formats[o], 7, 4, .values = values,
+          .border = { .top = 1, .constant = { 0x40e08020 } } });
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_every_image_of_a_batch)
+{
+  for (JobElement element = 0; element < JOB_N_ELEMENTS; element++) {
+    for (guint i = 0; i < 2; i++) {
+      job_check (&(Job){ element, "float16/nchw/4", "float16/nhwc/4", 11, 7, 5, 9, { REF_CATROM },
+          { 1, 2, 3, 0, REF_PAD_WRAP }, { 6, 4, 1, 0x31, i == 0 }, .n_images = 3 + 2 * (gint) i,
+          .tiles = "float16", .factor = 2 });
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_batch_becomes_frames)
+{
+  g_autoptr (TestFrame) in = test_frame_new_tensor ("uint8", TEST_NCHW, 5, 3, 1, 4);
+  g_autoptr (TestFrame) image = test_frame_new ("GRAY8", 5, 3);
+  g_autoptr (TestRun) run = NULL;
+
+  test_frame_fill_random (in, 1);
+  run = test_run_frame (in, "vkscale ! video/x-raw,format=GRAY8");
+  test_run_assert_samples (run, in->n_images);
+  for (gint n = 0; n < in->n_images; n++) {
+    g_autoptr (TestFrame) out = job_frame_new ("GRAY8", 5, 3);
+
+    test_frame_read (out, test_run_buffer (run, n));
+    memcpy (image->samples[0], test_frame_at (in, 0, 0, n * 3), 15 * sizeof (gdouble));
+    test_frame_assert_close (out, image, 0, "an image of the batch");
+  }
+}
+GST_END_TEST
+
+static Suite *
+tensors_suite (void)
+{
+  Suite *suite = suite_create ("tensors");
+  TCase *tcase = test_suite_add_case (suite, "general");
+
+  tcase_add_test (tcase, test_detector_input);
+  tcase_add_test (tcase, test_picture_and_bars_are_normalised_alike);
+  tcase_add_test (tcase, test_yuv_outside_the_gamut_is_clamped);
+  tcase_add_test (tcase, test_types_layouts_and_orders);
+  tcase_add_test (tcase, test_channel_counts);
+  tcase_add_test (tcase, test_every_image_of_a_batch);
+  tcase_add_test (tcase, test_batch_becomes_frames);
+  return suite;
+}
+
+VKF_CHECK_MAIN (tensors)
