@@ -119,7 +119,7 @@ transfer (const TestFrame *frame, const TestPlanes *planes, const guint8 *from, 
       for (gint x = 0; x < width; x++, sample++, offset += at.pixel_step) {
         if (to)
           store_sample (frame->format, at.shift, *sample, to + offset);
-        else
+        else if (from)
           *sample = load_sample (frame->format, at.shift, from + offset);
       }
     }
@@ -196,7 +196,7 @@ void
 test_frame_assert_zero_gaps (const TestFrame *frame, GstBuffer *buffer, const gchar *what)
 {
   TestPlanes planes = planes_of_buffer (frame, buffer);
-  g_autofree guint8 *clean = NULL;
+  guint8 *clean;
   GstMapInfo map;
 
   if (!takes_video_meta (frame))
@@ -208,5 +208,6 @@ test_frame_assert_zero_gaps (const TestFrame *frame, GstBuffer *buffer, const gc
     if (map.data[i] != clean[i])
       ck_abort_msg ("%s: byte %zu is 0x%02x, expected 0x%02x", what, i, map.data[i], clean[i]);
   }
+  g_free (clean);
   gst_buffer_unmap (buffer, &map);
 }

@@ -91,7 +91,8 @@ test_suite_init (int *argc, char ***argv)
 static void
 require_validation_layer (void)
 {
-  g_autofree VkLayerProperties *layers = NULL;
+  VkLayerProperties *layers;
+  gboolean found = FALSE;
   uint32_t count = 0;
 
   if (!test_suite_validates ())
@@ -99,20 +100,27 @@ require_validation_layer (void)
   vkEnumerateInstanceLayerProperties (&count, NULL);
   layers = g_new0 (VkLayerProperties, count);
   vkEnumerateInstanceLayerProperties (&count, layers);
-  for (uint32_t i = 0; i < count; i++) {
-    if (g_str_equal (layers[i].layerName, VALIDATION_LAYER))
-      return;
-  }
-  ck_abort_msg (VALIDATION_LAYER " is not installed; VKF_TEST_VALIDATION=0 runs without it");
+  for (uint32_t i = 0; i < count; i++)
+    found |= g_str_equal (layers[i].layerName, VALIDATION_LAYER);
+  g_free (layers);
+  fail_unless (found, VALIDATION_LAYER " is not installed; VKF_TEST_VALIDATION=0 runs without it");
 }
 
 static void
 keep_device (void)
 {
+  const gchar *test_layer_device = g_getenv ("VKF_TEST_DEVICE");
+
   device_keeper = gst_element_factory_make ("vkscale", "device-keeper");
   fail_unless (device_keeper != NULL, "The vkfilters plugin is not on GST_PLUGIN_PATH");
   fail_unless (gst_element_set_state (device_keeper, GST_STATE_READY) == GST_STATE_CHANGE_SUCCESS,
       "There is no usable Vulkan device");
+  if (test_layer_device && *test_layer_device) {
+    g_autofree gchar *name = NULL;
+
+    g_object_get (device_keeper, "device-name", &name, NULL);
+    fail_unless (g_str_has_prefix (name, "played "), "The test layer is not active on %s", name);
+  }
 }
 
 static void

@@ -285,8 +285,9 @@ job_output_of_tiles (const Job *job, const TestFrame *in)
   tiles.tiling = ref_tiling (region, &tta);
   tiles.per_buffer = tta.batch ? tiles.tiling.n_variants : 1;
   if (has_alpha (in) && !has_alpha (shape)) {
-    tiles.alpha = alpha =
+    alpha =
         test_frame_new_tensor ("float32", TEST_NCHW, region.width, region.height, 1, in->n_images);
+    tiles.alpha = alpha;
   }
   cut_and_check (&tiles);
   out = job->element == JOB_MERGE ? merge_and_check (&tiles) : g_ptr_array_steal_index (frames, 0);

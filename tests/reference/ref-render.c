@@ -300,14 +300,16 @@ RefResult *
 ref_render (const RefRender *render, const TestFrame *out)
 {
   RefResult *result = ref_result_new (out);
+  gint n_sources = render->in->n_components;
 
+  g_assert (n_sources > 0);
   for (gint to = 0; to < out->n_components; to++) {
     Component component = { to };
 
-    if (ref_grid (out, to, REF_X).step > 1 && render->in->n_components > 1)
+    if (ref_grid (out, to, REF_X).step > 1 && n_sources > 1)
       component.judge = 1;
     component.constant = constant_sample (render, out, to, &component.constant_slack);
-    for (gint from = 0; from < render->in->n_components; from++) {
+    for (gint from = 0; from < n_sources; from++) {
       component.columns[from] = list_taps (render, out, from, to, REF_X);
       component.rows[from] = list_taps (render, out, from, to, REF_Y);
     }
@@ -315,7 +317,7 @@ ref_render (const RefRender *render, const TestFrame *out)
       for (gint x = 0; x < test_frame_component_width (out, to); x++)
         render_sample (render, result, &component, x, y);
     }
-    for (gint from = 0; from < render->in->n_components; from++) {
+    for (gint from = 0; from < n_sources; from++) {
       g_ptr_array_unref (component.columns[from]);
       g_ptr_array_unref (component.rows[from]);
     }

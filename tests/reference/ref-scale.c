@@ -259,8 +259,10 @@ ref_scale (const TestFrame *in, RefRect region, const TestFrame *out, const RefV
     render.conversion.linear = scale->gamma_decode;
     render.conversion.premultiplied = scale->premultiply && render.conversion.in.has_alpha;
   }
-  if (render.conversion.linear || render.conversion.premultiplied)
-    render.in = rgba = to_filter_space (in, &job, &render.conversion);
+  if (render.conversion.linear || render.conversion.premultiplied) {
+    rgba = to_filter_space (in, &job, &render.conversion);
+    render.in = rgba;
+  }
   result = ref_render (&render, out);
   result->rounding = scale->rounding;
   return result;
