@@ -76,9 +76,9 @@ quietly() {
 # configure DIRECTORY [OPTION...]
 configure() {
   if [[ ! -f $1/build.ninja ]]; then
-    quietly meson setup "$@" "$root"
+    quietly meson setup "${@:2}" "$1" "$root"
   elif (($# > 1)); then
-    quietly meson setup --reconfigure "$@" "$root"
+    quietly meson setup --reconfigure "${@:2}" "$1" "$root"
   fi
 }
 
