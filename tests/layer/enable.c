@@ -20,6 +20,17 @@ add_to_list (const gchar *variable, const gchar *fallback, const gchar *item, gb
   g_setenv (variable, joined, TRUE);
 }
 
+/* Where the loader looks as long as VK_LAYER_PATH is not set. */
+static gchar *
+default_layer_path (void)
+{
+  GString *path = g_string_new (g_getenv ("VK_ADD_LAYER_PATH"));
+
+  for (const gchar *const *folder = g_get_system_data_dirs (); *folder; folder++)
+    g_string_append_printf (path, "%s%s/vulkan/explicit_layer.d", path->len ? ":" : "", *folder);
+  return g_string_free (path, FALSE);
+}
+
 /* Some loaders order layers as VK_INSTANCE_LAYERS does, others as they found the manifests. */
 void
 vkf_test_layer_enable (VkfTestLayerPlace place)
@@ -30,9 +41,7 @@ vkf_test_layer_enable (VkfTestLayerPlace place)
   if (!dladdr ((gpointer) add_to_list, &library))
     g_error ("cannot find the test layer's library");
   g_autofree gchar *folder = g_path_get_dirname (library.dli_fname);
-  const gchar *added = g_getenv ("VK_ADD_LAYER_PATH");
-  g_autofree gchar *default_path =
-      g_strjoin (":", "/usr/share/vulkan/explicit_layer.d", added, NULL);
+  g_autofree gchar *default_path = default_layer_path ();
   add_to_list ("VK_LAYER_PATH", default_path, folder, first);
   add_to_list ("VK_INSTANCE_LAYERS", NULL, LAYER_NAME, first);
   /* Mesa's implicit layer would reorder the played devices. */

@@ -15,10 +15,13 @@ test_layer = shared_library('VkLayer_vkf_test',
 test_layer_dep = declare_dependency(link_with: test_layer, include_directories: '.',
   dependencies: vulkan_dep.partial_dependency(compile_args: true, includes: true))
 
+stock_layers = (vulkan_dep.get_variable('prefix', default_value: '/usr')
+  / 'share/vulkan/explicit_layer.d')
+
 # The environment that runs any program on the layer, with VKF_TEST_DEVICE to choose the device.
 # The layer comes last, so that validation sees the played device.
 test_layer_variables = {
-  'VK_LAYER_PATH': '/usr/share/vulkan/explicit_layer.d:' + meson.current_build_dir(),
+  'VK_LAYER_PATH': stock_layers + ':' + meson.current_build_dir(),
   'VK_INSTANCE_LAYERS': 'VK_LAYER_KHRONOS_validation:VK_LAYER_VKF_test',
   'VKF_TEST_EXTRA_LAYER': 'VK_LAYER_VKF_test',
 }
