@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * GstVkfTileMeta: what vkttamerge must know about each of vktta's buffers.
+ */
+#pragma once
+
+#include "frame/color.h"
+#include "plan/tiling.h"
+
+#define VKF_TILE_META "GstVkfTileMeta"
+
+/* The same for all tiles while vktta's caps and properties stay */
+typedef struct {
+  VkfTiling tiling;
+  gint region_origin[2];
+  gint frame_size[2];
+  VkfTensorLayout source_layout, tile_layout;
+  gint n_images;
+  VkfFraction rate;
+  gint channels;
+  gint alpha_type;
+  VkfTensorValues values;
+} VkfTileScheme;
+
+/* The pointers are borrowed from the meta. */
+typedef struct {
+  gint tile;
+  gint variant;
+  GstBuffer *alpha; /* or NULL */
+
+  guint64 frame; /* no two frames of a process have the same */
+  GstBuffer *source; /* has the frame's timestamps, flags and metas, but no memory */
+  GstCaps *source_caps;
+  VkfTileScheme scheme;
+} VkfTileMeta;
+
+void vkf_tile_meta_register (void);
+void vkf_tile_meta_add (GstBuffer *buffer, const VkfTileMeta *meta);
+
+/* The fields have passed through applications, so all of them are checked. */
+gboolean vkf_tile_meta_parse (const GstStructure *fields, VkfTileMeta *meta, GError **error);
+gboolean vkf_tile_meta_read (GstBuffer *buffer, VkfTileMeta *meta, GError **error);

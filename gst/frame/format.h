@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Pixel formats as data: where each component of a video frame or a tensor lies.
+ */
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "interface.h"
+
+#define VKF_MAX_COMPONENTS 4
+#define VKF_ALPHA 3
+
+/* Indices into whatever exists once for each direction */
+enum {
+  VKF_X,
+  VKF_Y
+};
+
+typedef enum {
+  VKF_FAMILY_GRAY,
+  VKF_FAMILY_RGB,
+  VKF_FAMILY_YUV
+} VkfFamily;
+
+typedef enum {
+  VKF_TENSOR_LAYOUT_AUTO,
+  VKF_TENSOR_LAYOUT_NCHW,
+  VKF_TENSOR_LAYOUT_NHWC
+} VkfTensorLayout;
+
+/* Components are R,G,B,A or Y,U,V,A. Grids are explained in shaders/interface.h. */
+typedef struct {
+  const gchar *name; /* of the video format, or of the tensor's type */
+  GstVideoFormat video_format; /* unknown for tensors and float video */
+  VkfTensorLayout tensor_layout; /* auto for video */
+  VkfFamily family;
+  gint type; /* VKF_TYPE_* */
+  gint depth;
+  gint shift;
+  gint n_components;
+  gboolean padded; /* an unused sample lies where alpha would */
+  gint subsampling[2]; /* of chroma, as a shift */
+  gint step[2]; /* samples from pixel to pixel on each grid; 0 without that grid */
+  gint n_planes;
+  gint plane[VKF_MAX_COMPONENTS];
+  gint slot[VKF_MAX_COMPONENTS]; /* place in the pixel, in samples */
+} VkfFormat;
+
+/* The video formats in order of preference, then FALSE */
+gboolean vkf_format_init_nth_video (VkfFormat *format, guint n);
+gboolean vkf_format_init_video (VkfFormat *format, const gchar *name);
+void vkf_format_init_tensor (VkfFormat *format, gint type, gint channels, VkfTensorLayout layout);
+
+/* One component as a grey picture of its own, in the same memory */
+void vkf_format_keep_component (VkfFormat *format, gint component);
+void vkf_format_swap_red_blue (VkfFormat *format);
+
+/* Grows with what a picture loses on its way from one format to the other; 0 if they are equal */
+guint vkf_format_loss (const VkfFormat *from, const VkfFormat *to);
+gboolean vkf_format_is_equal (const VkfFormat *a, const VkfFormat *b);
+
+/* NULL for the one type that tensors do not have */
+const gchar *vkf_tensor_type_name (gint type);
+
+static inline gboolean
+vkf_format_is_tensor (const VkfFormat *format)
+{
+  return format->tensor_layout != VKF_TENSOR_LAYOUT_AUTO;
+}
+
+static inline gboolean
+vkf_format_is_float (const VkfFormat *format)
+{
+  return format->type == VKF_TYPE_F16 || format->type == VKF_TYPE_F32;
+}
+
+static inline gboolean
+vkf_format_has_alpha (const VkfFormat *format)
+{
+  return format->n_components == VKF_MAX_COMPONENTS;
+}
+
+static inline gint
+vkf_format_n_colors (const VkfFormat *format)
+{
+  return MIN (format->n_components, 3);
+}
+
+static inline gint
+vkf_format_sample_size (const VkfFormat *format)
+{
+  return format->type == VKF_TYPE_F32 ? 4 : format->type >= VKF_TYPE_U16 ? 2 : 1;
+}
+
+static inline gint
+vkf_format_n_grids (const VkfFormat *format)
+{
+  return format->step[1] ? 2 : 1;
+}
+
+static inline gint
+vkf_format_grid_of (const VkfFormat *format, gint component)
+{
+  return format->step[1] && component > 0;
+}
+
+static inline gint
+vkf_format_grid_shift (const VkfFormat *format, gint grid, gint direction)
+{
+  return grid ? format->subsampling[direction] : 0;
+}

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Finds out what each GPU can do, and opens the best.
+ */
+#include "adapter.h"
+
+#define GST_CAT_DEFAULT vkf_device_debug
+
+/* The error's code sets "there is none" apart from "it broke". */
+#define not_found(error, ...) \
+  (g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
+
+gboolean
+vkf_instance_create (VkInstance *instance, GError **error)
+{
+  const VkApplicationInfo application = {
+    .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+    .pEngineName = "gst-vkfilters",
+    .apiVersion = VK_API_VERSION_1_2,
+  };
+  const VkInstanceCreateInfo info = {
+    .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+    .pApplicationInfo = &application,
+  };
+  g_autoptr (GError) cause = NULL;
+
+  if (VKF_CALL (&cause, vkCreateInstance, &info, NULL, instance))
+    return TRUE;
+  *instance = VK_NULL_HANDLE;
+  return not_found (error, "No working Vulkan driver was found: %s", cause->message);
+}
+
+static gboolean
+has_extension (VkPhysicalDevice handle, const gchar *name)
+{
+  g_autofree VkExtensionProperties *extensions = NULL;
+  guint32 count = 0;
+
+  if (vkEnumerateDeviceExtensionProperties (handle, NULL, &count, NULL) < VK_SUCCESS)
+    return FALSE;
+  extensions = g_new0 (VkExtensionProperties, count);
+  if (vkEnumerateDeviceExtensionProperties (handle, NULL, &count, extensions) < VK_SUCCESS)
+    return FALSE;
+  for (guint32 i = 0; i < count; i++)
+    if (g_str_equal (extensions[i].extensionName, name))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+find_queue_family (VkfAdapter *adapter)
+{
+  g_autofree VkQueueFamilyProperties *families = NULL;
+  guint32 count = 0;
+
+  vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, NULL);
+  families = g_new0 (VkQueueFamilyProperties, count);
+  vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, families);
+  for (guint32 i = 0; i < count; i++) {
+    if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) {
+      adapter->queue_family = i;
+      adapter->timestamp_bits = families[i].timestampValidBits;
+      return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+static const gchar *
+find_missing_feature (VkPhysicalDevice handle)
+{
+  VkPhysicalDeviceVulkan12Features v12 = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES };
+  VkPhysicalDeviceVulkan11Features v11 = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+    &v12 };
+  VkPhysicalDeviceFeatures2 features = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11 };
+
+  vkGetPhysicalDeviceFeatures2 (handle, &features);
+  if (!v11.storageBuffer16BitAccess)
+    return "storageBuffer16BitAccess";
+  if (!v12.storageBuffer8BitAccess)
+    return "storageBuffer8BitAccess";
+  if (!v12.timelineSemaphore)
+    return "timelineSemaphore";
+  return v12.bufferDeviceAddress ? NULL : "bufferDeviceAddress";
+}
+
+static void
+describe (VkPhysicalDevice handle, gint index, VkfAdapter *adapter)
+{
+  VkPhysicalDeviceExternalMemoryHostPropertiesEXT import = {
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT
+  };
+  VkPhysicalDeviceMaintenance3Properties allocation = {
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES
+  };
+  VkPhysicalDeviceProperties2 properties = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+    &allocation };
+
+  *adapter = (VkfAdapter){ .handle = handle, .index = index };
+  vkGetPhysicalDeviceProperties (handle, &adapter->properties);
+  if (adapter->properties.apiVersion < VK_API_VERSION_1_2) {
+    adapter->missing = "Vulkan 1.2";
+    return;
+  }
+
+  if (has_extension (handle, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME))
+    allocation.pNext = &import;
+  vkGetPhysicalDeviceProperties2 (handle, &properties);
+  adapter->max_allocation = allocation.maxMemoryAllocationSize;
+  adapter->import_alignment = import.minImportedHostPointerAlignment;
+  adapter->missing =
+      find_queue_family (adapter) ? find_missing_feature (handle) : "a compute queue";
+}
+
+static gint
+rank (const VkfAdapter *adapter)
+{
+  if (adapter->missing)
+    return 0;
+  switch (adapter->properties.deviceType) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+      return 4;
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+      return 3;
+    case VK_PHYSICAL_DEVICE_TYPE_CPU:
+      return 1;
+    default:
+      return 2;
+  }
+}
+
+gboolean
+vkf_adapter_choose (VkInstance instance, gint index, VkfAdapter *adapter, GError **error)
+{
+  g_autofree VkPhysicalDevice *handles = NULL;
+  g_autoptr (GString) listing = g_string_new (NULL);
+  guint32 count = 0;
+
+  if (!VKF_CALL (error, vkEnumeratePhysicalDevices, instance, &count, NULL)) {
+    g_prefix_error (error, "No Vulkan driver has a device: ");
+    return FALSE;
+  }
+  if (count == 0)
+    return not_found (error, "No Vulkan driver has a device");
+  handles = g_new0 (VkPhysicalDevice, count);
+  if (!VKF_CALL (error, vkEnumeratePhysicalDevices, instance, &count, handles))
+    return FALSE;
+
+  *adapter = (VkfAdapter){ 0 };
+  for (gint i = 0; i < (gint) count; i++) {
+    VkfAdapter candidate;
+
+    describe (handles[i], i, &candidate);
+    g_string_append_printf (listing, "%s%d: %s", i ? "; " : "", i, candidate.properties.deviceName);
+    if (candidate.missing)
+      g_string_append_printf (listing, ", which lacks %s", candidate.missing);
+    if (i == index || (index < 0 && (!adapter->handle || rank (&candidate) > rank (adapter))))
+      *adapter = candidate;
+  }
+  GST_INFO ("devices are %s", listing->str);
+
+  if (!adapter->handle)
+    return not_found (
+        error, "device-index %d names no Vulkan device. There are %s", index, listing->str);
+  if (adapter->missing)
+    return not_found (error, "Vulkan device %d (%s) lacks %s", adapter->index,
+        adapter->properties.deviceName, adapter->missing);
+  GST_INFO ("chose device %d: %s", adapter->index, adapter->properties.deviceName);
+  return TRUE;
+}
+
+gboolean
+vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError **error)
+{
+  const gchar *extension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
+  const gfloat priority = 1;
+  const VkDeviceQueueCreateInfo queue = {
+    .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+    .queueFamilyIndex = adapter->queue_family,
+    .queueCount = 1,
+    .pQueuePriorities = &priority,
+  };
+  VkPhysicalDeviceVulkan12Features v12 = {
+    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+    .storageBuffer8BitAccess = VK_TRUE,
+    .timelineSemaphore = VK_TRUE,
+    .bufferDeviceAddress = VK_TRUE,
+  };
+  const VkPhysicalDeviceVulkan11Features v11 = {
+    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+    .pNext = &v12,
+    .storageBuffer16BitAccess = VK_TRUE,
+  };
+  const VkDeviceCreateInfo info = {
+    .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+    .pNext = &v11,
+    .queueCreateInfoCount = 1,
+    .pQueueCreateInfos = &queue,
+    .enabledExtensionCount = adapter->import_alignment ? 1 : 0,
+    .ppEnabledExtensionNames = &extension,
+  };
+
+  if (VKF_CALL (error, vkCreateDevice, adapter->handle, &info, NULL, device))
+    return TRUE;
+  *device = VK_NULL_HANDLE;
+  return FALSE;
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * One thread copies at a tenth of the speed of the link, so each takes a slice.
+ */
+#include "copy.h"
+
+#include <string.h>
+
+#define MAX_THREADS 16
+/* Less than this is copied in the time it takes a thread to wake. */
+#define MIN_BYTES_PER_THREAD (512 << 10)
+
+struct VkfCopier {
+  GstTaskPool *pool;
+};
+
+typedef struct {
+  const VkfPlaneCopy *planes;
+  guint n_planes;
+  gsize index, count;
+  gpointer task;
+} Slice;
+
+VkfCopier *
+vkf_copier_new (void)
+{
+  return g_new0 (VkfCopier, 1);
+}
+
+void
+vkf_copier_free (VkfCopier *copier)
+{
+  if (copier->pool) {
+    gst_task_pool_cleanup (copier->pool);
+    gst_object_unref (copier->pool);
+  }
+  g_free (copier);
+}
+
+static gsize
+slice_start (const Slice *slice, gsize index, gsize total)
+{
+  return (gsize) ((guint64) total * index / slice->count);
+}
+
+static void
+copy_slice (gpointer data)
+{
+  const Slice *slice = data;
+
+  for (guint i = 0; i < slice->n_planes; i++) {
+    const VkfPlaneCopy *plane = &slice->planes[i];
+    gboolean in_one_piece = plane->src_stride == plane->dst_stride;
+    gsize total = in_one_piece ? (plane->rows - 1) * (gsize) plane->dst_stride + plane->row_bytes
+                               : plane->rows;
+    gsize start = slice_start (slice, slice->index, total);
+    gsize end = slice_start (slice, slice->index + 1, total);
+
+    if (in_one_piece)
+      memcpy (plane->dst + start, plane->src + start, end - start);
+    for (gssize row = (gssize) start; !in_one_piece && row < (gssize) end; row++)
+      memcpy (plane->dst + row * plane->dst_stride, plane->src + row * plane->src_stride,
+          plane->row_bytes);
+  }
+}
+
+static void
+ensure_pool (VkfCopier *copier)
+{
+  if (copier->pool)
+    return;
+  copier->pool = gst_shared_task_pool_new ();
+  gst_shared_task_pool_set_max_threads (GST_SHARED_TASK_POOL (copier->pool), MAX_THREADS - 1);
+  gst_task_pool_prepare (copier->pool, NULL);
+}
+
+void
+vkf_copier_run (VkfCopier *copier, const VkfPlaneCopy *planes, guint n_planes, guint n_threads)
+{
+  Slice slices[MAX_THREADS];
+  gsize bytes = 0, count = n_threads;
+
+  for (guint i = 0; i < n_planes; i++)
+    bytes += planes[i].rows * planes[i].row_bytes;
+  if (count == 0 && bytes >= 2 * (gsize) MIN_BYTES_PER_THREAD)
+    count = MIN (g_get_num_processors (), bytes / MIN_BYTES_PER_THREAD);
+  count = CLAMP (count, 1, MAX_THREADS);
+
+  /* The last slice is this thread's, and so is any that no other thread can be found for. */
+  for (gsize i = 0; i < count; i++) {
+    slices[i] = (Slice){ planes, n_planes, i, count };
+    if (i + 1 < count) {
+      ensure_pool (copier);
+      slices[i].task = gst_task_pool_push (copier->pool, copy_slice, &slices[i], NULL);
+    }
+    if (!slices[i].task)
+      copy_slice (&slices[i]);
+  }
+  for (gsize i = 0; i < count; i++)
+    if (slices[i].task)
+      gst_task_pool_join (copier->pool, slices[i].task);
+}

@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Transfers, barriers and dispatches. Barriers follow from what each command uses.
+ */
+#include "job.h"
+
+#include "pipeline.h"
+
+#define GST_CAT_DEFAULT vkf_memory_debug
+
+/* Enough to keep the GPU busy while the CPU wakes up and records the next */
+#define MAX_JOBS_IN_FLIGHT 4
+
+/* Taps in one submission: a fraction of a second even on a weak device, whose watchdog may end
+ * anything longer */
+#define MAX_WORK_ON_GPU (G_GUINT64_CONSTANT (1) << 30)
+#define MAX_WORK_IN_SOFTWARE (G_GUINT64_CONSTANT (1) << 24)
+
+void
+vkf_storage_init (VkfStorage *storage, VkfBlock *block, gsize size)
+{
+  *storage = (VkfStorage){ .home = block->side, .size = size };
+  storage->blocks[block->side] = block;
+  storage->valid[block->side] = TRUE;
+}
+
+void
+vkf_storage_clear (VkfStorage *storage)
+{
+  g_clear_pointer (&storage->blocks[VKF_SIDE_HOST], vkf_block_unref);
+  g_clear_pointer (&storage->blocks[VKF_SIDE_DEVICE], vkf_block_unref);
+}
+
+static void
+open_job (VkfJob *job, VkfStream *stream)
+{
+  VkfQueue *queue = stream->device->queue;
+
+  *job = (VkfJob){ .device = stream->device, .stream = stream };
+  job->batch = vkf_queue_open_batch (queue, stream, &job->error);
+  if (job->batch)
+    job->commands = vkf_queue_begin_commands (queue, job->batch, &job->error);
+  if (job->commands && job->batch->timestamps)
+    vkCmdResetQueryPool (job->commands, job->batch->timestamps, 0, VKF_MAX_TIMESTAMPS);
+}
+
+void
+vkf_job_begin (VkfJob *job, VkfStream *stream)
+{
+  vkf_queue_lock (stream->device->queue);
+  vkf_queue_throttle (stream->device->queue, stream, MAX_JOBS_IN_FLIGHT - 1);
+  open_job (job, stream);
+}
+
+/* Submits even after an error: storages already count on the transfers recorded before it. */
+static void
+submit_recorded (VkfJob *job)
+{
+  const VkMemoryBarrier to_host = { VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+    VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
+    VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT };
+
+  if (!job->commands)
+    return;
+  if (job->wrote_to_host)
+    vkCmdPipelineBarrier (job->commands,
+        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+        VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
+  vkf_queue_submit_commands (job->device->queue, job->batch, TRUE, job->error ? NULL : &job->error);
+}
+
+gboolean
+vkf_job_submit (VkfJob *job)
+{
+  submit_recorded (job);
+  if (job->batch)
+    vkf_queue_close_batch (job->device->queue, job->batch);
+  vkf_queue_unlock (job->device->queue);
+
+  if (!job->error)
+    return TRUE;
+  vkf_stream_fail (job->stream, job->error);
+  g_clear_error (&job->error);
+  return FALSE;
+}
+
+/* Comes before each command. */
+static void
+order_command (VkfJob *job, const VkfUse *uses, guint n_uses)
+{
+  VkfQueue *queue = job->device->queue;
+  VkfMoment now;
+
+  for (guint i = 0; i < n_uses; i++) {
+    const VkfBlock *block = uses[i].block;
+
+    if (!vkf_queue_is_ordered_after (queue, uses[i].writes ? block->last_use : block->last_write))
+      vkf_queue_record_barrier (queue, job->commands);
+  }
+
+  now = vkf_queue_next_moment (queue, job->batch);
+  for (guint i = 0; i < n_uses; i++) {
+    VkfBlock *block = uses[i].block;
+
+    if (block->last_use.ticket != now.ticket)
+      vkf_batch_hold (job->batch, vkf_block_ref (block), (GDestroyNotify) vkf_block_unref);
+    block->last_use = now;
+    if (uses[i].writes) {
+      block->last_write = now;
+      job->wrote_to_host |= block->side == VKF_SIDE_HOST;
+    }
+  }
+}
+
+static VkfBlock *
+prepare_side (VkfJob *job, VkfStorage *storage, VkfSide side, gboolean writes)
+{
+  if (!job->error && !storage->blocks[side])
+    storage->blocks[side] = vkf_block_new (job->device, side, storage->size, &job->error);
+  if (job->error)
+    return NULL;
+  if (side == VKF_SIDE_DEVICE)
+    return storage->blocks[side];
+
+  /* A decoder keeps its frames mapped, and may write to them again between uses. */
+  if (storage->unflushed && !vkf_block_flush (storage->blocks[side], &job->error))
+    return NULL;
+  storage->unflushed = storage->write_maps > 0;
+  storage->uninvalidated |= writes;
+  if (storage->is_frame && !vkf_device_is_unified (job->device))
+    GST_LOG ("%s %" G_GSIZE_FORMAT " bytes for %s", writes ? "download" : "upload", storage->size,
+        job->stream->name);
+  return storage->blocks[side];
+}
+
+static void
+copy_to_side (VkfJob *job, VkfStorage *storage, VkfSide side)
+{
+  const VkBufferCopy everything = { .size = storage->size };
+  VkfUse uses[] = { { NULL, TRUE }, { NULL, FALSE } };
+
+  if (storage->valid[side])
+    return;
+  uses[0].block = prepare_side (job, storage, side, TRUE);
+  uses[1].block = prepare_side (job, storage, !side, FALSE);
+  if (job->error)
+    return;
+
+  order_command (job, uses, G_N_ELEMENTS (uses));
+  vkCmdCopyBuffer (job->commands, uses[1].block->buffer, uses[0].block->buffer, 1, &everything);
+  storage->valid[side] = TRUE;
+}
+
+static VkfSide
+choose_side (const VkfJob *job, const VkfStorage *storage, VkfAccess access)
+{
+  if (vkf_device_is_unified (job->device))
+    return VKF_SIDE_HOST;
+  if (!(access & VKF_ACCESS_ACROSS_LINK) || storage->home == VKF_SIDE_DEVICE)
+    return VKF_SIDE_DEVICE;
+  if (!(access & VKF_ACCESS_READ))
+    return VKF_SIDE_HOST;
+  if (access & VKF_ACCESS_WRITE)
+    return storage->valid[VKF_SIDE_HOST] ? VKF_SIDE_HOST : VKF_SIDE_DEVICE;
+  return storage->valid[VKF_SIDE_DEVICE] ? VKF_SIDE_DEVICE : VKF_SIDE_HOST;
+}
+
+VkfBlock *
+vkf_job_use (VkfJob *job, VkfStorage *storage, VkfAccess access)
+{
+  VkfSide side = choose_side (job, storage, access);
+  VkfUse use = { NULL, (access & VKF_ACCESS_WRITE) != 0 };
+
+  g_assert (job->n_uses < VKF_MAX_USES);
+  if (access & VKF_ACCESS_READ)
+    copy_to_side (job, storage, side);
+  use.block = prepare_side (job, storage, side, use.writes);
+  if (!use.block)
+    return NULL;
+
+  if ((access & VKF_ACCESS_CLEAR) && !use.block->cleared) {
+    order_command (job, &use, 1);
+    vkCmdFillBuffer (job->commands, use.block->buffer, 0, VK_WHOLE_SIZE, 0);
+    use.block->cleared = TRUE;
+  }
+  if (use.writes) {
+    storage->valid[side] = TRUE;
+    storage->valid[!side] = FALSE;
+  }
+  job->uses[job->n_uses++] = use;
+  return use.block;
+}
+
+void
+vkf_job_deliver (VkfJob *job, VkfStorage *storage)
+{
+  copy_to_side (job, storage, storage->home);
+}
+
+void
+vkf_job_hold_buffer (VkfJob *job, GstBuffer *buffer)
+{
+  if (job->batch)
+    vkf_batch_hold (job->batch, gst_buffer_ref (buffer), (GDestroyNotify) gst_mini_object_unref);
+}
+
+static void
+write_timestamp (VkfJob *job)
+{
+  VkfBatch *batch = job->batch;
+
+  if (batch->timestamps && batch->n_timestamps < VKF_MAX_TIMESTAMPS)
+    vkCmdWriteTimestamp (job->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, batch->timestamps,
+        batch->n_timestamps++);
+}
+
+static gboolean
+start_next_submission (VkfJob *job)
+{
+  VkfQueue *queue = job->device->queue;
+
+  job->commands = vkf_queue_submit_commands (queue, job->batch, FALSE, &job->error)
+      ? vkf_queue_begin_commands (queue, job->batch, &job->error)
+      : VK_NULL_HANDLE;
+  return job->commands != VK_NULL_HANDLE;
+}
+
+void
+vkf_job_dispatch (VkfJob *job, const VkfDispatch *dispatch)
+{
+  VkPipelineLayout layout = vkf_pipelines_layout (job->device->pipelines);
+  guint64 max_work = vkf_device_is_software (job->device) ? MAX_WORK_IN_SOFTWARE : MAX_WORK_ON_GPU;
+  guint32 rows = dispatch->groups[1];
+  guint32 band = (guint32) CLAMP (max_work * rows / MAX (dispatch->work, 1), 1, rows);
+  guint n_uses = job->n_uses;
+
+  job->n_uses = 0;
+  if (job->error)
+    return;
+
+  order_command (job, job->uses, n_uses);
+  write_timestamp (job);
+  for (guint32 row = 0; row < rows; row += band) {
+    if (row > 0 && !start_next_submission (job))
+      return;
+    vkCmdBindPipeline (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch->pipeline);
+    vkCmdBindDescriptorSets (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
+        &dispatch->descriptors, 0, NULL);
+    vkCmdPushConstants (job->commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+        sizeof dispatch->arguments, &dispatch->arguments);
+    vkCmdDispatchBase (
+        job->commands, 0, row, 0, dispatch->groups[0], MIN (band, rows - row), dispatch->groups[2]);
+  }
+  write_timestamp (job);
+}
+
+/* Bypasses the completion thread, which may itself be the caller: it runs buffers' destructors. */
+gboolean
+vkf_storage_download (VkfStorage *storage, VkfStream *stream, GError **error)
+{
+  VkfQueue *queue = stream->device->queue;
+  VkfJob job = { 0 };
+
+  vkf_queue_lock (queue);
+  if (!storage->valid[VKF_SIDE_HOST]) {
+    open_job (&job, stream);
+    copy_to_side (&job, storage, VKF_SIDE_HOST);
+    submit_recorded (&job);
+  }
+  vkf_queue_unlock (queue);
+
+  if (job.batch)
+    vkf_queue_finish_batch (queue, job.batch, job.error ? NULL : &job.error);
+  if (job.error)
+    g_propagate_error (error, job.error);
+  return !job.error;
+}

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Collects windows of weights, and writes them as the tables that shaders read.
+ */
+#include "taps.h"
+
+#include <math.h>
+#include <string.h>
+
+/* What rounding leaves of a kernel's zero crossings */
+#define NEGLIGIBLE_WEIGHT 1e-12
+
+VkfTaps *
+vkf_taps_new (gint last)
+{
+  VkfTaps *taps = g_new (VkfTaps, 1);
+
+  *taps = (VkfTaps){
+    .windows = g_array_new (FALSE, FALSE, sizeof (VkfWindow)),
+    .weights = g_array_new (FALSE, FALSE, sizeof (gfloat)),
+    .entry_step = 1,
+    .tap_step = 1,
+    .last = last,
+  };
+  return taps;
+}
+
+void
+vkf_taps_free (VkfTaps *taps)
+{
+  g_array_unref (taps->windows);
+  g_array_unref (taps->weights);
+  g_free (taps);
+}
+
+void
+vkf_taps_append (VkfTaps *taps, gint first, const gdouble *weights, gint count, gdouble outside)
+{
+  VkfWindow window;
+  gdouble sum = 0;
+  gint start = 0;
+
+  while (count > 0 && fabs (weights[count - 1]) < NEGLIGIBLE_WEIGHT)
+    count--;
+  while (start < count && fabs (weights[start]) < NEGLIGIBLE_WEIGHT)
+    start++;
+  for (gint i = start; i < count; i++)
+    sum += weights[i];
+
+  window = (VkfWindow){ first + start * taps->tap_step, count - start, taps->weights->len,
+    (gfloat) outside };
+  g_array_append_val (taps->windows, window);
+  for (gint i = start; i < count; i++) {
+    gfloat weight = fabs (weights[i]) < NEGLIGIBLE_WEIGHT ? 0 : (gfloat) (weights[i] / sum);
+
+    g_array_append_val (taps->weights, weight);
+  }
+}
+
+void
+vkf_taps_append_single (VkfTaps *taps, gint index, gdouble outside)
+{
+  const gdouble whole = 1;
+
+  vkf_taps_append (taps, index, &whole, 1, outside);
+}
+
+void
+vkf_taps_append_border (VkfTaps *taps)
+{
+  vkf_taps_append (taps, 0, NULL, 0, 1);
+}
+
+void
+vkf_taps_append_all (VkfTaps *taps, const VkfTaps *other, gint count)
+{
+  for (gint i = 0; i < count; i++) {
+    VkfWindow window = other ? *vkf_taps_window (other, (guint) i) : (VkfWindow){ 0 };
+
+    window.weights += taps->weights->len;
+    window.outside = 0;
+    g_array_append_val (taps->windows, window);
+  }
+  if (other) {
+    g_array_append_vals (taps->weights, other->weights->data, other->weights->len);
+    taps->tap_step = other->tap_step;
+    taps->last = other->last;
+  }
+}
+
+VkfTaps *
+vkf_taps_new_identity (gint first, gint count)
+{
+  VkfTaps *taps = vkf_taps_new (first + count - 1);
+
+  for (gint i = 0; i < count; i++)
+    vkf_taps_append_single (taps, first + i, 0);
+  return taps;
+}
+
+gint
+vkf_taps_max_count (const VkfTaps *taps)
+{
+  gint count = 1;
+
+  for (guint i = 0; i < taps->windows->len; i++)
+    count = MAX (count, vkf_taps_window (taps, i)->count);
+  return count;
+}
+
+gboolean
+vkf_taps_is_line (const VkfTaps *taps)
+{
+  const VkfWindow *windows = vkf_taps_window (taps, 0);
+
+  for (guint i = 0; i < taps->windows->len; i++)
+    if (windows[i].count != 1 ||
+        (i > 1 && windows[i].first - windows[i - 1].first != windows[1].first - windows[0].first))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+vkf_taps_has_border (const VkfTaps *taps)
+{
+  for (guint i = 0; i < taps->windows->len; i++)
+    if (vkf_taps_window (taps, i)->outside != 0)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+vkf_taps_blends_border (const VkfTaps *taps)
+{
+  for (guint i = 0; i < taps->windows->len; i++)
+    if (vkf_taps_window (taps, i)->outside != 0 && vkf_taps_window (taps, i)->count > 0)
+      return TRUE;
+  return FALSE;
+}
+
+gint *
+vkf_taps_lay_out (const VkfTaps *taps, gboolean ascending, gint *count)
+{
+  guint entries = taps->windows->len;
+  gint *starts = g_new (gint, entries);
+  gint next = taps->last;
+
+  *count = 1;
+  for (guint i = entries; i-- > 0;) {
+    const VkfWindow *window = vkf_taps_window (taps, i);
+
+    /* An empty window reads what its neighbour does, which costs nothing more. */
+    if (window->count > 0) {
+      next = ascending ? MIN (next, window->first) : window->first;
+      *count = MAX (*count, (window->first - next) / taps->tap_step + window->count);
+    }
+    starts[i] = next;
+  }
+  return starts;
+}
+
+void
+vkf_taps_write_table (const VkfTaps *taps, const gint *starts, gint count, GArray *words)
+{
+  gsize entries = taps->windows->len;
+  guint offset = words->len;
+  union {
+    gint32 integer;
+    gfloat real;
+  } * table;
+
+  g_array_set_size (words, offset + (guint) entries * (guint) (VKF_ROW_WEIGHTS + count));
+  table = (gpointer) &g_array_index (words, gint32, offset);
+  memset (table, 0, (words->len - offset) * sizeof *table);
+
+  for (guint i = 0; i < entries; i++) {
+    const VkfWindow *window = vkf_taps_window (taps, i);
+    gint skipped = (window->first - starts[i]) / taps->tap_step;
+    gfloat heaviest = 0;
+
+    table[VKF_ROW_FIRST * entries + i].integer = starts[i];
+    table[VKF_ROW_OUTSIDE * entries + i].real = window->outside;
+    table[VKF_ROW_HEAVIEST * entries + i].integer = starts[i];
+    for (gint k = 0; k < window->count; k++) {
+      gfloat weight = g_array_index (taps->weights, gfloat, window->weights + (guint) k);
+
+      table[(gsize) (VKF_ROW_WEIGHTS + skipped + k) * entries + i].real = weight;
+      if (weight > heaviest) {
+        heaviest = weight;
+        table[VKF_ROW_HEAVIEST * entries + i].integer = window->first + k * taps->tap_step;
+      }
+    }
+  }
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * How a region is cut into padded tiles, and in which orientations.
+ */
+#pragma once
+
+#include "frame/info.h"
+
+#define VKF_ALL_VARIANTS ((1U << VKF_N_VARIANTS) - 1)
+
+typedef struct {
+  gint region_size[2];
+  gint step[2]; /* a tile without padding */
+  gint padded[2]; /* a tile as it is sent, upright */
+  gint count[2];
+  gint padding;
+  guint variants; /* bit n is variant n */
+} VkfTiling;
+
+/* A tile size of 0 is the region's. `one_size` makes all variants fit the same caps. */
+gboolean vkf_tiling_init (VkfTiling *tiling, const gint region_size[2], const gint tile_size[2],
+    gint padding, guint variants, gboolean one_size, GError **error);
+
+static inline gint
+vkf_tiling_n_tiles (const VkfTiling *tiling)
+{
+  return tiling->count[VKF_X] * tiling->count[VKF_Y];
+}
+
+/* The part of the region that a tile stands for, enlarged by `factor` */
+VkfRect vkf_tiling_rect (const VkfTiling *tiling, gint tile, gint factor);
+
+static inline gboolean
+vkf_variant_is_transposed (gint variant)
+{
+  return variant >= VKF_FIRST_TRANSPOSED;
+}
+
+/* Whether the variant's own x, or y, runs backwards through the upright tile */
+static inline gboolean
+vkf_variant_is_reversed (gint variant, gint direction)
+{
+  return ((direction == VKF_X ? VKF_VARIANTS_REVERSING_X : VKF_VARIANTS_REVERSING_Y) >> variant) &
+      1;
+}
+
+gint vkf_variants_count (guint variants);
+gint vkf_variants_count_transposed (guint variants);
+gint vkf_variants_nth (guint variants, gint n);
+/* The first `count` of a set from variant `first` on; fewer if the set ends before that */
+guint vkf_variants_run (guint variants, gint first, gint count);
+/* For VkfArguments.variants */
+gint vkf_variants_pack (guint variants);

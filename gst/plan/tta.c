@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Tables for tiles. One set serves a whole frame: a tile only shifts it.
+ */
+#include "tta.h"
+
+#include "border.h"
+
+/* From the first tile's padding to the last one's overhang */
+static gint
+covered_length (const VkfTiling *tiling, gint d)
+{
+  return (tiling->count[d] - 1) * tiling->step[d] + tiling->padded[d];
+}
+
+static void
+add_cut_taps (VkfRecipe *recipe, const VkfTileSource *source, const VkfTiling *tiling, gint variant)
+{
+  gboolean transposed = vkf_variant_is_transposed (variant);
+  VkfPaddedAxis axes[2];
+
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gint along = d ^ transposed, length = covered_length (tiling, along);
+    gboolean reversed = vkf_variant_is_reversed (variant, d);
+
+    axes[d] = (VkfPaddedAxis){ VKF_PADDING_REFLECT, source->visible.origin[along],
+      source->visible.size[along],
+      source->region.origin[along] - tiling->padding + (reversed ? length - 1 : 0), reversed,
+      length };
+  }
+  vkf_recipe_add_padded_taps (recipe, variant, transposed, axes);
+}
+
+static void
+count_variants (VkfRecipe *recipe, guint variants)
+{
+  recipe->n_transposed = vkf_variants_count_transposed (variants);
+  recipe->n_upright = vkf_variants_count (variants) - recipe->n_transposed;
+}
+
+static gboolean
+has_variant (const VkfRecipe *recipe, const VkfTiling *tiling, gint variant)
+{
+  return (tiling->variants & (1U << variant)) &&
+      (vkf_variant_is_transposed (variant) ? recipe->n_transposed : recipe->n_upright) > 0;
+}
+
+VkfPass *
+vkf_plan_cut (const VkfTileSource *source, const VkfTiling *tiling, const VkfFrameInfo *dst,
+    guint variants, GError **error)
+{
+  g_auto (VkfRecipe) recipe = { 0 };
+
+  vkf_recipe_init (&recipe, source->info, dst);
+  count_variants (&recipe, variants);
+  if (vkf_format_n_grids (&dst->format) == 1) {
+    add_cut_taps (&recipe, source, tiling, 0);
+    return vkf_pass_new (VKF_KERNEL_TTA, &recipe, error);
+  }
+
+  /* Subsampled chroma lies elsewhere in each variant, so they are no mere reorderings. */
+  for (gint variant = 0; variant < VKF_N_VARIANTS; variant++)
+    if (has_variant (&recipe, tiling, variant))
+      add_cut_taps (&recipe, source, tiling, variant);
+  return vkf_pass_new (VKF_KERNEL_REMAP, &recipe, error);
+}
+
+void
+vkf_cut_placement (const VkfPass *pass, const VkfTiling *tiling, gint tile, guint variants,
+    VkfRect *rect, gint shift[2])
+{
+  /* The TTA kernel works upright, and turns each tile as it stores it. */
+  gint variant = pass->kernel == VKF_KERNEL_TTA ? 0 : g_bit_nth_lsf (variants, -1);
+  VkfRect content = vkf_tiling_rect (tiling, tile, 1);
+
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gint along = d ^ vkf_variant_is_transposed (variant);
+
+    rect->origin[d] = 0;
+    rect->size[d] = tiling->padded[along];
+    shift[d] = vkf_variant_is_reversed (variant, d)
+        ? covered_length (tiling, along) - content.origin[along] - tiling->padded[along]
+        : content.origin[along];
+  }
+}
+
+gboolean
+vkf_tile_alpha_info (
+    const VkfFrameInfo *source, gint type, const gint size[2], VkfFrameInfo *alpha, GError **error)
+{
+  VkfFormat format;
+
+  vkf_format_init_tensor (&format, type, 1, VKF_TENSOR_LAYOUT_NCHW);
+  if (!vkf_frame_info_init (alpha, &format, size, source->n_images, error))
+    return FALSE;
+  if (vkf_format_is_tensor (&source->format))
+    alpha->encoding[0] = source->encoding[VKF_ALPHA];
+  else
+    alpha->encoding[0].range = 255;
+  return TRUE;
+}
+
+VkfPass *
+vkf_plan_cut_alpha (const VkfTileSource *source, const VkfTiling *tiling, gint type, GError **error)
+{
+  g_auto (VkfRecipe) recipe = { 0 };
+  VkfFrameInfo src = *source->info, dst;
+  VkfTiling unpadded = *tiling;
+
+  if (!vkf_tile_alpha_info (&src, type, tiling->step, &dst, error))
+    return NULL;
+
+  /* Floats are stored unscaled, so the change of range is made on the way in. */
+  vkf_frame_info_keep_alpha (&src);
+  src.encoding[0].offset -= dst.encoding[0].offset;
+  src.encoding[0].range /= dst.encoding[0].range;
+  dst.encoding[0] = (VkfEncoding){ .range = 1, .std = 1 };
+
+  unpadded.padding = 0;
+  vkf_recipe_init (&recipe, &src, &dst);
+  add_cut_taps (&recipe, source, &unpadded, 0);
+  return vkf_pass_new (VKF_KERNEL_REMAP, &recipe, error);
+}
+
+VkfPass *
+vkf_plan_merge (const VkfFrameInfo *tiles, const VkfTiling *tiling, gint factor,
+    const VkfFrameInfo *dst, guint variants, GError **error)
+{
+  g_auto (VkfRecipe) recipe = { 0 };
+  gint padding = tiling->padding * factor;
+
+  vkf_recipe_init (&recipe, tiles, dst);
+  count_variants (&recipe, variants);
+  for (gint variant = 0; variant < VKF_N_VARIANTS; variant++) {
+    gboolean transposed = vkf_variant_is_transposed (variant);
+    VkfPaddedAxis axes[2];
+
+    if (!has_variant (&recipe, tiling, variant))
+      continue;
+    for (gint d = VKF_X; d <= VKF_Y; d++) {
+      gboolean reversed = vkf_variant_is_reversed (variant, d ^ transposed);
+      gint size = tiling->padded[d] * factor;
+
+      axes[d] = (VkfPaddedAxis){ VKF_PADDING_REPLICATE, 0, size,
+        reversed ? size - 1 - padding : padding, reversed, tiling->step[d] * factor };
+    }
+    vkf_recipe_add_padded_taps (&recipe, variant, transposed, axes);
+  }
+  return vkf_pass_new (VKF_KERNEL_MERGE, &recipe, error);
+}
+
+VkfPass *
+vkf_plan_stitch (const VkfFrameInfo *tile, const VkfFrameInfo *dst, GError **error)
+{
+  g_auto (VkfRecipe) recipe = { 0 };
+
+  vkf_recipe_init (&recipe, tile, dst);
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    recipe.taps[0][0][d] = vkf_taps_new_identity (0, tile->size[d]);
+  return vkf_pass_new (VKF_KERNEL_REMAP, &recipe, error);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The tile that a workgroup writes, and the shared memory it needs for that.
+ */
+#pragma once
+
+#include "pass.h"
+
+/* Shaders take up to three taps singly, and more in blocks of four. */
+static inline gint
+vkf_padded_tap_count (gint count)
+{
+  return count < VKF_TAPS_BLOCKS ? count : GST_ROUND_UP_4 (count);
+}
+
+/* Whether VKF_KERNEL_SCALE has room for the source rows of even its smallest tile */
+gboolean vkf_recipe_fits_scale_kernel (const VkfRecipe *recipe);
+
+/* Completes a pass whose formats and tables are set. */
+void vkf_pass_shape_workgroup (VkfPass *pass, const VkfRecipe *recipe);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The plugin's entry point. It opens no device, so that it loads without a driver.
+ */
+#include "config.h"
+
+#include "elements/elements.h"
+#include "elements/metas.h"
+#include "elements/tile-meta.h"
+#include "gpu/memory.h"
+
+static gboolean
+plugin_init (GstPlugin *plugin)
+{
+  vkf_gpu_init_debug ();
+  vkf_geometry_meta_register ();
+  vkf_tile_meta_register ();
+  g_type_ensure (vkf_device_memory_meta_api_get_type ());
+
+  return GST_ELEMENT_REGISTER (vkscale, plugin) && GST_ELEMENT_REGISTER (vkborderfill, plugin) &&
+      GST_ELEMENT_REGISTER (vktta, plugin) && GST_ELEMENT_REGISTER (vkttamerge, plugin);
+}
+
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, vkfilters,
+    "Scaling, borders, tiles and tensors with Vulkan", plugin_init, VERSION, "LGPL",
+    GST_PACKAGE_NAME, GST_PACKAGE_ORIGIN)
