@@ -54,6 +54,18 @@ bench_rotation (const Bench *self, gsize bytes)
   return self->seconds > 0 ? CLAMP (count, 3, MAX_ROTATION) : 2;
 }
 
+gboolean
+bench_on_software (const Bench *self)
+{
+  return self->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+guint
+bench_window (const Bench *self)
+{
+  return bench_on_software (self) ? 2 : 0;
+}
+
 static gboolean
 answer (gchar **request, gdouble figures[BENCH_CHILD_FIGURES], gpointer data, GError **error)
 {

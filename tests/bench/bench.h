@@ -27,6 +27,11 @@ void bench_announce (Bench *self, const BenchJob *job);
 /* How many buffers of that size must take turns to defeat the GPU's cache. */
 guint bench_rotation (const Bench *self, gsize bytes);
 
+gboolean bench_on_software (const Bench *self);
+
+/* See BenchSetup. A software device gains nothing from deep queues and takes long to drain them. */
+guint bench_window (const Bench *self);
+
 /* Measures our elements from system memory to system memory, with a queue after them. */
 gboolean bench_measure_ours (const Bench *self, const gchar *job_name, gboolean lockstep,
     const BenchRun *run, BenchTiming *timing, GError **error);

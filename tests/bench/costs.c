@@ -118,7 +118,7 @@ measure_streams (Bench *self, GError **error)
 }
 
 typedef struct {
-  BenchGpu gpu;
+  const BenchGpu *gpu;
   BenchUsage usage;
 } Footprint;
 
@@ -127,7 +127,7 @@ read_footprint (gpointer data)
 {
   Footprint *footprint = data;
 
-  footprint->usage = bench_usage (&footprint->gpu);
+  footprint->usage = bench_usage (footprint->gpu);
 }
 
 /* The memory is what the running job holds beyond an idle device. */
@@ -136,12 +136,12 @@ bench_answer_footprint (
     Bench *self, const gchar *job_name, gdouble *frame_time, gdouble *megabytes, GError **error)
 {
   GstElement *holder = bench_hold_device ();
-  Footprint footprint;
+  Footprint footprint = { &self->gpu };
   const BenchRun run = { self->seconds, .while_running = read_footprint, .data = &footprint };
   BenchTiming timing;
 
-  bench_gpu_find (&footprint.gpu);
-  BenchUsage idle = bench_usage (&footprint.gpu);
+  bench_gpu_find (&self->gpu);
+  BenchUsage idle = bench_usage (&self->gpu);
   gboolean measured = bench_measure_ours (self, job_name, FALSE, &run, &timing, error);
 
   if (measured) {
@@ -149,7 +149,7 @@ bench_answer_footprint (
     *megabytes =
         footprint.usage.host_mb - idle.host_mb + footprint.usage.device_mb - idle.device_mb;
   }
-  bench_gpu_clear (&footprint.gpu);
+  bench_gpu_clear (&self->gpu);
   bench_element_free (holder);
   return measured;
 }

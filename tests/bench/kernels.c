@@ -70,8 +70,8 @@ run_job (Bench *self, const BenchJob *job, GError **error)
   gsize pixels = MAX (job->in.width * job->in.height, job->out.width * job->out.height);
   gboolean variants = job->geometry == BENCH_TILED || g_strrstr (job->producer, "vktta");
   guint rotation = bench_rotation (self, pixels * (variants ? sizeof (guint16) * 3 * 8 : 4));
-  const BenchSetup setup = { job, job->elements, .rotation = rotation, .device_output = TRUE,
-    .replay = inputs };
+  const BenchSetup setup = { job, job->elements, .window = bench_window (self),
+    .rotation = rotation, .device_output = TRUE, .replay = inputs };
   const BenchRun run = { self->seconds / 2 };
   BenchTiming timing;
   gdouble seconds;

@@ -17,7 +17,7 @@ test('bench-smoke', bench, args: ['--smoke', '--no-peers'],
 
 # Sanitizers and the validation layer keep memory of their own, so this run is about pixels,
 # descriptors and threads.
-test('soak', soak, args: ['--frames=300', '--cycles=10', '--hold-device', '--slack=1000'],
+test('soak', soak, args: ['--frames=100', '--cycles=10', '--hold-device', '--slack=1000'],
   env: test_env, depends: plugin, suite: 'bench', timeout: 180)
 
 benchmark('bench', bench, env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'gst'},

@@ -56,7 +56,7 @@ static void
 report (BenchReport *self, const gchar *what, gdouble value, const gchar *unit, const gchar *target,
     const gchar *verdict)
 {
-  gint decimals = fabs (value) < 10 ? 3 : 1;
+  gint decimals = fabs (value) < 0.1 ? 4 : fabs (value) < 10 ? 3 : 1;
   g_autofree gchar *number = g_strdup_printf ("%.*f", value == rint (value) ? 0 : decimals, value);
 
   if (*target)

@@ -8,7 +8,7 @@
 
 #define NO_FRAME G_MAXUINT
 #define FRAME_DURATION (GST_SECOND / 30)
-#define LOCKSTEP_PATIENCE (10 * G_TIME_SPAN_SECOND)
+#define WINDOW_PATIENCE (30 * G_TIME_SPAN_SECOND)
 #define STALL_SECONDS 120
 #define FILL_QUEUES_US 20000
 
@@ -94,10 +94,10 @@ begin_frame (BenchStream *self, gboolean *waves)
 {
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&self->lock);
   BenchProgress *progress = &self->progress;
-  gint64 deadline = g_get_monotonic_time () + LOCKSTEP_PATIENCE;
+  gint64 deadline = g_get_monotonic_time () + WINDOW_PATIENCE;
 
-  while (self->setup.lockstep && progress->arrived < progress->sent && !progress->held_back &&
-      !self->stopping)
+  while (self->setup.window && progress->sent - progress->arrived >= self->setup.window &&
+      !progress->held_back && !self->stopping)
     progress->held_back = !g_cond_wait_until (&self->arrival, &self->lock, deadline);
 
   if (self->marking) {
@@ -177,7 +177,7 @@ consume (gpointer data, GstPad *pad, GstBuffer *buffer)
   self->buffers++;
   if (setup->device_output)
     keep (self, pad, buffer);
-  else if (!touch (buffer, GST_MAP_READ, FALSE))
+  if ((!setup->device_output || setup->window) && !touch (buffer, GST_MAP_READ, FALSE))
     g_set_error (&error, BENCH_ERROR, 0, "the output cannot be mapped");
 
   gdouble now = bench_now ();

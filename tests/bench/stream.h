@@ -10,10 +10,10 @@ typedef struct {
   const BenchJob *job;
   const gchar *elements; /* for bench_job_expand() */
   const BenchPeer *peer; /* NULL for our own elements */
-  gboolean lockstep; /* a frame is sent only when the one before has arrived */
+  guint window; /* if set, the most frames between the source and the sink's map */
   guint rotation; /* input buffers, and outputs kept on the device */
 
-  gboolean device_output; /* which is mapped only to be checked */
+  gboolean device_output; /* which is mapped only for the check or the window */
   guint frame_limit; /* if set, this many frames are sent, the waves first */
   GPtrArray *record; /* receives the output as GstSamples, unchecked */
   GPtrArray *replay; /* a recording to send */
@@ -23,7 +23,7 @@ typedef struct {
   guint sent, arrived;
   guint quiet; /* frames since the waves arrived or a pool last grew */
   gboolean checked;
-  gboolean held_back; /* in lockstep, a frame came only after the next was sent */
+  gboolean held_back; /* the window had to be exceeded for a frame to come */
   gdouble source_cpu; /* seconds used by the streaming thread, as of the last bench_stream_mark() */
   guint source_cpu_frames;
   gsize in_bytes, out_bytes;

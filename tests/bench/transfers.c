@@ -24,7 +24,8 @@ bench_measure_ours (const Bench *self, const gchar *job_name, gboolean lockstep,
 {
   BenchJob job = bench_job_get (job_name, self->divisor);
   g_autofree gchar *elements = g_strconcat (job.elements, " ! {queue}", NULL);
-  const BenchSetup setup = { &job, elements, .lockstep = lockstep, .rotation = INPUT_BUFFERS };
+  const BenchSetup setup = { &job, elements, .window = lockstep ? 1 : bench_window (self),
+    .rotation = INPUT_BUFFERS };
 
   return bench_measure (&setup, run, timing, error);
 }
@@ -63,8 +64,7 @@ run_peer (Transfers *self, const BenchJob *job, BenchPeerId id)
   g_autoptr (GstElementFactory) factory = gst_element_factory_find (peer->element);
   g_autofree gchar *request = g_strdup_printf ("peer %s %d", job->name, id);
   /* Software GL on a small machine needs far longer than anything beside a real GPU. */
-  gboolean software = self->bench->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-  gdouble timeout = (software ? 60 : 15) + 3 * self->bench->seconds;
+  gdouble timeout = (bench_on_software (self->bench) ? 60 : 15) + 3 * self->bench->seconds;
   gdouble figures[BENCH_CHILD_FIGURES];
   g_autoptr (GError) error = NULL;
 
