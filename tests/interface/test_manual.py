@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Runs every pipeline printed in the README and the manual, and checks their links and tables."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MEDIA = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
+# From projects that Debian does not package: a pipeline runs up to the first of these.
+THIRD_PARTY = re.compile(r"!\s*(tensor_[a-z]+|onnxinference)\b.*", re.DOTALL)
+
+
+def printed_commands():
+    for page in PAGES:
+        for block in re.findall(r"^ *```.*?\n(.*?)^ *```", page.read_text(), re.DOTALL | re.M):
+            for line in block.replace("\\\n", " ").splitlines():
+                if re.search(r"gst-(launch|inspect)-1\.0 ", line):
+                    yield pytest.param(line.strip(), id=page.stem)
+
+
+@pytest.mark.parametrize("command", printed_commands())
+def test_printed_command_runs(command, tmp_path):
+    (tmp_path / "input.mp4").symlink_to(MEDIA / "realshort.mp4")
+    (tmp_path / "input.png").symlink_to(MEDIA / "chelsea.png")
+    command = THIRD_PARTY.sub("! fakesink", command)
+    # No window opens in a test, and only an application can drain an appsink.
+    command = re.sub(r"\b(autovideosink|appsink)\b[^!]*$", "fakesink", command)
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        cwd=tmp_path,
+        env={**os.environ, "G_DEBUG": "fatal-criticals"},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "WARNING" not in done.stdout + done.stderr
+    for word in shlex.split(command):
+        if word.startswith("location="):
+            files = list(tmp_path.glob(re.sub(r"%\d*d", "*", word.removeprefix("location="))))
+            assert files and all(file.stat().st_size > 0 for file in files), word
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("element", ["vkscale", "vkborderfill", "vktta", "vkttamerge"])
+def test_manual_names_every_property_and_choice(element):
+    listing = (ROOT / "tests/interface/interface.txt").read_text()
+    section = re.search(rf"^element {element}:.*?\n\n", listing, re.DOTALL | re.M).group()
+    names = re.findall(r"^  (?:property|  -?\d+) ([\w-]+)", section, re.M)
+    manual = "".join(
+        (ROOT / "docs" / f"{page}.md").read_text() for page in (element, "common", "formats")
+    )
+    assert names
+    assert [name for name in names if f"`{name}`" not in manual] == []
