@@ -19,6 +19,19 @@ math_dep = cc.find_library('m', required: false)
 
 subdir('shaders')
 subdir('gst')
+
+# For projects that take this one as a subproject, in the way of GStreamer's own modules.
+plugin_dep = declare_dependency(link_with: plugin, variables: {'full_path': plugin.full_path()})
+meson.override_dependency('gstvkfilters', plugin_dep)
+gst_plugins = [plugin_dep]
+
+if get_option('default_library') != 'shared'
+  import('pkgconfig').generate(plugin,
+    description: 'GStreamer video and tensor filters that run on Vulkan',
+    requires: gst_dep,
+    install_dir: get_option('libdir') / 'gstreamer-1.0' / 'pkgconfig')
+endif
+
 if not get_option('tests').disabled()
   subdir('tests')
 endif
