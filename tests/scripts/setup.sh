@@ -93,7 +93,7 @@ build_all() {
 build_plugin() {
   say "Building the plugin in $build"
   configure "$build"
-  quietly meson compile -C "$build" gstvkfilters
+  quietly ninja -C "$build" gst/libgstvkfilters.so
   use_plugin "$build/gst" "$build"
 }
 
