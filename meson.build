@@ -28,7 +28,7 @@ gst_plugins = [plugin_dep]
 if get_option('default_library') != 'shared'
   import('pkgconfig').generate(plugin,
     description: 'GStreamer video and tensor filters that run on Vulkan',
-    requires: gst_dep,
+    libraries: plugin_deps,
     install_dir: get_option('libdir') / 'gstreamer-1.0' / 'pkgconfig')
 endif
 
