@@ -14,10 +14,11 @@ LLVMFuzzerInitialize (int *argc, char ***argv)
   return 0;
 }
 
+/* GStreamer warns of 0.10's names, such as video/x-raw-yuv. */
 static gboolean
 is_name (const gchar *text)
 {
-  return g_ascii_isalpha (*text) &&
+  return g_ascii_isalpha (*text) && !strstr (text, "x-raw-") &&
       text[strspn (text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/-_")] == '\0';
 }
 

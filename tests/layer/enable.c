@@ -6,8 +6,6 @@
 
 #include <dlfcn.h>
 
-#define LAYER_NAME "VK_LAYER_VKF_test"
-
 static void
 add_to_list (const gchar *variable, const gchar *fallback, const gchar *item, gboolean first)
 {
@@ -43,7 +41,7 @@ vkf_test_layer_enable (VkfTestLayerPlace place)
   g_autofree gchar *folder = g_path_get_dirname (library.dli_fname);
   g_autofree gchar *default_path = default_layer_path ();
   add_to_list ("VK_LAYER_PATH", default_path, folder, first);
-  add_to_list ("VK_INSTANCE_LAYERS", NULL, LAYER_NAME, first);
+  add_to_list ("VK_INSTANCE_LAYERS", NULL, VKF_TEST_LAYER_NAME, first);
   /* Mesa's implicit layer would reorder the played devices. */
   g_setenv ("NODEVICE_SELECT", "1", TRUE);
 }

@@ -20,6 +20,8 @@
 #include <glib.h>
 #include <vulkan/vulkan.h>
 
+#define VKF_TEST_LAYER_NAME "VK_LAYER_VKF_test"
+
 #pragma GCC visibility push(default)
 
 typedef enum {

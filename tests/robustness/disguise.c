@@ -188,19 +188,19 @@ disguise_frame (Disguise disguise, const TestFrame *frame, GstAllocator *our_all
       disguise.layout == LAYOUT_CROP_META ? surround_with_noise (frame) : NULL;
   const TestFrame *stored = larger ? larger : frame;
   TestPlanes planes = lay_out (disguise.layout, stored);
-  g_autoptr (GstBuffer) plain =
+  GstBuffer *buffer =
       test_frame_to_buffer (stored, disguise.layout == LAYOUT_DEFAULT ? NULL : &planes);
-  GstBuffer *buffer = gst_buffer_new ();
+  g_autoptr (GstMemory) plain = gst_buffer_get_memory (buffer, 0);
   GstMapInfo map;
 
-  fail_unless (gst_buffer_map (plain, &map, GST_MAP_READ));
+  gst_buffer_remove_all_memory (buffer);
+  fail_unless (gst_memory_map (plain, &map, GST_MAP_READ));
   for (gsize start = 0, end; start < map.size; start = end) {
     end = next_cut (disguise.cut, stored, &planes, start);
     gst_buffer_append_memory (
         buffer, new_memory (disguise.medium, our_allocator, map.data + start, end - start));
   }
-  gst_buffer_unmap (plain, &map);
-  gst_buffer_copy_into (buffer, plain, GST_BUFFER_COPY_META, 0, -1);
+  gst_memory_unmap (plain, &map);
 
   if (larger) {
     GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (buffer);

@@ -62,10 +62,13 @@ fail_call (const gchar *chain, const gchar *call, guint nth, guint count)
   stream->description = g_strdup (what);
   vkf_test_layer_reset ();
   vkf_test_layer_fail (call, nth, count, VK_ERROR_OUT_OF_DEVICE_MEMORY);
-  stream_run (stream);
+  stream_start (stream);
+  stream_await_end (stream);
+  /* The last calls may come on the way to NULL, where no frame depends on them, or not at all. */
+  gboolean must_report = vkf_test_layer_counts ().faults > 0 && count == FOREVER;
+  stream_stop (stream);
 
-  /* How often some calls are made depends on timing, so the fault may not have come. */
-  if (vkf_test_layer_counts ().faults == 0 || (count == 1 && stream->errors->len == 0))
+  if (!must_report && stream->errors->len == 0)
     stream_assert_clean (stream, N_FRAMES);
   else
     stream_assert_error (stream, message);

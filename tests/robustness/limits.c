@@ -18,7 +18,7 @@
 #define TO_TENSOR " ! other/tensors"
 
 #define SIDE_LIMIT "limit", "32768"
-#define BYTE_LIMIT "limit", "2147483647"
+#define BYTE_LIMIT "limit", "2 GiB"
 
 typedef struct {
   const gchar *caps, *chain;

@@ -208,7 +208,7 @@ GST_END_TEST
 
 GST_START_TEST (test_channels_must_stay)
 {
-#define TENSORS CUTTER " ! other/tensors ! vkscale ! other/tensors,dimensions="
+#define TENSORS CUTTER " ! other/tensors,dimensions=16:16:3:2 ! vkscale ! other/tensors,dimensions="
   assert_merge_error (TENSORS "16:16:1:2", "3 channels", "1");
   assert_merge_error (TENSORS "16:16:4:2", "3 channels", "4");
 }

@@ -23,15 +23,13 @@ static const struct {
       "plane-offsets=\"<3,307202>\" frame-size=460800" },
 };
 
-/* The chain's output for a moving picture. */
 static TestRun *
-run_codec (guint index, const gchar *chain)
+encode_moving_picture (guint index)
 {
   g_autoptr (TestFrame) frame =
       test_frame_new (codecs[index].format, codecs[index].width, codecs[index].height);
   g_autoptr (GstCaps) caps = test_frame_caps (frame);
-  TestRun *run =
-      test_run_new (caps, "%s ! %s ! %s", codecs[index].encoder, codecs[index].decoder, chain);
+  TestRun *run = test_run_new (caps, "%s", codecs[index].encoder);
 
   for (gint n = 0; n < N_FRAMES; n++) {
     for (gint c = 0; c < frame->n_components; c++) {
@@ -47,10 +45,24 @@ run_codec (guint index, const gchar *chain)
   return run;
 }
 
+static TestRun *
+decode (const TestRun *encoded, const gchar *decoder, const gchar *chain)
+{
+  TestRun *run =
+      test_run_new (gst_sample_get_caps (test_run_sample (encoded, 0)), "%s ! %s", decoder, chain);
+
+  for (guint n = 0; n < N_FRAMES; n++)
+    test_run_push (run, gst_buffer_ref (test_run_buffer (encoded, n)));
+  test_run_finish (run);
+  test_run_assert_samples (run, N_FRAMES);
+  return run;
+}
+
 GST_START_TEST (test_producer)
 {
-  g_autoptr (TestRun) direct = run_codec (__i__, SCALER);
-  g_autoptr (TestRun) decoded = run_codec (__i__, "identity");
+  g_autoptr (TestRun) encoded = encode_moving_picture (__i__);
+  g_autoptr (TestRun) direct = decode (encoded, codecs[__i__].decoder, SCALER);
+  g_autoptr (TestRun) decoded = decode (encoded, codecs[__i__].decoder, "identity");
   g_autoptr (TestRun) clean =
       test_run_new (gst_sample_get_caps (test_run_sample (decoded, 0)), SCALER);
 

@@ -7,7 +7,7 @@
 
 #define N_FRAMES 5
 /* One buffer a frame, and no alpha, which would go around. */
-#define BATCH "vktta padding=2 ! other/tensors,types=uint8"
+#define BATCH "vktta padding=2 variants=identity+flip-x ! other/tensors,types=uint8"
 #define SMALL_RGB "video/x-raw,format=RGB,width=64,height=48"
 #define SINK " ! " CHECKED_SINK
 
@@ -199,11 +199,19 @@ GST_START_TEST (test_push_does_not_wait_but_these_do)
 }
 GST_END_TEST
 
+/* The validation layer gives up on work that is held back. */
+static void
+leave_out_validation (void)
+{
+  g_setenv ("VK_INSTANCE_LAYERS", VKF_TEST_LAYER_NAME, TRUE);
+}
+
 static Suite *
 residency_suite (void)
 {
   Suite *suite = suite_create ("residency");
   TCase *tcase = test_suite_add_case (suite, "residency");
+  TCase *held = test_suite_add_bare_case (suite, "held");
 
   vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
   vkf_test_layer_play ("discrete");
@@ -211,8 +219,9 @@ residency_suite (void)
   tcase_add_test (tcase, test_stock_branch_of_a_tee_gets_its_frames);
   tcase_add_test (tcase, test_steady_state_creates_nothing);
   tcase_add_test (tcase, test_restarts_do_not_pile_up_objects);
-  tcase_add_test (tcase, test_source_runs_ahead_of_a_slow_gpu_but_not_far);
-  tcase_add_test (tcase, test_push_does_not_wait_but_these_do);
+  tcase_add_checked_fixture (held, leave_out_validation, NULL);
+  tcase_add_test (held, test_source_runs_ahead_of_a_slow_gpu_but_not_far);
+  tcase_add_test (held, test_push_does_not_wait_but_these_do);
   return suite;
 }
 

@@ -102,8 +102,9 @@ stream_new (gint n_frames, const gchar *caps, const gchar *rest, ...)
   va_start (arguments, rest);
   g_autofree gchar *tail = g_strdup_vprintf (rest, arguments);
   va_end (arguments);
-  stream->description = g_strdup_printf ("videotestsrc name=src pattern=black num-buffers=%d ! "
-                                         "capsfilter name=caps caps=\"%s,framerate=%d/1\" ! %s",
+  stream->description = g_strdup_printf (
+      "videotestsrc name=src pattern=black num-buffers=%d ! "
+      "capsfilter name=caps caps-change-mode=delayed caps=\"%s,framerate=%d/1\" ! %s",
       n_frames, caps, STREAM_FRAME_RATE, tail);
   stream->pipeline = gst_parse_launch (stream->description, &error);
   if (error)
