@@ -4,8 +4,10 @@ compare_interface = find_program('compare')
 
 test('listing', compare_interface, args: list_interface,
   env: test_env, depends: plugin, suite: 'interface')
+# A copy, because run_target adds to it.
+update_env = test_env
 run_target('update-interface', command: [compare_interface, list_interface, '--update'],
-  env: test_env, depends: plugin)
+  env: update_env, depends: plugin)
 
 # A sanitized plugin cannot be loaded into the stock gst-launch-1.0.
 manual_python = import('python').find_installation(modules: 'pytest', required: false)

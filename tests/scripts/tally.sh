@@ -36,11 +36,11 @@ check() {
 
 # run_meson_tests DIRECTORY [ARGUMENT...]
 run_meson_tests() {
-  local log=$1/meson-logs/testlog.json
-
-  rm -f "$log"
+  # The log's name depends on the arguments.
+  rm -f "$1"/meson-logs/testlog*.json
   attempt meson test --no-rebuild --print-errorlogs -C "$@"
-  /usr/bin/python3 "$root/tests/scripts/count_results.py" "$log" "$status" >>"$VKF_TALLY"
+  /usr/bin/python3 "$root/tests/scripts/count_results.py" "$1"/meson-logs/testlog*.json "$status" \
+    >>"$VKF_TALLY"
 }
 
 # Ends the script: its owner prints the tally, and fails if any test did.
