@@ -27,6 +27,12 @@ layout (constant_id = VKF_SPEC_DST_CHROMA_STEP) const int DST_CHROMA_STEP = 0;
 layout (constant_id = VKF_SPEC_TAPS) const int TAPS = 0;
 layout (constant_id = VKF_SPEC_UPRIGHT_VARIANTS) const int UPRIGHT_VARIANTS = 0;
 layout (constant_id = VKF_SPEC_TRANSPOSED_VARIANTS) const int TRANSPOSED_VARIANTS = 0;
+layout (constant_id = VKF_SPEC_BATCHES) const int BATCHES = 0;
+layout (constant_id = VKF_SPEC_SLOTS) const int SLOTS = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS) const int LINE_QUADS_0 = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS + 1) const int LINE_QUADS_1 = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS + 2) const int LINE_QUADS_2 = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS + 3) const int LINE_QUADS_3 = 0;
 
 layout (binding = 0, std140) uniform Constants { VkfConstants constants; };
 layout (binding = 1, std430) readonly restrict buffer Tables { int tables[]; };
@@ -38,6 +44,12 @@ shared uint shared_words[SHARED_WORDS];
 #define UNROLL [[unroll]]
 #define THREAD int (gl_LocalInvocationID.x)
 #define IMAGE int (gl_WorkGroupID.z)
+#define LINE int (gl_LocalInvocationID.x / VKF_LINE_THREADS)
+#define PLACE_IN_LINE int (gl_LocalInvocationID.x % VKF_LINE_THREADS)
+#define N_LINES (GROUP_SIZE / VKF_LINE_THREADS)
+
+#define SRC_SLOTS ((ivec4 (SLOTS) >> ivec4 (0, 2, 4, 6)) & 3)
+#define DST_SLOTS ((ivec4 (SLOTS) >> ivec4 (8, 10, 12, 14)) & 3)
 
 #define SAMPLE_SIZE(type) (type == VKF_TYPE_F32 ? 4 : type >= VKF_TYPE_U16 ? 2 : 1)
 const int SRC_SIZE = SAMPLE_SIZE (SRC_TYPE);

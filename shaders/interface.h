@@ -45,7 +45,18 @@ typedef uint64_t VkfAddress;
 #define VKF_SPEC_TAPS 14 /* a VKF_TAPS_* in four bits for each pair * 2 + axis */
 #define VKF_SPEC_UPRIGHT_VARIANTS 15
 #define VKF_SPEC_TRANSPOSED_VARIANTS 16
-#define VKF_N_SPECS 17
+#define VKF_SPEC_SLOTS \
+  17 /* each component's place in its pixel: two bits, source then destination */
+#define VKF_SPEC_BATCHES 18 /* four bits for each pair: quads that an invocation filters at once \
+                             */
+#define VKF_SPEC_LINE_QUADS 19 /* and the next three: room for a pair's row in shared memory */
+#define VKF_N_SPECS 23
+
+/* Invocations that work along one row together */
+#define VKF_LINE_THREADS 32
+#define VKF_MAX_BATCH 8
+/* A GPU's cache must first read any sector that is only partly written. */
+#define VKF_SECTOR_BYTES 32
 
 #define VKF_TYPE_U8 0
 #define VKF_TYPE_S8 1
@@ -67,9 +78,10 @@ typedef uint64_t VkfAddress;
 #define VKF_FLAG_ROUND_UP (1 << 10)
 #define VKF_FLAG_BORDER (1 << 11) /* some taps see the constant */
 #define VKF_FLAG_SRC_ALIGNED (1 << 12) /* rows start on words */
-#define VKF_FLAG_DST_ALIGNED (1 << 13) /* rows of tiles start on words */
+#define VKF_FLAG_DST_ALIGNED (1 << 13)
 #define VKF_FLAG_DST_HALF_HEIGHT_CHROMA (1 << 14)
 #define VKF_FLAG_STAGED (1 << 15) /* stores are gathered into words in shared memory */
+#define VKF_FLAG_IN_RANGE (1 << 16) /* results cannot leave the range of the type */
 
 /* How an axis is sampled. 1 to 3 are that many taps. */
 #define VKF_TAPS_UNUSED 0
@@ -108,8 +120,8 @@ VKF_STRUCT (VkfAxis)
   int last; /* source index that no tap passes */
   int entry_step; /* entries from one output sample to the next */
   int tap_step; /* 2 within an interlaced field */
-  int line_quads; /* room for a filtered row in shared memory, in fours of samples */
-  int unused;
+  int unused0;
+  int unused1;
 };
 
 /* Stored number to stored number, in this order; each part is switched by a flag */
@@ -144,12 +156,10 @@ VKF_STRUCT (VkfColorConstants)
 VKF_STRUCT (VkfConstants)
 {
   VkfColorConstants color;
-  VkfInt4 src_slot; /* each component's place in its pixel, in samples */
-  VkfInt4 dst_slot;
   int src_shift;
   int src_mask;
+  int src_bias; /* see load.glsl; as a constant it would cost an instruction for each sample */
   int dst_shift;
-  int unused;
   VkfAxis axes[VKF_N_VARIANTS * VKF_N_PAIRS * 2];
 };
 

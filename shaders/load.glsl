@@ -35,10 +35,10 @@ load_pixel (Image image, int grid, ivec2 position)
   ivec4 byte = image.offset + position.y * image.stride + position.x * pixel_size;
 
   if (pixel_size == 4 && SRC_SIZE < 4)
-    return extract_samples (uvec4 (load_word (image.address, byte[grid])), constants.src_slot);
+    return extract_samples (uvec4 (load_word (image.address, byte[grid])), SRC_SLOTS);
 
   if (SRC_STEP_ON (grid) > 1)
-    byte += constants.src_slot * SRC_SIZE;
+    byte += SRC_SLOTS * SRC_SIZE;
   uvec4 bits = uvec4 (0);
   UNROLL for (int c = grid; c < SRC_END_ON (grid); c++)
     bits[c] = load_sample (image.address, byte[c]);
@@ -73,8 +73,6 @@ half_to_float (uint bits)
 
 // Integers become floats by being written into the mantissa of 2^23, which is quicker than a
 // conversion. Filters work on differences, where that bias cancels.
-const uint SRC_SIGN_BIT = SRC_TYPE == VKF_TYPE_S8 ? 0x80 : SRC_TYPE == VKF_TYPE_S16 ? 0x8000 : 0;
-
 vec4
 biased_numbers (uvec4 bits)
 {
@@ -85,7 +83,7 @@ biased_numbers (uvec4 bits)
         half_to_float (bits.w));
   if (SRC_TYPE == VKF_TYPE_U16)
     bits = (bits >> constants.src_shift) & constants.src_mask;
-  return uintBitsToFloat (bits ^ (0x4b000000 | SRC_SIGN_BIT));
+  return uintBitsToFloat (bits ^ constants.src_bias);
 }
 
 vec4
@@ -93,7 +91,7 @@ remove_bias (vec4 biased)
 {
   if (SRC_IS_FLOAT)
     return biased;
-  precise vec4 numbers = biased - uintBitsToFloat (0x4b000000 | SRC_SIGN_BIT);
+  precise vec4 numbers = biased - intBitsToFloat (constants.src_bias);
   return numbers;
 }
 

@@ -7,18 +7,29 @@
 #include "color.glsl"
 #include "store.glsl"
 #include "gather.glsl"
-#include "variants.glsl"
 
 layout (buffer_reference, std430, buffer_reference_align = 16) buffer Sums { vec4 at[]; };
+
+// Transposed variants follow the upright ones, or have a tensor of their own. Each is as many
+// images as the dispatch is deep.
+Image
+variant_image (int n)
+{
+  Image image = source_image ();
+  if (n >= UPRIGHT_VARIANTS && args.transposed_stride != 0) {
+    image = Image (args.transposed, image.offset, ivec4 (args.transposed_stride));
+    n -= UPRIGHT_VARIANTS;
+  }
+  image.offset += n * int (gl_NumWorkGroups.z) * args.src_image_stride;
+  return image;
+}
 
 vec4
 add_variants (int first, int end, bool transposed, int grid, ivec2 position)
 {
   vec4 sum = vec4 (0);
-  UNROLL for (int n = first; n < end; n++) {
-    Image image = variant_image (source_image (), args.src_image_stride, n);
-    sum += gather_numbers (image, nth_variant (n), transposed, grid, position);
-  }
+  UNROLL for (int n = first; n < end; n++)
+    sum += gather_numbers (variant_image (n), nth_variant (n), transposed, grid, position);
   return sum;
 }
 
@@ -36,12 +47,13 @@ share_transposed_sums (int grid, Tile tile)
 {
   uint height = TILE_HEIGHT_ON (grid);
 
-  for (uint i = THREAD; i < TILE_WIDTH_ON (grid) * height; i += GROUP_SIZE) {
-    ivec2 pixel = ivec2 (i / height, i % height);
+  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
+    ivec2 pixel = ivec2 (uint (THREAD) / height + n * (GROUP_SIZE / height), uint (THREAD) % height);
     vec4 sum = add_variants (UPRIGHT_VARIANTS, UPRIGHT_VARIANTS + TRANSPOSED_VARIANTS, true, grid,
         clamped_position (tile, pixel));
     UNROLL for (int c = 0; c < COMPONENTS; c++)
-      shared_words[sum_word (c, pixel)] = floatBitsToUint (sum[c]);
+      if (pixel.x < TILE_WIDTH_ON (grid))
+        shared_words[sum_word (c, pixel)] = floatBitsToUint (sum[c]);
   }
 }
 
@@ -51,11 +63,14 @@ merge_grid (int grid)
   Tile tile = workgroup_tile (grid);
   ivec2 whole = unpack_pair (args.size);
   ivec2 corner = ivec2 (gl_WorkGroupID.xy) * ivec2 (TILE_WIDTH_ON (grid), TILE_HEIGHT_ON (grid));
+  vec4 sums[PIXELS_PER_THREAD];
   int mode = args.variants >> VKF_SUM_SHIFT;
 
   // A rectangle one pixel wide may hold no chroma, nor its tables an entry for any.
   if (any (lessThanEqual (tile.size, ivec2 (0))))
     return;
+  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
+    sums[n] = add_variants (0, UPRIGHT_VARIANTS, false, grid, clamped_position (tile, thread_pixel (grid, n)));
   if (TRANSPOSED_VARIANTS > 0) {
     if (grid > 0)
       barrier ();
@@ -63,12 +78,12 @@ merge_grid (int grid)
     barrier ();
   }
 
-  for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
+  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
     ivec2 pixel = thread_pixel (grid, n);
     if (!is_inside (tile, pixel))
       continue;
 
-    vec4 sum = add_variants (0, UPRIGHT_VARIANTS, false, grid, tile.origin + pixel);
+    vec4 sum = sums[n];
     if (TRANSPOSED_VARIANTS > 0) {
       UNROLL for (int c = 0; c < COMPONENTS; c++)
         sum[c] += uintBitsToFloat (shared_words[sum_word (c, pixel)]);

@@ -8,8 +8,7 @@
 #include "color.glsl"
 #include "store.glsl"
 
-// Invocations that share a line, reading 128 adjacent bytes or more
-const int LINE_THREADS = 32;
+#define LINE_QUADS_ON(pair) (pair == 0 ? LINE_QUADS_0 : pair == 1 ? LINE_QUADS_1 : pair == 2 ? LINE_QUADS_2 : LINE_QUADS_3)
 
 // The samples of a quad lie in four runs, so that neither stage walks shared memory in fours.
 int
@@ -18,31 +17,45 @@ line_word (int line, int line_quads, int index)
   return (4 * line + (index & 3)) * line_quads + (index >> 2);
 }
 
+// An invocation filters this many quads at once, so that their loads overlap and share a weight.
+#define BATCH_ON(pair) ((BATCHES >> (4 * (pair))) & 15)
+
+struct Columns {
+  int plane;
+  int quad; // the first; the others follow VKF_LINE_THREADS apart
+  int last; // sample of a row
+};
+
 vec4
-load_numbers (int plane, int row, int quad, int last)
+load_numbers (Columns columns, int row, int n)
 {
   Image image = source_image ();
-  return biased_numbers (load_quad (image.address, image.offset[plane] + row * image.stride[plane], quad, last));
+  int start = image.offset[columns.plane] + row * image.stride[columns.plane];
+  return biased_numbers (load_quad (image.address, start, columns.quad + n * VKF_LINE_THREADS, columns.last));
 }
 
-vec4
-filter_column (Taps y, int plane, int quad, int last)
+void
+filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[VKF_MAX_BATCH])
 {
-  vec4 base = load_numbers (plane, base_index (y), quad, last);
-  if (y.kind == 1)
-    return remove_bias (base);
+  vec4 base[VKF_MAX_BATCH];
 
-  base = finite_base (base);
-  vec4 sum = vec4 (0);
+  UNROLL for (int n = 0; n < BATCH_ON (pair); n++) {
+    base[n] = finite_base (load_numbers (columns, base_index (y), n));
+    numbers[n] = vec4 (0);
+  }
   for (int block = 0; block < block_count (y); block++) {
     UNROLL for (int k = 0; k < y.kind; k++) {
-      int tap = 4 * block + k;
-      if (!is_base (y, k))
-        sum = add_tap (sum, tap_weight (y, tap), load_numbers (plane, tap_index (y, tap), quad, last), base);
+      if (is_base (y, k))
+        continue;
+      float weight = tap_weight (y, 4 * block + k);
+      UNROLL for (int n = 0; n < BATCH_ON (pair); n++)
+        numbers[n] = add_tap (numbers[n], weight, load_numbers (columns, tap_index (y, 4 * block + k), n), base[n]);
     }
   }
-  precise vec4 numbers = remove_bias (base) + sum;
-  return numbers;
+  UNROLL for (int n = 0; n < BATCH_ON (pair); n++) {
+    precise vec4 whole = remove_bias (base[n]) + numbers[n];
+    numbers[n] = whole;
+  }
 }
 
 // Fills a line for each row of the tile and plane of the source. Returns the lines' first sample.
@@ -56,16 +69,25 @@ filter_vertically (int pair, Tile tile)
   Taps right = find_taps (0, pair, 0, clamped_position (tile, tile.size).x);
   int first_quad = (left.first * step) >> 2;
   int quads = (((right.first + right.axis.taps) * step + 3) >> 2) - first_quad;
-  int last = (left.axis.last + 1) * step - 1;
+  // A batch that overshoots the tile's samples reads the last of them again.
+  int last = min (left.axis.last + 1, right.first + right.axis.taps) * step - 1;
 
-  for (int row = THREAD / LINE_THREADS; row < TILE_HEIGHT_ON (dst_grid); row += GROUP_SIZE / LINE_THREADS) {
+  UNROLL for (int rows_done = 0; rows_done < TILE_HEIGHT_ON (dst_grid); rows_done += N_LINES) {
+    int row = rows_done + LINE;
+    if (TILE_HEIGHT_ON (dst_grid) < N_LINES && row >= TILE_HEIGHT_ON (dst_grid))
+      break;
     Taps y = find_taps (0, pair, 1, clamped_position (tile, ivec2 (0, row)).y);
-    for (int quad = THREAD % LINE_THREADS; quad < quads; quad += LINE_THREADS) {
+    for (int quad = PLACE_IN_LINE; quad < quads; quad += BATCH_ON (pair) * VKF_LINE_THREADS) {
       UNROLL for (int plane = 0; plane < planes; plane++) {
-        vec4 numbers = filter_column (y, grid + plane, first_quad + quad, last);
-        UNROLL for (int k = 0; k < 4; k++)
-          shared_words[line_word (row * planes + plane, left.axis.line_quads, 4 * quad + k)] =
-              floatBitsToUint (numbers[k]);
+        vec4 numbers[VKF_MAX_BATCH];
+        filter_columns (pair, y, Columns (grid + plane, first_quad + quad, last), numbers);
+        UNROLL for (int n = 0; n < BATCH_ON (pair); n++) {
+          int own = quad + n * VKF_LINE_THREADS;
+          if (own >= quads)
+            break;
+          UNROLL for (int k = 0; k < 4; k++)
+            shared_words[(4 * (row * planes + plane) + k) * LINE_QUADS_ON (pair) + own] = floatBitsToUint (numbers[n][k]);
+        }
       }
     }
   }
@@ -84,9 +106,9 @@ line_pixel (int grid, int row, int line_quads, int first_sample, int x)
     if (step == 1)
       word = line_word (row * (SRC_END_ON (grid) - grid) + c - grid, line_quads, index);
     else if (step == 4)
-      word = (4 * row + constants.src_slot[c]) * line_quads + (index >> 2);
+      word = (4 * row + SRC_SLOTS[c]) * line_quads + x - (first_sample >> 2);
     else
-      word = line_word (row, line_quads, index + constants.src_slot[c]);
+      word = line_word (row, line_quads, index + SRC_SLOTS[c]);
     numbers[c] = uintBitsToFloat (shared_words[word]);
   }
   return numbers;
@@ -107,8 +129,10 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
   barrier ();
 
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++) {
-    rows[n] = min (thread_pixel (dst_grid, n).y, TILE_HEIGHT_ON (dst_grid) - 1);
-    base[n] = finite_base (line_pixel (grid, rows[n], x.axis.line_quads, first_sample, base_index (x)));
+    rows[n] = thread_pixel (dst_grid, n).y;
+    if (TILE_WIDTH_ON (dst_grid) * TILE_HEIGHT_ON (dst_grid) < GROUP_SIZE)
+      rows[n] = min (rows[n], TILE_HEIGHT_ON (dst_grid) - 1);
+    base[n] = finite_base (line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, base_index (x)));
     sum[n] = vec4 (0);
   }
   for (int block = 0; block < block_count (x); block++) {
@@ -117,7 +141,7 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
         continue;
       float weight = tap_weight (x, 4 * block + k);
       UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++) {
-        vec4 value = line_pixel (grid, rows[n], x.axis.line_quads, first_sample, x.first + 4 * block + k);
+        vec4 value = line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, x.first + 4 * block + k);
         sum[n] = add_tap (sum[n], weight, value, base[n]);
       }
     }

@@ -28,7 +28,8 @@ encode (vec4 v)
   // isnan () may be compiled away; a test of the bits may not.
   if (SRC_IS_FLOAT)
     v = mix (v, vec4 (0), greaterThan (floatBitsToUint (v) & 0x7fffffff, uvec4 (0x7f800000)));
-  v = clamp (v, COLOR.out_min, COLOR.out_max);
+  if (!HAS (IN_RANGE))
+    v = clamp (v, COLOR.out_min, COLOR.out_max);
   vec4 rounded = roundEven (v);
   if (HAS (ROUND_UP) || HAS (ROUND_TOWARD_ZERO)) {
     bvec4 inexact = greaterThan (abs (v - rounded), vec4 (COLOR.snap));
@@ -72,12 +73,12 @@ store_pixel (Image image, int grid, ivec2 position, uvec4 bits)
   if (pixel_is_word (grid) && DST_SIZE < 4) {
     uint word = 0;
     UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
-      word |= bits[c] << (constants.dst_slot[c] * 8 * DST_SIZE);
+      word |= bits[c] << (DST_SLOTS[c] * 8 * DST_SIZE);
     store_word (image.address, byte[grid], word);
     return;
   }
   if (DST_STEP_ON (grid) > 1)
-    byte += constants.dst_slot * DST_SIZE;
+    byte += DST_SLOTS * DST_SIZE;
   UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
     store_sample (image.address, byte[c], bits[c]);
 }
@@ -89,49 +90,59 @@ void
 stage_pixel (int grid, ivec2 pixel, uvec4 bits)
 {
   UNROLL for (int c = grid; c < DST_END_ON (grid); c++) {
-    int layer = DST_STEP_ON (grid) == 1 ? c - grid : constants.dst_slot[c];
+    int layer = DST_STEP_ON (grid) == 1 ? c - grid : DST_SLOTS[c];
     shared_words[layer * LAYER_WORDS + pixel.y * TILE_PITCH + pixel.x] = bits[c];
   }
 }
 
-// `walk` is where the written tile's first pixel is staged, and the steps to the right and down.
+// A row of a staged tile, as it is written
+struct StagedRow {
+  int grid;
+  int word; // of shared memory, for the first pixel
+  int direction; // 1, or -1 to write it mirrored
+  ivec2 range; // the samples that belong to the frame, end excluded
+};
+
 uint
-staged_sample (int grid, int plane, ivec3 walk, int row, int index)
+staged_sample (StagedRow row, int index)
 {
-  uint step = DST_STEP_ON (grid);
-  int layer = plane + int (uint (index) % step);
-  return shared_words[layer * LAYER_WORDS + walk.x + int (uint (index) / step) * walk.y + row * walk.z];
+  uint step = DST_STEP_ON (row.grid);
+  return shared_words[row.word + int (uint (index) % step) * LAYER_WORDS + int (uint (index) / step) * row.direction];
 }
 
-// Writes a staged tile so that neighbouring invocations store neighbouring whole words. Only
-// where a row's end shares a word with other data is it written sample by sample.
+// Writes samples `first` and on as one word; sample by sample only where a row ends within it.
 void
-store_staged (Image image, int grid, Tile tile, ivec3 walk)
+store_staged_word (uvec2 address, int byte, StagedRow row, int first)
 {
   const int PER_WORD = 4 / DST_SIZE;
-  int step = DST_STEP_ON (grid);
-  int planes = step == 1 ? DST_END_ON (grid) - grid : 1;
-  uint row_words = (TILE_WIDTH_ON (grid) * step + PER_WORD - 1) / PER_WORD + (HAS (DST_ALIGNED) ? 0 : 1);
-  int row_samples = tile.size.x * step;
+
+  if (first >= row.range.x && first + PER_WORD <= row.range.y) {
+    uint word = 0;
+    UNROLL for (int k = 0; k < PER_WORD; k++)
+      word |= staged_sample (row, first + k) << (8 * DST_SIZE * k);
+    store_word (address, byte, word);
+    return;
+  }
+  for (int k = max (first, row.range.x); k < min (first + PER_WORD, row.range.y); k++)
+    store_sample (address, byte + (k - first) * DST_SIZE, staged_sample (row, k));
+}
+
+#define DST_PLANES_ON(grid) (DST_STEP_ON (grid) == 1 ? DST_END_ON (grid) - grid : 1)
+
+// Neighbouring invocations store neighbouring whole words.
+void
+store_staged (Image image, int grid, Tile tile)
+{
+  int pixel_size = DST_STEP_ON (grid) * DST_SIZE;
+  uint row_words = (TILE_WIDTH_ON (grid) * pixel_size + 3) / 4 + (HAS (DST_ALIGNED) ? 0 : 1);
 
   for (uint i = THREAD; i < row_words * max (tile.size.y, 0); i += GROUP_SIZE) {
-    int row = int (i / row_words);
-    UNROLL for (int plane = 0; plane < planes; plane++) {
-      int start = image.offset[grid + plane] + (tile.origin.y + row) * image.stride[grid + plane] +
-          tile.origin.x * step * DST_SIZE;
-      int first = int (i % row_words) * PER_WORD - (HAS (DST_ALIGNED) ? 0 : (start & 3) / DST_SIZE);
-
-      if (first >= 0 && first + PER_WORD <= row_samples) {
-        uint word = 0;
-        UNROLL for (int k = 0; k < PER_WORD; k++)
-          word |= staged_sample (grid, plane, walk, row, first + k) << (8 * DST_SIZE * k);
-        store_word (image.address, start + first * DST_SIZE, word);
-      } else {
-        UNROLL for (int k = 0; k < PER_WORD; k++)
-          if (first + k >= 0 && first + k < row_samples)
-            store_sample (image.address, start + (first + k) * DST_SIZE,
-                staged_sample (grid, plane, walk, row, first + k));
-      }
+    int y = int (i / row_words);
+    UNROLL for (int plane = 0; plane < DST_PLANES_ON (grid); plane++) {
+      StagedRow row = StagedRow (grid, plane * LAYER_WORDS + y * TILE_PITCH, 1, ivec2 (0, tile.size.x * DST_STEP_ON (grid)));
+      int start = image.offset[grid + plane] + (tile.origin.y + y) * image.stride[grid + plane] + tile.origin.x * pixel_size;
+      int byte = 4 * int (i % row_words) - (HAS (DST_ALIGNED) ? 0 : start & 3);
+      store_staged_word (image.address, start + byte, row, byte >> (DST_SIZE / 2));
     }
   }
 }
@@ -147,7 +158,7 @@ store_tile (int grid, Tile tile, uvec4 bits[PIXELS_PER_THREAD])
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
     ivec2 pixel = thread_pixel (grid, n);
     if (!is_inside (tile, pixel))
-      continue;
+      break;
     if (staged)
       stage_pixel (grid, pixel, bits[n]);
     else
@@ -155,6 +166,6 @@ store_tile (int grid, Tile tile, uvec4 bits[PIXELS_PER_THREAD])
   }
   if (staged) {
     barrier ();
-    store_staged (destination_image (), grid, tile, ivec3 (0, 1, TILE_PITCH));
+    store_staged (destination_image (), grid, tile);
   }
 }

@@ -82,7 +82,7 @@ vec4
 add_tap (vec4 sum, float weight, vec4 value, vec4 base)
 {
   precise vec4 difference = value - base;
-  return SRC_IS_FLOAT && weight == 0.0 ? sum : sum + weight * difference;
+  return SRC_IS_FLOAT && weight == 0.0 ? sum : fma (vec4 (weight), difference, sum);
 }
 
 // The share of the constant border in an output sample, judged by the finest source grid it uses

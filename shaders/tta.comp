@@ -1,47 +1,73 @@
 #version 460
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Reads and converts a square of the padded tile once, and writes it in each orientation.
+// Reads and converts a strip of the padded tile once, and writes it in up to four mirrorings,
+// either all upright or all transposed.
+//
+// A tensor's rows start anywhere, and writing parts of sectors would halve the speed. So each row
+// of a strip is moved left to the edge of a sector, for which a margin more is staged.
 #include "common.glsl"
 #include "load.glsl"
 #include "taps.glsl"
 #include "color.glsl"
 #include "store.glsl"
 #include "gather.glsl"
-#include "variants.glsl"
 
+const bool TRANSPOSED = TRANSPOSED_VARIANTS > 0;
+const int PIXEL_SIZE = DST_STEP * DST_SIZE;
+const int MARGIN = (VKF_SECTOR_BYTES + PIXEL_SIZE - 1) / PIXEL_SIZE;
+const int STAGED_WIDTH = MARGIN + TILE_WIDTH;
+
+// Neighbouring invocations read neighbours in the source, whichever way that is in the strip.
 void
-store_variant (Tile tile, int n)
+stage_strip (ivec2 corner, ivec2 whole)
 {
-  bool transposed = n >= UPRIGHT_VARIANTS;
-  ivec2 whole = unpack_pair (args.size);
-  ivec3 walk = ivec3 (0, 1, TILE_PITCH);
+  UNROLL for (int done = 0; done < STAGED_WIDTH * TILE_HEIGHT; done += GROUP_SIZE) {
+    uint i = min (done + THREAD, STAGED_WIDTH * TILE_HEIGHT - 1);
+    ivec2 pixel = TRANSPOSED ? ivec2 (i / TILE_HEIGHT, i % TILE_HEIGHT) : ivec2 (i % STAGED_WIDTH, i / STAGED_WIDTH);
+    uvec4 bits = gather_pixel (TRANSPOSED ? VKF_FIRST_TRANSPOSED : 0, TRANSPOSED, 0, clamp (corner + pixel, ivec2 (0), whole - 1));
+    if (done + THREAD < STAGED_WIDTH * TILE_HEIGHT)
+      stage_pixel (0, pixel, bits);
+  }
+}
 
-  if (transposed) {
-    tile = Tile (tile.origin.yx, tile.size.yx);
-    whole = whole.yx;
-    walk = walk.xzy;
+// `left` is where the staged row, margin included, begins in the destination.
+void
+store_row (Image image, int plane, int staged_y, int y, int left, int width, bool reversed)
+{
+  StagedRow row = StagedRow (0, plane * LAYER_WORDS + staged_y * TILE_PITCH + (reversed ? STAGED_WIDTH - 1 : 0),
+      reversed ? -1 : 1, (ivec2 (0, width) - left) * DST_STEP);
+  int start = image.offset[plane] + y * image.stride[plane] + left * PIXEL_SIZE;
+  int sector = (start + (reversed ? VKF_SECTOR_BYTES - 1 : MARGIN * PIXEL_SIZE)) & -VKF_SECTOR_BYTES;
+
+  UNROLL for (int done = 0; done < TILE_WIDTH * PIXEL_SIZE; done += 4 * VKF_LINE_THREADS) {
+    int byte = sector + done + 4 * PLACE_IN_LINE;
+    store_staged_word (image.address, byte, row, (byte - start) >> (DST_SIZE / 2));
   }
-  UNROLL for (int direction = 0; direction < 2; direction++) {
-    int reversing = direction == 0 ? VKF_VARIANTS_REVERSING_X : VKF_VARIANTS_REVERSING_Y;
-    if (((reversing >> nth_variant (n)) & 1) != 0) {
-      tile.origin[direction] = whole[direction] - tile.origin[direction] - tile.size[direction];
-      walk.x += (tile.size[direction] - 1) * walk[direction + 1];
-      walk[direction + 1] = -walk[direction + 1];
-    }
-  }
-  store_staged (variant_image (destination_image (), args.dst_image_stride, n), 0, tile, walk);
 }
 
 void
 main ()
 {
-  Tile tile = workgroup_tile (0);
+  ivec2 whole = unpack_pair (args.size);
+  ivec2 corner = ivec2 (gl_WorkGroupID.xy) * ivec2 (TILE_WIDTH, TILE_HEIGHT) - ivec2 (MARGIN, 0);
+  Image image = destination_image ();
 
-  UNROLL for (int n = 0; n < PIXELS_PER_THREAD; n++) {
-    ivec2 pixel = thread_pixel (0, n);
-    stage_pixel (0, pixel, gather_pixel (0, false, 0, clamped_position (tile, pixel)));
-  }
+  stage_strip (corner, whole);
   barrier ();
-  for (int n = 0; n < UPRIGHT_VARIANTS + TRANSPOSED_VARIANTS; n++)
-    store_variant (tile, n);
+  for (int n = 0; n < UPRIGHT_VARIANTS + TRANSPOSED_VARIANTS; n++) {
+    bool reverses_x = ((VKF_VARIANTS_REVERSING_X >> nth_variant (n)) & 1) != 0;
+    bool reverses_y = ((VKF_VARIANTS_REVERSING_Y >> nth_variant (n)) & 1) != 0;
+
+    for (int row = LINE; row < min (TILE_HEIGHT, whole.y - corner.y); row += N_LINES) {
+      int y = reverses_y ? whole.y - 1 - corner.y - row : corner.y + row;
+      UNROLL for (int plane = 0; plane < DST_PLANES_ON (0); plane++) {
+        if (reverses_x)
+          store_row (image, plane, row, y, whole.x - corner.x - STAGED_WIDTH, whole.x, true);
+        else
+          store_row (image, plane, row, y, corner.x, whole.x, false);
+      }
+    }
+    // A variant is as many images as the dispatch is deep.
+    image.offset += int (gl_NumWorkGroups.z) * args.dst_image_stride;
+  }
 }

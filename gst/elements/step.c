@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "gpu/pipeline.h"
+#include "plan/workgroup.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
@@ -21,7 +22,7 @@ static const gchar *const kernel_names[] = {
 static gboolean
 should_stage (const VkfDevice *device, const VkfPass *pass, VkfTarget target)
 {
-  if (!pass->staging_words || target == VKF_TARGET_IN_PLACE || vkf_device_is_unified (device))
+  if (!pass->staged_layers || target == VKF_TARGET_IN_PLACE || vkf_device_is_unified (device))
     return FALSE;
   if (g_getenv ("K_NOSTAGE"))
     return FALSE;
@@ -40,12 +41,6 @@ vkf_step_new (VkfStream *stream, VkfPass *pass, VkfTarget target)
     return NULL;
 
   staged = should_stage (device, pass, target);
-  if (staged) {
-    pass->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_STAGED;
-    pass->specs[VKF_SPEC_SHARED_WORDS] =
-        MAX (pass->specs[VKF_SPEC_SHARED_WORDS], pass->staging_words);
-  }
-
   step = g_new (VkfStep, 1);
   *step = (VkfStep){ .pass = pass, .src_access = VKF_ACCESS_READ, .dst_access = VKF_ACCESS_WRITE };
   if ((pass->reads_whole_words && !g_getenv ("K_UPLOAD")) || target == VKF_TARGET_IN_PLACE)
@@ -54,6 +49,11 @@ vkf_step_new (VkfStream *stream, VkfPass *pass, VkfTarget target)
       (target == VKF_TARGET_HOST && (staged || pass->writes_whole_words) &&
           !g_getenv ("K_DOWNLOAD")))
     step->dst_access |= VKF_ACCESS_ACROSS_LINK;
+
+  vkf_pass_fit_route (pass,
+      &(VkfRoute){ vkf_device_is_software (device), staged,
+          (step->src_access & step->dst_access & VKF_ACCESS_ACROSS_LINK) &&
+              !vkf_device_is_unified (device) });
 
   GST_INFO ("%s: %s kernel, %s %dx%d to %s %dx%d, %" G_GUINT64_FORMAT " taps, tiles of %dx%d%s",
       stream->name, kernel_names[pass->kernel], pass->src.format.name, pass->src.size[VKF_X],
@@ -103,7 +103,9 @@ use_operands (const VkfStep *step, VkfJob *job, const VkfCall *call, VkfArgument
   const VkfFrameInfo *dst = &step->pass->dst;
   VkfAccess dst_access = step->dst_access;
 
-  if (call->adds_to_dst)
+  if (call->first_dst_image > 0)
+    dst_access |= VKF_ACCESS_ALONGSIDE;
+  else if (call->adds_to_dst)
     dst_access |= VKF_ACCESS_READ;
   else if (vkf_frame_info_has_gaps (dst))
     dst_access |= VKF_ACCESS_CLEAR;
@@ -118,9 +120,6 @@ use_operands (const VkfStep *step, VkfJob *job, const VkfCall *call, VkfArgument
     args->transposed =
         use (job, call->src_transposed->storage, step->src_access) + call->src_transposed->offset;
     args->transposed_stride = call->src_transposed->layout.stride[0];
-  } else if (call->dst_transposed) {
-    args->transposed = use (job, call->dst_transposed, dst_access);
-    args->transposed_stride = dst->layout.stride[0] / dst->size[VKF_X] * dst->size[VKF_Y];
   }
 }
 
@@ -151,13 +150,17 @@ vkf_step_record (const VkfStep *step, VkfJob *job, const VkfCall *call)
     .work = pass->taps_per_pixel * (guint64) call->n_images,
   };
   VkfArguments *args = &dispatch.arguments;
+  const VkfLayout dst_layout =
+      vkf_layout_moved (&pass->dst.layout, (gssize) pass->dst.image_bytes * call->first_dst_image);
 
   for (gint d = VKF_X; d <= VKF_Y; d++) {
-    dispatch.groups[d] = (guint32) ((rect.size[d] - 1) / pass->specs[VKF_SPEC_TILE_WIDTH + d] + 1);
+    dispatch.groups[d] = (guint32) ((rect.size[d] + (d == VKF_X ? pass->margin : 0) - 1) /
+            pass->specs[VKF_SPEC_TILE_WIDTH + d] +
+        1);
     dispatch.work *= (guint64) rect.size[d];
   }
   describe_components (&pass->src.format, &call->src->layout, args->src_offset, args->src_stride);
-  describe_components (&pass->dst.format, &pass->dst.layout, args->dst_offset, args->dst_stride);
+  describe_components (&pass->dst.format, &dst_layout, args->dst_offset, args->dst_stride);
   use_operands (step, job, call, args);
   vkf_job_dispatch (job, &dispatch);
 }

@@ -31,7 +31,8 @@ void vkf_step_free (VkfStep *step);
 /* What differs from one dispatch of a step to the next */
 typedef struct {
   const VkfInput *src, *src_transposed;
-  VkfStorage *dst, *dst_transposed;
+  VkfStorage *dst;
+  gint first_dst_image;
   gboolean adds_to_dst; /* what is there already must stay */
   VkfStorage *sum;
   VkfRect rect; /* empty for all of the destination */

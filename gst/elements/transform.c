@@ -335,5 +335,9 @@ gst_vkf_transform_init (GstVkfTransform *self)
 
   self->parent_chain = GST_PAD_CHAINFUNC (sink);
   gst_pad_set_chain_function (sink, vkf_transform_chain);
+  /* GstBaseTransform assumes it of a class without a transform function. */
+  gst_base_transform_set_passthrough (GST_BASE_TRANSFORM (self), FALSE);
+  /* It would offer upstream the sizes that downstream wants, borders and all. */
+  gst_base_transform_set_prefer_passthrough (GST_BASE_TRANSFORM (self), FALSE);
   gst_base_transform_set_qos_enabled (GST_BASE_TRANSFORM (self), TRUE);
 }

@@ -16,7 +16,7 @@ typedef struct {
 
   VkfTileMeta meta; /* of the next buffer; owns `source` and `alpha` */
   gint variants_per_buffer, buffers_per_tile;
-  VkfStep *cut[2]; /* by whether a buffer's first variant is transposed */
+  VkfStep *cut[2]; /* for upright variants, and for transposed ones */
   VkfStep *cut_alpha;
   GstBufferPool *alpha_pool;
 } GstVkTta;
@@ -135,15 +135,18 @@ plan (GstVkfTransform *base, GError **error)
   self->buffers_per_tile = count / self->variants_per_buffer;
   base->outputs_per_frame = (guint) (vkf_tiling_n_tiles (tiling) * self->buffers_per_tile);
 
-  for (gint n = 0; n < self->buffers_per_tile; n++) {
-    gint first = vkf_variants_nth (tiling->variants, n);
-    guint variants = vkf_variants_run (tiling->variants, first, self->variants_per_buffer);
-    VkfStep **step = &self->cut[vkf_variant_is_transposed (first)];
+  for (gboolean transposed = FALSE; transposed <= TRUE; transposed++) {
+    guint variants = vkf_variants_run (
+        vkf_variants_of_kind (tiling->variants, transposed), 0, self->variants_per_buffer);
+    VkfFrameInfo dst = base->out;
 
-    if (!*step)
-      *step = vkf_step_new (
-          base->stream, vkf_plan_cut (&source, tiling, &base->out, variants, error), base->target);
-    if (!*step)
+    if (!variants)
+      continue;
+    if (transposed && dst.n_transposed)
+      vkf_frame_info_get_transposed (&base->out, &dst);
+    self->cut[transposed] = vkf_step_new (
+        base->stream, vkf_plan_cut (&source, tiling, &dst, variants, error), base->target);
+    if (!self->cut[transposed])
       return FALSE;
   }
 
@@ -200,22 +203,29 @@ record_variants (GstVkTta *self, VkfJob *job, GstBuffer *output)
 {
   GstVkfTransform *base = &self->parent;
   const VkfTiling *tiling = &self->meta.scheme.tiling;
-  const VkfStep *step = self->cut[vkf_variant_is_transposed (self->meta.variant)];
-  guint variants =
-      vkf_variants_run (tiling->variants, self->meta.variant, self->variants_per_buffer);
-  VkfCall call = {
-    .src = &base->frame.input,
-    .dst = vkf_transform_storage (base, output, 0),
-    .dst_transposed = base->out.n_transposed ? vkf_transform_storage (base, output, 1) : NULL,
-    .variants = vkf_variants_pack (variants),
-    .n_images = base->in.n_images,
-  };
+  guint all = vkf_variants_run (tiling->variants, self->meta.variant, self->variants_per_buffer);
+  guint n_tensors = gst_buffer_n_memory (output);
+  gint images_done = 0;
 
-  vkf_cut_placement (step->pass, tiling, self->meta.tile, variants, &call.rect, call.shift);
-  vkf_step_record (step, job, &call);
-  vkf_job_deliver (job, call.dst);
-  if (call.dst_transposed)
-    vkf_job_deliver (job, call.dst_transposed);
+  for (gboolean transposed = FALSE; transposed <= TRUE; transposed++) {
+    guint variants = vkf_variants_of_kind (all, transposed);
+    VkfCall call = {
+      .src = &base->frame.input,
+      .dst = vkf_transform_storage (base, output, transposed ? n_tensors - 1 : 0),
+      .first_dst_image = n_tensors == 1 ? images_done : 0,
+      .variants = vkf_variants_pack (variants),
+      .n_images = base->in.n_images,
+    };
+
+    if (!variants)
+      continue;
+    vkf_cut_placement (
+        self->cut[transposed]->pass, tiling, self->meta.tile, variants, &call.rect, call.shift);
+    vkf_step_record (self->cut[transposed], job, &call);
+    images_done += vkf_variants_count (variants) * call.n_images;
+  }
+  for (guint i = 0; i < n_tensors; i++)
+    vkf_job_deliver (job, vkf_transform_storage (base, output, i));
 }
 
 static gboolean

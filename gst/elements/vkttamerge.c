@@ -21,6 +21,7 @@ typedef struct {
 
   GstBuffer *output; /* the frame that is being built */
   guint64 frame;
+  gboolean is_finished; /* that frame has been pushed */
   gboolean has_lost_frame;
 } GstVkTtaMerge;
 
@@ -271,6 +272,7 @@ finish_frame (GstVkTtaMerge *self)
   if (self->has_lost_frame)
     GST_BUFFER_FLAG_SET (output, GST_BUFFER_FLAG_DISCONT);
   self->has_lost_frame = FALSE;
+  self->is_finished = TRUE;
   vkf_assembly_reset (self->assembly);
   return output;
 }
@@ -297,12 +299,14 @@ process (GstVkfTransform *base, guint index, GstBuffer **output, GError **error)
   /* The caps were checked with another buffer's variant. */
   if (!find_factor (self, &factor, error) || !find_variants (self, &variants, error))
     return FALSE;
-  if (vkf_assembly_variants_of (self->assembly, self->meta.tile) & variants) {
+  if ((self->is_finished && self->meta.frame == self->frame) ||
+      (vkf_assembly_variants_of (self->assembly, self->meta.tile) & variants)) {
     GST_DEBUG_OBJECT (self, "ignoring a repeat of tile %d", self->meta.tile);
     return TRUE;
   }
 
   self->frame = self->meta.frame;
+  self->is_finished = FALSE;
   if (!self->output && !(self->output = vkf_transform_new_output (base)))
     return FALSE;
   if (!add_piece (self, variants, error)) {
@@ -340,6 +344,7 @@ sink_event (GstBaseTransform *base, GstEvent *event)
     case GST_EVENT_FLUSH_STOP:
       abandon_frame (self, NULL);
       flush_events (self);
+      self->is_finished = FALSE;
       break;
     case GST_EVENT_EOS:
     case GST_EVENT_SEGMENT_DONE:
@@ -367,7 +372,7 @@ stop (GstBaseTransform *base)
   abandon_frame (self, NULL);
   g_queue_clear_full (&self->held_events, (GDestroyNotify) gst_mini_object_unref);
   gst_clear_caps (&self->source_caps);
-  self->has_sent_caps = self->has_lost_frame = FALSE;
+  self->has_sent_caps = self->has_lost_frame = self->is_finished = FALSE;
   return PARENT_CLASS->stop (base);
 }
 

@@ -149,8 +149,8 @@ vkf_caps_widen (GstCaps *caps, GstCaps *template_caps, const VkfCapsRules *rules
   }
 
   result = gst_caps_new_empty ();
-  /* A scaler's best offer is to do nothing. */
-  if (rules->keeps_stream && !rules->map_side)
+  /* Upstream had best make what downstream wants, which leaves a scaler nothing to do. */
+  if (rules->upstream && rules->keeps_stream && !rules->map_side)
     merge_supported (&result, caps, template_caps);
   merge_supported (&result, alike, template_caps);
   merge_supported (&result, others, template_caps);

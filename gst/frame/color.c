@@ -186,7 +186,7 @@ is_normalized (const VkfEncoding *encoding)
 static void
 set_integer_limits (VkfColorConstants *constants, const VkfFormat *format)
 {
-  gboolean is_signed = format->type == VKF_TYPE_S8 || format->type == VKF_TYPE_S16;
+  gboolean is_signed = vkf_format_is_signed (format);
   gfloat codes = exp2f ((gfloat) format->depth);
 
   constants->out_min = is_signed ? -codes / 2 : 0;

@@ -71,7 +71,7 @@ refuse_mismatch (const gchar *made, const GstStructure *allowed, GError **error)
 {
   g_autofree gchar *text = gst_structure_to_string (allowed);
 
-  return vkf_refuse_caps (error, "The output is %s, but downstream expects %.400s", made, text);
+  return vkf_refuse_caps (error, "The output is %s, but downstream expects %s", made, text);
 }
 
 static GstVideoColorimetry

@@ -75,6 +75,12 @@ vkf_format_is_float (const VkfFormat *format)
 }
 
 static inline gboolean
+vkf_format_is_signed (const VkfFormat *format)
+{
+  return format->type == VKF_TYPE_S8 || format->type == VKF_TYPE_S16;
+}
+
+static inline gboolean
 vkf_format_has_alpha (const VkfFormat *format)
 {
   return format->n_components == VKF_MAX_COMPONENTS;

@@ -131,7 +131,7 @@ static void
 init_encoding (VkfFrameInfo *info)
 {
   const VkfFormat *format = &info->format;
-  gboolean is_signed = format->type == VKF_TYPE_S8 || format->type == VKF_TYPE_S16;
+  gboolean is_signed = vkf_format_is_signed (format);
   gboolean limited = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 ||
       (format->family == VKF_FAMILY_YUV && info->colorimetry.range != GST_VIDEO_COLOR_RANGE_0_255);
 
@@ -228,6 +228,7 @@ static gboolean
 from_video_structure (VkfFrameInfo *info, const GstStructure *structure, GError **error)
 {
   g_autoptr (GstCaps) caps = gst_caps_new_full (gst_structure_copy (structure), NULL);
+  const gchar *site = gst_structure_get_string (structure, "chroma-site");
   gint size[2] = { 0, 0 };
   GstVideoInfo video;
   VkfFormat format;
@@ -247,7 +248,8 @@ from_video_structure (VkfFrameInfo *info, const GstStructure *structure, GError 
     return vkf_refuse_format (error, "The video caps are not valid");
 
   info->colorimetry = video.colorimetry;
-  info->chroma_site = video.chroma_site;
+  /* GstVideoInfo forgets the siting of caps that have no colorimetry. */
+  info->chroma_site = site ? gst_video_chroma_site_from_string (site) : video.chroma_site;
   info->interlace_mode = video.interlace_mode;
   info->pixel_aspect = (VkfFraction){ video.par_n, video.par_d };
   init_encoding (info);

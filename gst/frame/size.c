@@ -28,7 +28,8 @@ nearest_side (const Fixation *self, gint direction, gint wanted)
 {
   g_autoptr (GstStructure) copy = gst_structure_copy (self->allowed);
 
-  gst_structure_fixate_field_nearest_int (copy, side_fields[direction], wanted);
+  if (gst_structure_has_field (copy, side_fields[direction]))
+    gst_structure_fixate_field_nearest_int (copy, side_fields[direction], wanted);
   gst_structure_get_int (copy, side_fields[direction], &wanted);
   return wanted;
 }

@@ -61,13 +61,13 @@ parse_one_tensor (const gchar *text, gint dimensions[VKF_TENSOR_RANK], GError **
     if (i < n_numbers &&
         !g_ascii_string_to_unsigned (g_strstrip (numbers[i]), 10, 1, G_MAXINT, &number, NULL))
       return vkf_refuse_format (error,
-          "Tensor dimensions \"%.80s\" are not whole numbers from 1 to the limit of %d", text,
+          "Tensor dimensions \"%s\" are not whole numbers from 1 to the limit of %d", text,
           VKF_MAX_SIDE);
     if (i < VKF_TENSOR_RANK)
       dimensions[i] = (gint) number;
     else if (number != 1)
       return vkf_refuse_format (
-          error, "Tensor dimensions \"%.80s\" exceed the limit of %d axes", text, VKF_TENSOR_RANK);
+          error, "Tensor dimensions \"%s\" exceed the limit of %d axes", text, VKF_TENSOR_RANK);
   }
   return TRUE;
 }
@@ -114,7 +114,7 @@ parse_types (const gchar *text, VkfTensorSet *set, GError **error)
       return TRUE;
   }
   return vkf_refuse_format (
-      error, "Tensors must all be uint8, int8, int16, float16 or float32, not \"%.80s\"", text);
+      error, "Tensors must all be uint8, int8, int16, float16 or float32, not \"%s\"", text);
 }
 
 gboolean

@@ -93,7 +93,8 @@ order_command (VkfJob *job, const VkfUse *uses, guint n_uses)
   for (guint i = 0; i < n_uses; i++) {
     const VkfBlock *block = uses[i].block;
 
-    if (!vkf_queue_is_ordered_after (queue, uses[i].writes ? block->last_use : block->last_write))
+    if (!uses[i].alongside &&
+        !vkf_queue_is_ordered_after (queue, uses[i].writes ? block->last_use : block->last_write))
       vkf_queue_record_barrier (queue, job->commands);
   }
 
@@ -168,7 +169,7 @@ VkfBlock *
 vkf_job_use (VkfJob *job, VkfStorage *storage, VkfAccess access)
 {
   VkfSide side = choose_side (job, storage, access);
-  VkfUse use = { NULL, (access & VKF_ACCESS_WRITE) != 0 };
+  VkfUse use = { NULL, (access & VKF_ACCESS_WRITE) != 0, (access & VKF_ACCESS_ALONGSIDE) != 0 };
 
   g_assert (job->n_uses < VKF_MAX_USES);
   if (access & VKF_ACCESS_READ)

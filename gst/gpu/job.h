@@ -26,7 +26,8 @@ typedef enum {
   VKF_ACCESS_READ = 1 << 0,
   VKF_ACCESS_WRITE = 1 << 1, /* without READ, earlier contents may be lost */
   VKF_ACCESS_ACROSS_LINK = 1 << 2, /* the shader may reach into host memory instead of copying */
-  VKF_ACCESS_CLEAR = 1 << 3 /* bytes that are never written must be zero */
+  VKF_ACCESS_CLEAR = 1 << 3, /* bytes that are never written must be zero */
+  VKF_ACCESS_ALONGSIDE = 1 << 4 /* the last dispatch wrote here too, but other bytes */
 } VkfAccess;
 
 #define VKF_MAX_USES 8
@@ -34,6 +35,7 @@ typedef enum {
 typedef struct {
   VkfBlock *block;
   gboolean writes;
+  gboolean alongside;
 } VkfUse;
 
 /* After a first error all calls do nothing, so only the end of a job needs checking. */

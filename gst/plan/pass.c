@@ -111,35 +111,27 @@ describe_formats (VkfPass *pass, const VkfRecipe *recipe)
   constants->src_shift = src->shift;
   constants->src_mask = (1 << MIN (src->depth, 16)) - 1;
   constants->dst_shift = dst->shift;
-  for (gint c = 0; c < VKF_MAX_COMPONENTS; c++) {
-    constants->src_slot[c] = src->slot[c];
-    constants->dst_slot[c] = dst->slot[c];
-  }
+  /* 2^23, and a signed type's sign bit */
+  constants->src_bias = 0x4b000000 | (vkf_format_is_signed (src) ? 1 << (src->depth - 1) : 0);
+  for (gint c = 0; c < VKF_MAX_COMPONENTS; c++)
+    specs[VKF_SPEC_SLOTS] |= (src->slot[c] | dst->slot[c] << 8) << (2 * c);
+}
+
+static gboolean
+keeps_numbers (const VkfRecipe *recipe)
+{
+  const VkfFormat *src = &recipe->src.format, *dst = &recipe->dst.format;
+
+  return !(recipe->conversion.flags & VKF_FLAG_CONVERT) && src->type == dst->type &&
+      src->depth == dst->depth && src->shift == dst->shift &&
+      !any_table (recipe, vkf_taps_blends_border);
 }
 
 static gboolean
 copies_bits (gint kernel, const VkfRecipe *recipe)
 {
-  const VkfFormat *src = &recipe->src.format, *dst = &recipe->dst.format;
-
-  return (kernel == VKF_KERNEL_REMAP || kernel == VKF_KERNEL_TTA) &&
-      !(recipe->conversion.flags & VKF_FLAG_CONVERT) && src->type == dst->type &&
-      src->depth == dst->depth && src->shift == dst->shift &&
-      vkf_recipe_max_taps (recipe, VKF_X) == 1 && vkf_recipe_max_taps (recipe, VKF_Y) == 1 &&
-      !any_table (recipe, vkf_taps_blends_border);
-}
-
-/* Mirrored tiles start where rows end, so there the rows' lengths count, both ways round. */
-static gboolean
-tiles_start_on_words (gint kernel, const VkfRecipe *recipe)
-{
-  const VkfFrameInfo *dst = &recipe->dst;
-  gint pixel_bytes = dst->format.step[0] * vkf_format_sample_size (&dst->format);
-
-  if (kernel != VKF_KERNEL_TTA)
-    return vkf_frame_info_is_word_aligned (dst);
-  return dst->size[VKF_X] * pixel_bytes % 4 == 0 &&
-      (!dst->n_transposed || dst->size[VKF_Y] * pixel_bytes % 4 == 0);
+  return (kernel == VKF_KERNEL_REMAP || kernel == VKF_KERNEL_TTA) && keeps_numbers (recipe) &&
+      vkf_recipe_max_taps (recipe, VKF_X) == 1 && vkf_recipe_max_taps (recipe, VKF_Y) == 1;
 }
 
 /* A flag that makes no difference is left out, since each new set compiles a pipeline. */
@@ -152,11 +144,13 @@ choose_flags (gint kernel, const VkfRecipe *recipe)
     flags |= VKF_FLAG_COPY_BITS;
   else if (recipe->rounding != VKF_ROUNDING_NEAREST && !vkf_format_is_float (&recipe->dst.format))
     flags |= recipe->rounding == VKF_ROUNDING_UP ? VKF_FLAG_ROUND_UP : VKF_FLAG_ROUND_TOWARD_ZERO;
+  else if (keeps_numbers (recipe) && !any_table (recipe, vkf_taps_has_negative_weight))
+    flags |= VKF_FLAG_IN_RANGE;
   if (any_table (recipe, vkf_taps_has_border))
     flags |= VKF_FLAG_BORDER;
   if (kernel == VKF_KERNEL_SCALE && vkf_frame_info_is_word_aligned (&recipe->src))
     flags |= VKF_FLAG_SRC_ALIGNED;
-  if (tiles_start_on_words (kernel, recipe))
+  if (kernel != VKF_KERNEL_TTA && vkf_frame_info_is_word_aligned (&recipe->dst))
     flags |= VKF_FLAG_DST_ALIGNED;
   if (recipe->dst.format.subsampling[VKF_Y])
     flags |= VKF_FLAG_DST_HALF_HEIGHT_CHROMA;

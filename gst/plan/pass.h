@@ -39,7 +39,9 @@ typedef struct {
   guint64 taps_per_pixel; /* a measure of its time */
   gboolean reads_whole_words; /* adjacent ones, and each about once */
   gboolean writes_whole_words; /* adjacent ones, even without staging */
-  gint staging_words; /* of shared memory; 0 if its stores cannot be staged */
+  gint staged_layers; /* 0 if its stores cannot be staged, or need not be */
+  gint margin; /* pixels that workgroups cover beyond the width */
+  gint line_quads[VKF_N_PAIRS]; /* the most that a tile of VKF_KERNEL_SCALE reads from a row */
 } VkfPass;
 
 VkfPass *vkf_pass_new (gint kernel, const VkfRecipe *recipe, GError **error);

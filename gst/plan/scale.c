@@ -93,7 +93,7 @@ add_filter_passes (GPtrArray *passes, VkfRecipe *recipe, GError **error)
 {
   gint across = vkf_recipe_max_taps (recipe, VKF_X), down = vkf_recipe_max_taps (recipe, VKF_Y);
 
-  if (across == 1 && down == 1)
+  if ((across == 1 && down == 1) || (g_getenv ("K_GATHER") && across <= 2))
     return add_pass (passes, VKF_KERNEL_REMAP, recipe, error);
   if (vkf_recipe_fits_scale_kernel (recipe))
     return add_pass (passes, VKF_KERNEL_SCALE, recipe, error);

@@ -120,6 +120,15 @@ vkf_taps_is_line (const VkfTaps *taps)
 }
 
 gboolean
+vkf_taps_has_negative_weight (const VkfTaps *taps)
+{
+  for (guint i = 0; i < taps->weights->len; i++)
+    if (g_array_index (taps->weights, gfloat, i) < 0)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
 vkf_taps_has_border (const VkfTaps *taps)
 {
   for (guint i = 0; i < taps->windows->len; i++)

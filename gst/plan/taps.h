@@ -57,6 +57,7 @@ vkf_taps_window (const VkfTaps *taps, guint entry)
 gint vkf_taps_max_count (const VkfTaps *taps);
 /* Whether the entries are single taps at equal distances */
 gboolean vkf_taps_is_line (const VkfTaps *taps);
+gboolean vkf_taps_has_negative_weight (const VkfTaps *taps);
 gboolean vkf_taps_has_border (const VkfTaps *taps);
 gboolean vkf_taps_blends_border (const VkfTaps *taps);
 

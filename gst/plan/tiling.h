@@ -43,6 +43,12 @@ vkf_variant_is_reversed (gint variant, gint direction)
       1;
 }
 
+static inline guint
+vkf_variants_of_kind (guint variants, gboolean transposed)
+{
+  return variants & (((1U << VKF_FIRST_TRANSPOSED) - 1) << (transposed ? VKF_FIRST_TRANSPOSED : 0));
+}
+
 gint vkf_variants_count (guint variants);
 gint vkf_variants_count_transposed (guint variants);
 gint vkf_variants_nth (guint variants, gint n);

@@ -53,7 +53,7 @@ vkf_plan_cut (const VkfTileSource *source, const VkfTiling *tiling, const VkfFra
   vkf_recipe_init (&recipe, source->info, dst);
   count_variants (&recipe, variants);
   if (vkf_format_n_grids (&dst->format) == 1) {
-    add_cut_taps (&recipe, source, tiling, 0);
+    add_cut_taps (&recipe, source, tiling, recipe.n_transposed ? VKF_FIRST_TRANSPOSED : 0);
     return vkf_pass_new (VKF_KERNEL_TTA, &recipe, error);
   }
 
@@ -68,8 +68,9 @@ void
 vkf_cut_placement (const VkfPass *pass, const VkfTiling *tiling, gint tile, guint variants,
     VkfRect *rect, gint shift[2])
 {
-  /* The TTA kernel works upright, and turns each tile as it stores it. */
-  gint variant = pass->kernel == VKF_KERNEL_TTA ? 0 : g_bit_nth_lsf (variants, -1);
+  /* The TTA kernel mirrors a tile only as it stores it. */
+  gint variant =
+      vkf_variants_nth (variants, 0) & (pass->kernel == VKF_KERNEL_TTA ? VKF_FIRST_TRANSPOSED : 7);
   VkfRect content = vkf_tiling_rect (tiling, tile, 1);
 
   for (gint d = VKF_X; d <= VKF_Y; d++) {

@@ -13,7 +13,8 @@ typedef struct {
   VkfRect region;
 } VkfTileSource;
 
-/* Writes `variants` of a tile into one buffer; or any other set with as many of each kind. */
+/* Writes `variants` of a tile, which are all upright or all transposed; or any as many of that
+ * kind. */
 VkfPass *vkf_plan_cut (const VkfTileSource *source, const VkfTiling *tiling,
     const VkfFrameInfo *dst, guint variants, GError **error);
 /* Which rectangle to write with that pass, and how far into its tables that lies */
@@ -27,7 +28,8 @@ gboolean vkf_tile_alpha_info (
 VkfPass *vkf_plan_cut_alpha (
     const VkfTileSource *source, const VkfTiling *tiling, gint type, GError **error);
 
-/* Like vkf_plan_cut (), backwards. Its tables are shifted by minus the rectangle's origin. */
+/* Adds up `variants`, or any set with as many of each kind. Its tables are shifted by minus the
+ * rectangle's origin. */
 VkfPass *vkf_plan_merge (const VkfFrameInfo *tiles, const VkfTiling *tiling, gint factor,
     const VkfFrameInfo *dst, guint variants, GError **error);
 /* Copies a tile into a larger picture, shifted in the same way. */

@@ -12,8 +12,8 @@ knob (const gchar *name, gint fallback)
   return text ? atoi (text) : fallback;
 }
 
-#define GROUP_SIZE knob ("K_GROUP", 128)
-#define SHARED_WORDS knob ("K_SHARED", 4096)
+#define GROUP_SIZE 128
+#define SHARED_WORDS 4096
 
 /* Beyond this an invocation would loop for too long: lavapipe ends all loops after 65535 turns. */
 #define MAX_VERTICAL_TAPS 512
@@ -23,13 +23,12 @@ typedef struct {
 } Tile;
 
 /* Best first: a wide tile writes long runs, and a tall one spreads the cost of its weights. */
-static const Tile scale_tiles[] = { { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4 }, { 8, 2 } };
+static const Tile scale_tiles[] = { { 128, 16 }, { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4 },
+  { 8, 2 } };
 
 static gint
-source_planes (const VkfRecipe *recipe, gint grid)
+source_planes (const VkfFormat *src, gint grid)
 {
-  const VkfFormat *src = &recipe->src.format;
-
   if (src->step[grid] > 1)
     return 1;
   return grid ? 2 : vkf_format_n_grids (src) == 2 ? 1 : src->n_components;
@@ -53,21 +52,23 @@ widest_line (const VkfRecipe *recipe, gint pair, gint tile_width)
   return widest;
 }
 
+/* Words of shared memory for each quad of a line's length */
+static gint
+words_per_quad (const VkfFormat *src, const VkfFormat *dst, gint pair, gint tile_height)
+{
+  return 4 * (tile_height >> vkf_format_grid_shift (dst, pair / 2, VKF_Y)) *
+      source_planes (src, pair % 2);
+}
+
 static gboolean
 fit_lines (const VkfRecipe *recipe, Tile tile, gint line_quads[VKF_N_PAIRS])
 {
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++) {
-    gint rows = tile.height >> vkf_format_grid_shift (&recipe->dst.format, pair / 2, VKF_Y);
-    gint room, needed;
-
-    if (!recipe->taps[0][pair][VKF_X])
-      continue;
-    room = SHARED_WORDS / (4 * rows * source_planes (recipe, pair % 2));
-    needed = widest_line (recipe, pair, tile.width);
-    if (needed > room)
+    line_quads[pair] = recipe->taps[0][pair][VKF_X] ? widest_line (recipe, pair, tile.width) : 0;
+    if (line_quads[pair] *
+            words_per_quad (&recipe->src.format, &recipe->dst.format, pair, tile.height) >
+        SHARED_WORDS)
       return FALSE;
-    /* An odd multiple of 8 puts the four runs of a line in different banks. */
-    line_quads[pair] = MIN (GST_ROUND_UP_16 (needed + 8) - 8, room);
   }
   return TRUE;
 }
@@ -75,7 +76,7 @@ fit_lines (const VkfRecipe *recipe, Tile tile, gint line_quads[VKF_N_PAIRS])
 static const Tile *
 find_scale_tile (const VkfRecipe *recipe, gint line_quads[VKF_N_PAIRS])
 {
-  for (gsize i = (gsize) knob ("K_SKIP", 0); i < G_N_ELEMENTS (scale_tiles); i++)
+  for (gsize i = (gsize) knob ("K_SKIP", 1); i < G_N_ELEMENTS (scale_tiles); i++)
     if (fit_lines (recipe, scale_tiles[i], line_quads))
       return &scale_tiles[i];
   return NULL;
@@ -99,39 +100,47 @@ set_tile (VkfPass *pass, Tile tile)
 }
 
 static void
-shape_scale (VkfPass *pass, const VkfRecipe *recipe)
-{
-  gint line_quads[VKF_N_PAIRS] = { 0 };
-
-  set_tile (pass, *find_scale_tile (recipe, line_quads));
-  pass->specs[VKF_SPEC_SHARED_WORDS] = SHARED_WORDS;
-  for (gint pair = 0; pair < VKF_N_PAIRS; pair++)
-    pass->constants.axes[2 * pair + VKF_X].line_quads = line_quads[pair];
-  pass->reads_whole_words = TRUE;
-}
-
-static void
 shape_remap (VkfPass *pass, const VkfRecipe *recipe)
 {
   const VkfFormat *src = &recipe->src.format;
   gboolean long_loops = vkf_recipe_max_taps (recipe, VKF_X) >= VKF_TAPS_BLOCKS ||
       vkf_recipe_max_taps (recipe, VKF_Y) >= VKF_TAPS_BLOCKS;
 
-  set_tile (pass, long_loops ? (Tile){ 64, 2 } : (Tile){ 128, knob ("K_REMAP_H", 4) });
-  pass->specs[VKF_SPEC_SHARED_WORDS] = 1;
-  pass->reads_whole_words = pass->taps_per_pixel == 1 && !recipe->n_transposed &&
+  set_tile (pass, long_loops ? (Tile){ 64, 2 } : (Tile){ 128, 4 });
+  pass->reads_whole_words = pass->taps_per_pixel <= 4 && !recipe->n_transposed &&
       src->step[0] * vkf_format_sample_size (src) >= 4;
 }
 
-/* For kernels that read a square of shared memory both along and across */
 static void
-shape_square (VkfPass *pass, gint layers, gint side)
+shape_tta (VkfPass *pass)
 {
-  set_tile (pass, (Tile){ side, side });
+  const VkfFormat *dst = &pass->dst.format;
+  gint layers = pass->specs[VKF_SPEC_DST_COUNT];
+  gint pixel_bytes = dst->step[0] * vkf_format_sample_size (dst);
+  Tile tile = { knob ("K_TTA_W", 128), knob ("K_TTA_H", 8) };
+  gint pitch;
+
+  pass->margin = (VKF_SECTOR_BYTES - 1) / pixel_bytes + 1;
+  /* Four more than a multiple of eight keeps a few short columns out of one bank. */
+  pitch = GST_ROUND_UP_8 (tile.width + pass->margin) + 4;
+  if (layers * pitch * tile.height > SHARED_WORDS)
+    tile.height /= 2;
+  set_tile (pass, tile);
+  pass->specs[VKF_SPEC_TILE_PITCH] = pitch;
+  pass->specs[VKF_SPEC_SHARED_WORDS] = layers * pitch * tile.height;
+  pass->writes_whole_words = knob ("K_TTA_DIRECT", 0);
+}
+
+static void
+shape_merge (VkfPass *pass)
+{
+  const Tile tile = { knob ("K_MERGE_W", 16), knob ("K_MERGE_H", 16) };
+  gint layers = pass->specs[VKF_SPEC_SRC_CHROMA_STEP] ? 3 : pass->specs[VKF_SPEC_SRC_COUNT];
+
+  set_tile (pass, tile);
   /* An odd pitch keeps a column out of one bank. */
-  if (layers * (side + 1) * side <= SHARED_WORDS)
-    pass->specs[VKF_SPEC_TILE_PITCH]++;
-  pass->specs[VKF_SPEC_SHARED_WORDS] = layers * pass->specs[VKF_SPEC_TILE_PITCH] * side;
+  pass->specs[VKF_SPEC_TILE_PITCH]++;
+  pass->specs[VKF_SPEC_SHARED_WORDS] = layers * pass->specs[VKF_SPEC_TILE_PITCH] * tile.height;
 }
 
 /* Staging writes a grid's rows whole, so nothing else may lie between its samples. */
@@ -151,31 +160,72 @@ describe_stores (VkfPass *pass)
       pass->writes_whole_words = FALSE;
   }
   if (dense && !pass->writes_whole_words)
-    pass->staging_words =
-        layers * pass->specs[VKF_SPEC_TILE_PITCH] * pass->specs[VKF_SPEC_TILE_HEIGHT];
+    pass->staged_layers = layers;
 }
 
 void
 vkf_pass_shape_workgroup (VkfPass *pass, const VkfRecipe *recipe)
 {
-  const gint32 *specs = pass->specs;
-
-  pass->specs[VKF_SPEC_GROUP_SIZE] = GROUP_SIZE;
+  pass->specs[VKF_SPEC_GROUP_SIZE] = knob ("K_GROUP", GROUP_SIZE);
+  pass->specs[VKF_SPEC_SHARED_WORDS] = 1;
   switch (pass->kernel) {
     case VKF_KERNEL_TTA:
-      shape_square (pass, specs[VKF_SPEC_DST_COUNT], knob ("K_TTA", 32));
-      pass->writes_whole_words = knob ("K_TTA_DIRECT", 0);
+      shape_tta (pass);
       return;
     case VKF_KERNEL_MERGE:
-      shape_square (pass, specs[VKF_SPEC_SRC_CHROMA_STEP] ? 3 : specs[VKF_SPEC_SRC_COUNT],
-          knob ("K_MERGE", 32));
+      shape_merge (pass);
       return;
     case VKF_KERNEL_SCALE:
-      shape_scale (pass, recipe);
+      set_tile (pass, *find_scale_tile (recipe, pass->line_quads));
+      pass->reads_whole_words = TRUE;
       break;
     default:
       shape_remap (pass, recipe);
       break;
   }
   describe_stores (pass);
+}
+
+/* On a GPU, little shared memory and many loads in flight pay. In software it pays more that all
+ * ratios share one compiled pipeline. */
+static void
+size_lines (VkfPass *pass, gboolean in_software)
+{
+  gint32 *specs = pass->specs;
+
+  for (gint pair = 0; pair < VKF_N_PAIRS; pair++) {
+    gint needed = pass->line_quads[pair];
+    gint per_quad =
+        words_per_quad (&pass->src.format, &pass->dst.format, pair, specs[VKF_SPEC_TILE_HEIGHT]);
+    gint quads = SHARED_WORDS / per_quad, batch = 1;
+
+    if (needed == 0)
+      continue;
+    if (!in_software) {
+      /* An odd multiple of 8 puts the four runs of a line in different banks. */
+      quads = MIN (GST_ROUND_UP_16 (needed + 8) - 8, quads);
+      batch = MIN ((needed - 1) / VKF_LINE_THREADS + 1, VKF_MAX_BATCH);
+    }
+    specs[VKF_SPEC_LINE_QUADS + pair] = quads;
+    specs[VKF_SPEC_BATCHES] |= batch << (4 * pair);
+    specs[VKF_SPEC_SHARED_WORDS] = MAX (specs[VKF_SPEC_SHARED_WORDS], quads * per_quad);
+  }
+}
+
+void
+vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route)
+{
+  gint32 *specs = pass->specs;
+
+  if (route->reads_and_writes_across_link)
+    specs[VKF_SPEC_TILE_HEIGHT] = MIN (specs[VKF_SPEC_TILE_HEIGHT],
+        MAX (knob ("K_LINK_H", 8), 1 << pass->dst.format.subsampling[VKF_Y]));
+  size_lines (pass, route->in_software);
+  if (route->staged) {
+    specs[VKF_SPEC_FLAGS] |= VKF_FLAG_STAGED;
+    specs[VKF_SPEC_SHARED_WORDS] = MAX (specs[VKF_SPEC_SHARED_WORDS],
+        pass->staged_layers * specs[VKF_SPEC_TILE_PITCH] * specs[VKF_SPEC_TILE_HEIGHT]);
+  }
+  if (route->reads_and_writes_across_link)
+    specs[VKF_SPEC_SHARED_WORDS] = MAX (specs[VKF_SPEC_SHARED_WORDS], knob ("K_PAD", 1));
 }

@@ -17,3 +17,13 @@ gboolean vkf_recipe_fits_scale_kernel (const VkfRecipe *recipe);
 
 /* Completes a pass whose formats and tables are set. */
 void vkf_pass_shape_workgroup (VkfPass *pass, const VkfRecipe *recipe);
+
+/* Where a pass is to run */
+typedef struct {
+  gboolean in_software;
+  gboolean staged;
+  gboolean reads_and_writes_across_link;
+} VkfRoute;
+
+/* The last step of specialising a pass */
+void vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route);
