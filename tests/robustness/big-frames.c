@@ -73,7 +73,7 @@ static const struct {
   /* The output is more than the least maxStorageBufferRange. */
   { "discrete+minimum-limits", "vkborderfill right=64 bottom=64 border-mode=wrap", WIDTH_8K,
       HEIGHT_8K, WIDTH_8K + 64, HEIGHT_8K + 64, wrapped },
-  { NULL, "vktta ! other/tensors,types=float16 ! vkttamerge", WIDTH_4K, HEIGHT_4K, WIDTH_4K,
+  { NULL, "vktta tensor-type=float16 ! other/tensors ! vkttamerge", WIDTH_4K, HEIGHT_4K, WIDTH_4K,
       HEIGHT_4K, unchanged },
 };
 

@@ -66,7 +66,7 @@ static const Refusal senseless[] = {
   { TENSOR ("uint8", "4:4:5:1"), "vkborderfill left=1", { "channels", "5" } },
   { TENSOR ("uint8", "4:0:3:1"), "vkborderfill left=1", { "4:0:3:1" } },
   { TENSOR ("uint8", "4:4:3:1:2"), "vkborderfill left=1", { "4:4:3:1:2" } },
-  { TINY, "vkscale ! " TENSOR ("uint8", "4:4:3:2"), { "batch" } },
+  { TINY, "vkscale ! " TENSOR ("uint8", "4:4:3:2"), { "4:4:3:1", "4:4:3:2" } },
 };
 
 /* The cap is relative, because drivers and sanitizers reserve much that they never use. */
