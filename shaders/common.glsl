@@ -48,8 +48,15 @@ shared uint shared_words[SHARED_WORDS];
 #define PLACE_IN_LINE int (gl_LocalInvocationID.x % VKF_LINE_THREADS)
 #define N_LINES (GROUP_SIZE / VKF_LINE_THREADS)
 
-#define SRC_SLOTS ((ivec4 (SLOTS) >> ivec4 (0, 2, 4, 6)) & 3)
-#define DST_SLOTS ((ivec4 (SLOTS) >> ivec4 (8, 10, 12, 14)) & 3)
+// A function, because spirv-opt mangles operations on vectors of specialisation constants
+ivec4
+unpack_slots (int bits)
+{
+  return (ivec4 (bits) >> ivec4 (0, 2, 4, 6)) & 3;
+}
+
+#define SRC_SLOTS unpack_slots (SLOTS)
+#define DST_SLOTS unpack_slots (SLOTS >> 8)
 
 #define SAMPLE_SIZE(type) (type == VKF_TYPE_F32 ? 4 : type >= VKF_TYPE_U16 ? 2 : 1)
 const int SRC_SIZE = SAMPLE_SIZE (SRC_TYPE);
