@@ -28,3 +28,10 @@ dlclose (void *library)
 {
   return 0;
 }
+
+/* The validation layer leaks cycles of its own objects. None of this project is C++. */
+const char *
+__lsan_default_suppressions (void)
+{
+  return "leak:operator new\n";
+}
