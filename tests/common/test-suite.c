@@ -40,6 +40,12 @@ test_suite_seed (void)
   return test_suite_env_number ("VKF_TEST_SEED", 1);
 }
 
+gboolean
+test_suite_takes (guint index, guint count)
+{
+  return test_suite_depth () > 1 || (index + test_suite_seed ()) % count == 0;
+}
+
 gchar *
 test_suite_data_path (const gchar *name)
 {

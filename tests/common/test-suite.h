@@ -5,7 +5,7 @@
  *   VKF_TEST_DATA         the folder tests/data
  *   VKF_TEST_VALIDATION   0 runs without the Khronos validation layer
  *   VKF_TEST_EXTRA_LAYER  the name of a Vulkan layer to put below it
- *   VKF_TEST_DEPTH        multiplies the number of random cases in sweeps (default 1)
+ *   VKF_TEST_DEPTH        multiplies random cases; above 1, no sweep is thinned (default 1)
  *   VKF_TEST_SEED         seeds all random data (default 1)
  *
  * Each test, and each round of a loop test, is a forked process. Vulkan does not survive a fork,
@@ -36,6 +36,9 @@ void test_suite_set_extra_layer (const gchar *name);
 
 gboolean test_suite_validates (void);
 guint test_suite_depth (void);
+/* Whether a thinned sweep runs this case: one in `count` does, and the seed says which. Compiling
+ * shaders is most of a software device's time, so sweeps that need many are thinned. */
+gboolean test_suite_takes (guint index, guint count);
 guint32 test_suite_seed (void);
 guint test_suite_env_number (const gchar *variable, guint fallback);
 gchar *test_suite_data_path (const gchar *name);

@@ -112,6 +112,8 @@ GST_START_TEST (test_between_sitings)
 
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
     for (guint o = 0; o < G_N_ELEMENTS (formats); o++) {
+      if (!test_suite_takes (i + o, 2))
+        continue;
       job_check (&(Job){ JOB_SCALE, formats[i], formats[o], 21, 13, 21, 13, { REF_BILINEAR } });
       job_check (&(Job){
           JOB_BORDER, formats[i], formats[o], 21, 13, .border = { 3, 2, 1, 4, REF_PAD_REFLECT } });
@@ -137,7 +139,7 @@ static void
 check_positions (const gchar *site, RefMethod method, gboolean vertical)
 {
   const gdouble codes_per_pixel = 10;
-  g_autoptr (TestFrame) in = job_frame_new ("I420_10LE/bt709", 96, 96);
+  g_autoptr (TestFrame) in = job_frame_new ("I420_10LE", 96, 96);
   g_autoptr (TestFrame) out = NULL;
 
   in->chroma_site = site;

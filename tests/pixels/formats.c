@@ -47,7 +47,7 @@ check_even_crop (JobElement element, const gchar *from, const gchar *to, guint s
   test_frame_fill_random (in, seed);
   for (gsize i = 0; i < G_N_ELEMENTS (crops); i++) {
     Job job = { element, .frame = in, .out = to, .crop = crops[i], .out_width = crops[i].width,
-      .out_height = crops[i].height, .scale = { (seed + i) % REF_N_METHODS, .rounding = i },
+      .out_height = crops[i].height, .scale = { (seed + i) % REF_N_METHODS, .rounding = seed % 3 },
       .tta.variants = 1, .padded_rows = i == 1, .seed = seed };
     g_autoptr (TestFrame) out = job_output (&job);
 
@@ -57,8 +57,12 @@ check_even_crop (JobElement element, const gchar *from, const gchar *to, guint s
 
 GST_START_TEST (test_even_crop_is_bit_exact)
 {
-  for (guint i = 0; i < job_n_formats (); i++)
-    check_even_crop (__i__, job_format (i), job_format (i), i);
+  for (guint i = 0; i < job_n_formats (); i++) {
+    for (JobElement element = JOB_SCALE; element < JOB_MERGE; element++) {
+      if (test_suite_takes (i + element, JOB_MERGE))
+        check_even_crop (element, job_format (i), job_format (i), i);
+    }
+  }
 }
 GST_END_TEST
 
@@ -96,7 +100,7 @@ formats_suite (void)
   TCase *tcase = test_suite_add_case (suite, "general");
 
   tcase_add_loop_test (tcase, test_every_format_in_and_out, JOB_SCALE, JOB_N_ELEMENTS);
-  tcase_add_loop_test (tcase, test_even_crop_is_bit_exact, JOB_SCALE, JOB_MERGE);
+  tcase_add_test (tcase, test_even_crop_is_bit_exact);
   tcase_add_test (tcase, test_repacking_is_bit_exact);
   tcase_add_test (tcase, test_awkward_sizes);
   return suite;

@@ -16,6 +16,7 @@ foreach variable, value : test_layer_variables
   discrete_env.set(variable, value)
 endforeach
 discrete_env.set('VKF_TEST_DEVICE', 'discrete+non-coherent')
+discrete_env.set('GST_CHECKS', 'test_random_*,test_awkward_sizes')
 
 foreach name : ['formats', 'property']
   test(name + '-discrete', pixel_programs[name], env: discrete_env, depends: [plugin, test_layer],

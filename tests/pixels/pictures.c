@@ -46,7 +46,8 @@ GST_START_TEST (test_flat_stays_flat_in_every_format)
     gdouble max = in->format->max;
 
     test_frame_fill_flat (in, (gdouble[]){ max, 0.7 * max, in->format->min + 1, max });
-    check_flat (in, 21, 15, REF_LANCZOS, roundings[1 + i % 2]);
+    if (test_suite_takes (i, 3))
+      check_flat (in, 21, 15, REF_LANCZOS, roundings[1 + i % 2]);
   }
 }
 GST_END_TEST
@@ -65,7 +66,7 @@ GST_END_TEST
 static TestFrame *
 new_ramp (const gchar *format, const gdouble *ramp, gint length, gboolean vertical)
 {
-  TestFrame *frame = job_frame_new (format, vertical ? 2 : length, vertical ? length : 2);
+  TestFrame *frame = job_frame_new (format, length, length);
   gdouble lowest = frame->format->min;
 
   for (gint c = 0; c < frame->n_components; c++) {

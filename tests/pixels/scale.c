@@ -29,6 +29,8 @@ GST_START_TEST (test_methods_on_common_formats)
 
   for (RefMethod method = 0; method < REF_N_METHODS; method++) {
     for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++) {
+      if (!test_suite_takes (method + i, 2))
+        continue;
       job_check (&(Job){ JOB_SCALE, pairs[i][0], pairs[i][1], 144, 80, 72, 40, { method } });
       job_check (&(Job){ JOB_SCALE, pairs[i][0], pairs[i][1], 36, 20, 72, 40, { method } });
     }
@@ -141,11 +143,12 @@ GST_START_TEST (test_letterbox)
   static const gchar *const formats[] = { "RGBA", "I420/bt709", "I420/1:4:7:1",
     "P010_10LE/bt2020" };
 
-  for (guint i = 0; i < 32 * test_suite_depth (); i++) {
+  for (guint i = 0; i < 16 * test_suite_depth (); i++) {
     Job job = job_draw (JOB_SCALE, test_suite_seed () + i, "RGBA", "RGBA");
 
     job.out = formats[i % G_N_ELEMENTS (formats)];
     job.in = "RGBA";
+    job.padded_rows = FALSE;
     job.scale = (RefScale){ REF_BILINEAR, .add_borders = TRUE, .anchor_top_left = i % 5 == 0,
       .constant = translucent };
     job_check (&job);

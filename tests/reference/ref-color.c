@@ -18,6 +18,9 @@ ref_video_info (const TestFrame *frame)
   gst_caps_set_simple (caps, "format", G_TYPE_STRING, frame->format->video->name, NULL);
   if (!gst_video_info_from_caps (&info, caps))
     g_error ("GStreamer refuses %s", gst_caps_to_string (caps));
+  /* GStreamer 1.22 forgets the siting of caps that have no colorimetry. */
+  if (frame->chroma_site)
+    info.chroma_site = gst_video_chroma_site_from_string (frame->chroma_site);
   return info;
 }
 
@@ -204,12 +207,16 @@ static void
 change_model (const RefCoding *in, const RefCoding *out, gdouble pixel[4])
 {
   gboolean from_yuv = in->model == REF_MODEL_YUV;
+  gboolean takes_luma = from_yuv && out->model == REF_MODEL_GRAY;
+  gboolean copies_luma =
+      takes_luma && in->offset[0] == out->offset[0] && in->scale[0] == out->scale[0];
+  gboolean clamps = from_yuv && out->model != REF_MODEL_YUV && !copies_luma;
 
-  if (!(from_yuv && out->model == REF_MODEL_GRAY))
+  if (!takes_luma)
     model_to_rgb (in, pixel);
-  for (gint c = 0; c < ALPHA && from_yuv && out->model != REF_MODEL_YUV; c++)
+  for (gint c = 0; c < ALPHA && clamps; c++)
     pixel[c] = CLAMP (pixel[c], 0, 1);
-  if (!(from_yuv && out->model == REF_MODEL_GRAY))
+  if (!takes_luma)
     rgb_to_model (out, pixel);
 }
 
