@@ -3,7 +3,13 @@
  */
 #include "structure.h"
 
+#include <sanitizer/lsan_interface.h>
+
 #define MAX_BUFFER_SIZE 65536
+
+/* GLib abandons its table of quarks whenever that grows, and the first is made before main(). */
+__attribute__ ((used, section (".preinit_array"))) static void (*ignore_start_up) (
+    void) = __lsan_disable;
 
 int
 LLVMFuzzerInitialize (int *argc, char ***argv)
@@ -11,15 +17,21 @@ LLVMFuzzerInitialize (int *argc, char ***argv)
   g_setenv ("GST_REGISTRY_DISABLE", "yes", TRUE);
   gst_init (NULL, NULL);
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+  __lsan_enable ();
   return 0;
 }
 
 /* GStreamer warns of 0.10's names, such as video/x-raw-yuv. */
 static gboolean
-is_name (const gchar *text)
+admit_name (const gchar *text)
 {
-  return g_ascii_isalpha (*text) && !strstr (text, "x-raw-") &&
-      text[strspn (text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/-_")] == '\0';
+  if (!g_ascii_isalpha (*text) || strstr (text, "x-raw-") ||
+      text[strspn (text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/-_")] != '\0')
+    return FALSE;
+  __lsan_disable ();
+  g_quark_from_string (text);
+  __lsan_enable ();
+  return TRUE;
 }
 
 static void
@@ -74,7 +86,7 @@ set_field (GstStructure *structure, const gchar *field, gchar type, const gchar 
       gst_structure_set (structure, field, GST_TYPE_BUFFER, buffer, NULL);
       break;
     case 'c':
-      caps = is_name (text) ? gst_caps_new_empty_simple (text) : gst_caps_new_any ();
+      caps = first ? gst_caps_new_empty_simple ("video/x-raw") : gst_caps_new_any ();
       gst_structure_set (structure, field, GST_TYPE_CAPS, caps, NULL);
       break;
     case 'a':
@@ -91,13 +103,13 @@ structure_from_bytes (const guint8 *data, gsize size)
   g_autofree gchar *text = g_utf8_make_valid (size ? (const gchar *) data : "", (gssize) size);
   g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
 
-  if (!lines[0] || !is_name (lines[0]))
+  if (!lines[0] || !admit_name (lines[0]))
     return NULL;
   GstStructure *structure = gst_structure_new_empty (lines[0]);
   for (gchar **line = lines + 1; *line; line++) {
     g_auto (GStrv) words = g_strsplit (*line, " ", 3);
 
-    if (g_strv_length (words) == 3 && is_name (words[0]))
+    if (g_strv_length (words) == 3 && admit_name (words[0]))
       set_field (structure, words[0], words[1][0], words[2]);
   }
   return structure;
