@@ -8,7 +8,7 @@ the upright source, mapped back through GstVkfGeometryMeta. The outputs tell the
   [1, classes]                     a classifier; sees the centre; ImageNet's mean and std
   [1, 4 + classes, boxes]          YOLOv8 and YOLO11; letterboxed; 0..1
   [1, boxes, 6]                    YOLO with suppression built in; letterboxed; 0..1
-  [1, boxes, classes + 1] and      DETR; letterboxed; ImageNet's mean and std
+  [1, boxes, classes + 1] and      DETR; stretched; ImageNet's mean and std
     [1, boxes, 4]
 
 example:
@@ -72,7 +72,9 @@ def decode_suppressed_yolo(outputs: list[Array], _size: Array) -> Results:
 
 def decode_detr(outputs: list[Array], size: Array) -> Results:
     scores = softmax(outputs[0])[:, :-1]  # The last class is "no object".
-    return Results(corners(outputs[1]) * np.tile(size, 2), scores.max(axis=1), scores.argmax(axis=1))
+    return Results(
+        corners(outputs[1]) * np.tile(size, 2), scores.max(axis=1), scores.argmax(axis=1)
+    )
 
 
 def choose_decoder(model: Model) -> Decoder:
@@ -137,12 +139,14 @@ def build_pipeline(
     in_order = slice(None, None, -1 if args.channel_order == "bgr" else 1)
     mean = args.mean or (IMAGENET_MEAN[in_order] if imagenet else [0])
     std = args.std or (IMAGENET_STD[in_order] if imagenet else [1])
-    # Each kind is resized as its training was: by Pillow, or by OpenCV.
-    method = {decode_classifier: "catrom", decode_detr: "bilinear2"}.get(decode, "bilinear")
+    # Each kind is resized as in its training: YOLO by OpenCV with bars, the others by Pillow.
+    # Bars that DETR is not told of move its boxes.
+    methods: dict[Decoder, str] = {decode_classifier: "catrom", decode_detr: "bilinear2"}
+    method = methods.get(decode, "bilinear")
     pipeline = TensorPipeline(
         args.input,
         f"vkscale name=scale device-index={args.device_index} method={method} "
-        f"add-borders={decode is not decode_classifier} border-color={YOLO_GREY} "
+        f"add-borders={decode not in methods} border-color={YOLO_GREY} "
         f"tensor-layout={model.layout} channel-order={args.channel_order} "
         f'mean="<{",".join(map(str, mean))}>" std="<{",".join(map(str, std))}>" ! '
         + model.input_caps(*size),
@@ -206,6 +210,7 @@ def main() -> None:
                     "box": boxes[i].round(1).tolist(),
                 }
                 for i in best_results(results, threshold, args.iou, args.top or top)
+                if (boxes[i, 2:] > boxes[i, :2]).all()  # Else it lies in a bar.
             ]
             time = sample.get_segment().to_stream_time(Gst.Format.TIME, buffer.pts)
             seconds = None if time == Gst.CLOCK_TIME_NONE else time / Gst.SECOND

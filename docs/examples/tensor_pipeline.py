@@ -2,6 +2,7 @@
 """What upscale.py and detect.py share: an ONNX model, and a pipeline that feeds it."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -181,6 +182,8 @@ def run(main: Callable[[], None]) -> None:
     Gst.init(None)
     try:
         main()
+    except BrokenPipeError:  # Whoever reads the output has had enough.
+        os._exit(0)
     except (Failure, OSError) as failure:
         sys.exit(f"{Path(sys.argv[0]).name}: {failure}")
     except KeyboardInterrupt:

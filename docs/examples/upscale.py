@@ -29,7 +29,7 @@ class FileType(NamedTuple):
 # Encoders of 4:2:0 want even sizes.
 TO_I420 = "vkborderfill name=even multiple=2 border-mode=replicate ! video/x-raw,format=I420"
 H264 = f"{TO_I420} ! x264enc pass=qual quantizer=18 bitrate=200000"
-VP9 = f"{TO_I420} ! vp9enc end-usage=q cq-level=20 deadline=1000000 cpu-used=4"
+VP9 = f"{TO_I420} ! vp9enc end-usage=cq cq-level=20 target-bitrate=200000000 deadline=1000000 cpu-used=4"
 FILE_TYPES = {
     ".png": FileType("pngenc"),
     ".jpg": FileType("video/x-raw,format=RGB ! jpegenc quality=95"),
@@ -72,7 +72,9 @@ class AudioCarrier:
     def __init__(self, pipeline: TensorPipeline, encoder: str) -> None:
         self.muxer = pipeline["muxer"]
         self.encoder = encoder
-        self.accepted = self.muxer.get_pad_template("audio_%u").get_caps()
+        # Not get_pad_template(), which from Python destroys the template of 1.22's webmmux.
+        templates = self.muxer.get_factory().get_static_pad_templates()
+        self.accepted = next(t.get_caps() for t in templates if t.name_template == "audio_%u")
         pipeline["decoder"].connect("autoplug-continue", self._needs_decoding)
         pipeline["decoder"].connect("pad-added", self._link)
 
@@ -148,7 +150,9 @@ def fraction_done(pipeline: TensorPipeline, tile: Gst.Sample) -> float:
     cut = pipeline["cut"]
     known, duration = pipeline["decoder"].query_duration(Gst.Format.TIME)
     if known and duration > 0 and buffer.pts != Gst.CLOCK_TIME_NONE:
-        return min(float(tile.get_segment().to_stream_time(Gst.Format.TIME, buffer.pts) / duration), 1)
+        return min(
+            float(tile.get_segment().to_stream_time(Gst.Format.TIME, buffer.pts) / duration), 1
+        )
 
     frame = cut.get_static_pad("sink").get_current_caps().get_structure(0)
     columns = math.ceil(frame.get_value("width") / cut.props.tile_width)

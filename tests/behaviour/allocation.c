@@ -18,7 +18,7 @@ query_allocation (GstHarness *harness)
 
 /* Uses the offered pool as a producer would. The buffer outlives it. */
 static GstBuffer *
-buffer_from_pool (GstQuery *query)
+buffer_from_pool (GstQuery *query, const gchar *what)
 {
   g_autoptr (GstBufferPool) pool = NULL;
   GstStructure *config;
@@ -26,7 +26,7 @@ buffer_from_pool (GstQuery *query)
   GstCaps *caps;
   guint size, min, max;
 
-  fail_unless (gst_query_get_n_allocation_pools (query) > 0);
+  fail_unless (gst_query_get_n_allocation_pools (query) > 0, "%s offers no pool", what);
   gst_query_parse_allocation (query, &caps, NULL);
   gst_query_parse_nth_allocation_pool (query, 0, &pool, &size, &min, &max);
   /* With either of these, avdec_h264 copies every frame or drops the pool. */
@@ -61,7 +61,7 @@ GST_START_TEST (test_upstream_is_offered_our_memory)
     const gchar *input = inputs[i % G_N_ELEMENTS (inputs)];
     g_autoptr (GstHarness) harness = harness_new (element, input, NULL);
     g_autoptr (GstQuery) query = query_allocation (harness);
-    g_autoptr (GstBuffer) buffer = buffer_from_pool (query);
+    g_autoptr (GstBuffer) buffer = buffer_from_pool (query, element);
     g_autoptr (TestFrame) frame = harness_new_frame (harness, 1);
     g_autoptr (GstAllocator) allocator = NULL;
     g_autoptr (GstMemory) memory = NULL;
@@ -207,7 +207,7 @@ frame_in_our_memory (GstHarness *harness, const TestFrame *frame)
 {
   g_autoptr (GstQuery) query = query_allocation (harness);
   g_autoptr (GstBuffer) foreign = test_frame_to_buffer (frame, NULL);
-  GstBuffer *buffer = buffer_from_pool (query);
+  GstBuffer *buffer = buffer_from_pool (query, GST_OBJECT_NAME (harness->element));
   GstMapInfo map;
 
   fail_unless (gst_buffer_map (buffer, &map, GST_MAP_WRITE));

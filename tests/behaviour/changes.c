@@ -8,6 +8,23 @@
 #define INPUT VIDEO (RGBA, 22, 14)
 #define SQUARE SIZED (16, 16) ",pixel-aspect-ratio=1/1"
 
+static int
+compare_strings (const void *a, const void *b)
+{
+  return strcmp (*(const gchar *const *) a, *(const gchar *const *) b);
+}
+
+/* Equal caps may have their fields in any order. */
+static gchar *
+sorted_fields (const GstCaps *caps)
+{
+  g_autofree gchar *text = gst_caps_to_string (caps);
+  g_auto (GStrv) fields = g_strsplit (text, ", ", -1);
+
+  qsort (fields, g_strv_length (fields), sizeof *fields, compare_strings);
+  return g_strjoinv (" ", fields);
+}
+
 /* Sends a frame through, and returns the output's caps and the checksum of each buffer. */
 static gchar *
 describe_output (GstHarness *harness, GstClockTime pts)
@@ -29,21 +46,24 @@ describe_output (GstHarness *harness, GstClockTime pts)
     gst_buffer_unref (buffer);
   }
   caps = gst_pad_get_current_caps (harness->sinkpad);
-  caps_text = gst_caps_to_string (caps);
+  caps_text = sorted_fields (caps);
   return g_strdup_printf ("%s in %s", g_checksum_get_string (checksum), caps_text);
 }
 
 /* Returns the output's description. */
 static gchar *
-check_against_new (GstHarness *running, GstClockTime pts, const gchar *chain, const gchar *input,
-    const gchar *wanted)
+check_against_new (GstHarness *running, GstClockTime pts, const gchar *chain,
+    const gchar *properties, const gchar *input, const gchar *wanted)
 {
-  g_autoptr (GstHarness) fresh = harness_new (chain, input, wanted);
-  g_autofree gchar *expected = describe_output (fresh, pts);
+  g_autoptr (GstHarness) fresh = harness_new (chain, NULL, wanted);
+  g_autofree gchar *expected = NULL;
   gchar *got = describe_output (running, pts);
 
-  fail_unless (g_str_equal (got, expected), "%s ! %s ! %s: got %s, but a new element gives %s",
-      input, chain, GST_STR_NULL (wanted), got, expected);
+  harness_set_properties (fresh, properties);
+  harness_set_input (fresh, input);
+  expected = describe_output (fresh, pts);
+  fail_unless (g_str_equal (got, expected), "%s ! %s %s ! %s: got %s, but a new element gives %s",
+      input, chain, properties, GST_STR_NULL (wanted), got, expected);
   return got;
 }
 
@@ -72,16 +92,17 @@ static const struct {
 GST_START_TEST (test_properties_change_while_playing)
 {
   const gchar *wanted = property_steps[__i__].wanted;
-  g_autoptr (GString) chain = g_string_new (property_steps[__i__].element);
-  g_autoptr (GstHarness) harness = harness_new (chain->str, INPUT, wanted);
+  const gchar *element = property_steps[__i__].element;
+  g_autoptr (GString) so_far = g_string_new (NULL);
+  g_autoptr (GstHarness) harness = harness_new (element, INPUT, wanted);
   g_autofree gchar *before = describe_output (harness, 0);
 
   for (const gchar *const *step = property_steps[__i__].steps; *step; step++) {
     gchar *after;
 
     harness_set_properties (harness, *step);
-    g_string_append_printf (chain, " %s", *step);
-    after = check_against_new (harness, 0, chain->str, INPUT, wanted);
+    g_string_append_printf (so_far, "%s%s", so_far->len ? " " : "", *step);
+    after = check_against_new (harness, 0, element, so_far->str, INPUT, wanted);
     fail_if (g_str_equal (after, before), "%s changed nothing", *step);
     g_free (before);
     before = after;
@@ -150,11 +171,10 @@ GST_START_TEST (test_controllers_act_on_their_own_frame)
     control_by_time (harness->element, cases[i].property);
     gst_harness_push_event (harness, gst_event_new_segment (&segment));
     for (guint second = 0; second <= 4; second += 2) {
-      g_autofree gchar *chain =
-          g_strdup_printf ("%s %s=%u", cases[i].element, cases[i].property, second);
+      g_autofree gchar *setting = g_strdup_printf ("%s=%u", cases[i].property, second);
 
-      g_free (check_against_new (
-          harness, (offset + second) * GST_SECOND, chain, INPUT, cases[i].wanted));
+      g_free (check_against_new (harness, (offset + second) * GST_SECOND, cases[i].element, setting,
+          INPUT, cases[i].wanted));
     }
   }
 }
@@ -180,7 +200,7 @@ GST_START_TEST (test_input_caps_change)
 
     for (gsize i = 0; i < G_N_ELEMENTS (inputs); i++) {
       harness_set_input (harness, inputs[i]);
-      g_free (check_against_new (harness, 0, cases[c].chain, inputs[i], cases[c].wanted));
+      g_free (check_against_new (harness, 0, cases[c].chain, "", inputs[i], cases[c].wanted));
     }
   }
 }
@@ -198,7 +218,7 @@ GST_START_TEST (test_downstream_changes_its_mind)
 
     for (gsize i = 0; i < G_N_ELEMENTS (wishes); i++) {
       gst_harness_set_sink_caps_str (harness, wishes[i]);
-      g_free (check_against_new (harness, 0, chains[c], INPUT, wishes[i]));
+      g_free (check_against_new (harness, 0, chains[c], "", INPUT, wishes[i]));
     }
   }
 }

@@ -2,7 +2,8 @@
  * vkscale's output size: videoscale's, but for the pixel aspect ratio and the chroma grid. */
 #include "harness.h"
 
-#define PAR ",pixel-aspect-ratio="
+#define RATIO "pixel-aspect-ratio"
+#define PAR "," RATIO "="
 
 static const gchar *const input_sizes[] = { "width=1920,height=1080", "width=720,height=480",
   "width=451,height=300", "width=97,height=641", "width=1,height=1" };
@@ -16,34 +17,66 @@ static const gchar *const heights[] = { "", ",height=720", ",height=77", ",heigh
 static const gchar *const ratios[] = { "", PAR "1/1", PAR "4/3", PAR "[1/2,2/1]", PAR "[3/2,3/1]",
   PAR "{1/1,32/27}" };
 
-/* The size and pixel aspect ratio that an element chooses, as text. */
-static gchar *
+/* All zero if the element refuses. */
+static GstVideoInfo
 negotiate (const gchar *element, const gchar *input, const gchar *wanted)
 {
   g_autoptr (GstHarness) harness = harness_new (element, input, wanted);
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (harness->sinkpad);
-  GstVideoInfo info;
+  GstVideoInfo info = { 0 };
 
-  if (!caps)
-    return g_strdup ("nothing");
-  fail_unless (gst_video_info_from_caps (&info, caps));
+  fail_unless (!caps || gst_video_info_from_caps (&info, caps));
+  return info;
+}
+
+static gchar *
+describe (GstVideoInfo info)
+{
   return g_strdup_printf ("%dx%d at %d:%d", info.width, info.height, info.par_n, info.par_d);
 }
 
-/* The first stated difference: a free side keeps the input's pixel aspect ratio if it may. */
-static gchar *
-pin_aspect_ratio (const gchar *wanted, const gchar *input_ratio)
+static void
+set_ratio (GstCaps *caps, gint n, gint d)
 {
-  g_autofree gchar *text =
-      g_strconcat ("video/x-raw", *input_ratio ? input_ratio : PAR "1/1", NULL);
-  g_autoptr (GstCaps) ratio = gst_caps_from_string (text);
-  g_autoptr (GstCaps) caps = gst_caps_from_string (wanted);
-  g_autoptr (GstCaps) pinned = gst_caps_intersect (caps, ratio);
-  const GstStructure *structure = gst_caps_get_structure (caps, 0);
-  gboolean size_is_fixed = gst_structure_has_field_typed (structure, "width", G_TYPE_INT) &&
-      gst_structure_has_field_typed (structure, "height", G_TYPE_INT);
+  gst_caps_set_simple (caps, RATIO, GST_TYPE_FRACTION, n, d, NULL);
+}
 
-  return gst_caps_to_string (size_is_fixed || gst_caps_is_empty (pinned) ? caps : pinned);
+static GstVideoInfo
+ask_videoscale (const gchar *input_text, const gchar *wanted_text)
+{
+  g_autoptr (GstCaps) input = gst_caps_from_string (input_text);
+  g_autoptr (GstCaps) wanted = gst_caps_from_string (wanted_text);
+  g_autoptr (GstCaps) pinned = gst_caps_copy (wanted);
+  const GstStructure *allowed = gst_caps_get_structure (wanted, 0);
+  gint n_fixed_sides = gst_structure_has_field_typed (allowed, "width", G_TYPE_INT) +
+      gst_structure_has_field_typed (allowed, "height", G_TYPE_INT);
+  g_autofree gchar *new_input = NULL, *new_wanted = NULL;
+  gint in_n = 1, in_d = 1, out_n, out_d;
+  gboolean made_square;
+  GstVideoInfo info;
+
+  /* The first stated difference: a free side keeps the input's pixel aspect ratio if it may. */
+  gst_structure_get_fraction (gst_caps_get_structure (input, 0), RATIO, &in_n, &in_d);
+  set_ratio (pinned, in_n, in_d);
+  if (n_fixed_sides < 2 && gst_caps_can_intersect (pinned, wanted))
+    set_ratio (wanted, in_n, in_d);
+
+  /* With both sides free, videoscale multiplies by a fixed ratio where it should divide, and
+   * distorts the picture. So it gets the same problem, measured in the output's pixels. */
+  made_square = n_fixed_sides == 0 && gst_structure_get_fraction (allowed, RATIO, &out_n, &out_d);
+  if (made_square) {
+    set_ratio (input, in_n * out_d, in_d * out_n);
+    set_ratio (wanted, 1, 1);
+  }
+
+  new_input = gst_caps_to_string (input);
+  new_wanted = gst_caps_to_string (wanted);
+  info = negotiate ("videoscale method=0", new_input, new_wanted);
+  if (made_square) {
+    info.par_n = out_n;
+    info.par_d = out_d;
+  }
+  return info;
 }
 
 static const gchar *
@@ -73,9 +106,8 @@ GST_START_TEST (test_sweep_agrees_with_videoscale)
     const gchar *ratio = NEXT_CHOICE (ratios, &index);
     g_autofree gchar *input = g_strconcat ("video/x-raw,format=GRAY8,", size, input_ratio, NULL);
     g_autofree gchar *wanted = g_strconcat ("video/x-raw,format=GRAY8", width, height, ratio, NULL);
-    g_autofree gchar *pinned = pin_aspect_ratio (wanted, input_ratio);
-    g_autofree gchar *expected = negotiate ("videoscale method=0", input, pinned);
-    g_autofree gchar *got = negotiate ("vkscale method=0", input, wanted);
+    g_autofree gchar *expected = describe (ask_videoscale (input, wanted));
+    g_autofree gchar *got = describe (negotiate ("vkscale method=0", input, wanted));
 
     if (!g_str_equal (got, expected) && n_different++ < 10)
       g_string_append_printf (examples, "\n%s to %s: %s, not %s", input, wanted, got, expected);
@@ -107,12 +139,12 @@ GST_START_TEST (test_stated_differences)
     /* The crop takes the input's place. */
     { "vkscale crop-x=20 crop-height=50", VIDEO (RGB, 120, 90), "format=RGB", "100x50 at 1:1" },
     { "vkscale crop-x=20 crop-height=50", VIDEO (RGB, 120, 90), "width=50", "50x25 at 1:1" },
-    { "vkscale", TENSORS (float32, "120:90:3:1"), "width=40", "40x30 at 1:1" },
+    { "vkscale", TENSORS (uint8, "120:90:3:1"), "width=40", "40x30 at 1:1" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autofree gchar *wanted = g_strconcat ("video/x-raw,", cases[i].wanted, NULL);
-    g_autofree gchar *got = negotiate (cases[i].chain, cases[i].input, wanted);
+    g_autofree gchar *got = describe (negotiate (cases[i].chain, cases[i].input, wanted));
 
     fail_unless (g_str_equal (got, cases[i].expected), "%s ! %s ! %s: got %s, expected %s",
         cases[i].input, cases[i].chain, wanted, got, cases[i].expected);

@@ -129,7 +129,7 @@ harness_check_negotiations (const Negotiation *cases, gsize count)
         gst_flow_get_name (flow));
     if (c->expected) {
       harness_assert_output (harness, c->expected, what);
-      test_frame_free (harness_pull_frame (harness));
+      fail_unless (gst_harness_buffers_in_queue (harness) > 0, "%s: no buffer came out", what);
     } else {
       fail_unless (gst_harness_buffers_in_queue (harness) == 0, "%s: a buffer came out", what);
     }

@@ -104,12 +104,14 @@ GST_START_TEST (test_colorimetry_and_siting)
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autoptr (GstCaps) caps = negotiate ("vkscale", cases[i].input, cases[i].wanted);
     g_autofree gchar *text = gst_caps_to_string (caps);
+    const gchar *site = gst_structure_get_string (gst_caps_get_structure (caps, 0), "chroma-site");
+    GstVideoColorimetry colorimetry;
     GstVideoInfo info;
 
+    fail_unless (gst_video_colorimetry_from_string (&colorimetry, cases[i].colorimetry));
     fail_unless (gst_video_info_from_caps (&info, caps));
-    fail_unless (gst_video_colorimetry_matches (&info.colorimetry, cases[i].colorimetry) &&
-            (!cases[i].site ||
-                info.chroma_site == gst_video_chroma_site_from_string (cases[i].site)),
+    fail_unless (gst_video_colorimetry_is_equal (&info.colorimetry, &colorimetry) &&
+            (!cases[i].site || g_strcmp0 (site, cases[i].site) == 0),
         "%s gives %s, expected %s and %s", cases[i].input, text, cases[i].colorimetry,
         GST_STR_NULL (cases[i].site));
   }
@@ -210,7 +212,7 @@ GST_START_TEST (test_queries_from_downstream)
     { BORDERS, VIDEO (RGB, 60, 42), VIDEO (I420, 64, 48), SIZED (60, 42) },
     { "vkborderfill multiple=16", VIDEO (RGB, 49, 48), SIZED (64, 48), SIZED (49, 48) },
     { "vktta tile-width=44 tile-height=44", VIDEO (RGB, 88, 44), SIZED (64, 64) ",framerate=480/1",
-        SIZED (88, 44) },
+        FORMAT ("v210") },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {

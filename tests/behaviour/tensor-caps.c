@@ -5,6 +5,8 @@
 #define ANY_TENSORS "other/tensors"
 #define SHAPE(dimensions) "other/tensors,dimensions=(string)" dimensions
 #define RGB VIDEO (RGB, 10, 6)
+/* Also a valid NCHW tensor, so only the property can tell. */
+#define INTERLEAVED TENSORS (float32, "3:10:4:1")
 #define FLOATS TENSORS (float32, "10:6:3:1")
 
 GST_START_TEST (test_what_caps_leave_open)
@@ -35,10 +37,10 @@ GST_START_TEST (test_properties_fill_in)
     { "vkscale tensor-type=float16", FLOATS, NULL, TENSORS (float16, "10:6:3:1") },
     { "vkscale tensor-layout=nhwc", RGB, ANY_TENSORS, TENSORS (float16, "3:10:6:1") },
     { "vkscale tensor-layout=nhwc", FLOATS, NULL, TENSORS (float32, "3:10:6:1") },
-    { "vkborderfill input-layout=nhwc left=2", TENSORS (float32, "3:10:6:1"), NULL,
-        TENSORS (float32, "3:12:6:1") },
-    { "vkscale input-layout=nhwc tensor-layout=nchw", TENSORS (float32, "3:10:6:1"), NULL, FLOATS },
-    { "vkscale input-layout=nhwc", TENSORS (float32, "3:10:6:1"), "video/x-raw", SIZED (10, 6) },
+    { "vkborderfill input-layout=nhwc left=2", INTERLEAVED, NULL, TENSORS (float32, "3:12:4:1") },
+    { "vkscale input-layout=nhwc tensor-layout=nchw", INTERLEAVED, NULL,
+        TENSORS (float32, "10:4:3:1") },
+    { "vkscale input-layout=nhwc", INTERLEAVED, "video/x-raw", SIZED (10, 4) },
   };
 
   harness_check_negotiations (cases, G_N_ELEMENTS (cases));

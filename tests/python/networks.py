@@ -55,7 +55,9 @@ class Upscaler:
         """The same network in numpy, on (height, width, 3)."""
         height, width, _ = image.shape
         planes = convolve(convolve(image.transpose(2, 0, 1), self.first).clip(min=0), self.second)
-        shuffled = planes.reshape(3, self.FACTOR, self.FACTOR, height, width).transpose(3, 1, 4, 2, 0)
+        shuffled = planes.reshape(3, self.FACTOR, self.FACTOR, height, width).transpose(
+            3, 1, 4, 2, 0
+        )
         return shuffled.reshape(height * self.FACTOR, width * self.FACTOR, 3)
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs pipelines on numpy arrays and on the sample media."""
 
+import itertools
 from pathlib import Path
 
 import gi
@@ -20,8 +21,11 @@ IMAGEIO = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
 FORENSICS = Path("/usr/share/forensics-samples/original-files")
 
 
-def run(description, data=None):
-    """Runs to EOS. Feeds `data` to the appsrc `in`; returns the samples of the appsink `out`."""
+def run(description, data=None, frames=None):
+    """Runs to EOS, and returns the samples of the appsink `out`.
+
+    The appsrc `in` gives `data`. The element `decoder` gets only the first `frames`.
+    """
     pipeline = Gst.parse_launch(description)
     samples = []
 
@@ -32,6 +36,12 @@ def run(description, data=None):
         samples.append(Gst.Sample.new(buffer, sample.get_caps(), sample.get_segment(), None))
         return Gst.FlowReturn.OK
 
+    def limit(_pad, _info, count):
+        return Gst.PadProbeReturn.OK if next(count) < frames else Gst.PadProbeReturn.DROP
+
+    if frames:
+        pad = pipeline.get_by_name("decoder").get_static_pad("sink")
+        pad.add_probe(Gst.PadProbeType.BUFFER, limit, itertools.count())
     if sink := pipeline.get_by_name("out"):
         sink.set_property("sync", False)
         sink.set_property("emit-signals", True)
@@ -70,15 +80,18 @@ def planes(sample):
     ]
 
 
-def decode(path, limit=-1):
-    """The first frames of a file, or all, as its decoder gives them."""
-    return run(f"{decoder(path, limit)} ! appsink name=out")
-
-
-def decoder(path, limit):
+def reader(path):
     assert path.exists(), f"{path} is not installed"
-    eos_after = limit + 1 if limit > 0 else -1
-    return f'filesrc location="{path}" ! decodebin ! video/x-raw ! identity eos-after={eos_after}'
+    return f'filesrc location="{path}"'
+
+
+def decoder(path):
+    """Of the H.264 in an MP4 file."""
+    return f"{reader(path)} ! qtdemux ! avdec_h264 name=decoder"
+
+
+def decode(path, frames=None):
+    return run(f"{decoder(path)} ! appsink name=out", frames=frames)
 
 
 def vkscale(image, size, method):

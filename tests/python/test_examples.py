@@ -55,13 +55,13 @@ def untiled(pixels, tta):
     return np.mean(results, axis=0)[inner, inner].clip(0, 1) * 255
 
 
-def make_clip(path, audio_encoder, muxer):
+def make_clip(path):
     """Five frames of a moving ball, with a tone."""
     run(
         "videotestsrc pattern=ball num-buffers=5 ! "
         "video/x-raw,format=I420,width=96,height=64,framerate=10/1 ! x264enc ! "
-        f"{muxer} name=muxer ! filesink location={path} "
-        f"audiotestsrc num-buffers=24 ! audio/x-raw,rate=48000 ! {audio_encoder} ! queue ! muxer."
+        f"mp4mux name=muxer ! filesink location={path} "
+        "audiotestsrc num-buffers=24 ! audio/x-raw,rate=48000 ! avenc_aac ! queue ! muxer."
     )
     return path
 
@@ -101,7 +101,7 @@ def test_upscale_fits_tiles_to_the_model_and_keeps_alpha(tmp_path, noise):
 
 
 def test_upscale_copies_audio_and_keeps_every_frame(tmp_path, upscaler):
-    source, output = make_clip(tmp_path / "in.mp4", "avenc_aac", "mp4mux"), tmp_path / "out.mp4"
+    source, output = make_clip(tmp_path / "in.mp4"), tmp_path / "out.mp4"
     example("upscale.py", upscaler, source, output, "--tile", 50)
 
     def packets(path):
@@ -124,7 +124,7 @@ def test_upscale_copies_audio_and_keeps_every_frame(tmp_path, upscaler):
 
 
 def test_upscale_encodes_audio_that_the_container_cannot_hold(tmp_path, upscaler):
-    source, output = make_clip(tmp_path / "in.mp4", "avenc_aac", "mp4mux"), tmp_path / "out.webm"
+    source, output = make_clip(tmp_path / "in.mp4"), tmp_path / "out.webm"
     example("upscale.py", upscaler, source, output, "--tile", 100)
 
     samples = run(
@@ -171,20 +171,25 @@ def test_detect_maps_a_box_back_through_the_letterbox(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "outputs",
+    ("outputs", "box"),
     [
-        {"output0": [[[16, 0, 48, 32, 0.5, 1], [0, 0, 9, 9, 0.1, 0]]]},
-        {"logits": np.log([[[1, 2, 1], [1, 1, 8]]]), "boxes": [[[0.5, 0.25, 0.5, 0.5], [0.5] * 4]]},
+        # 96x64 lies in the tensor as 64x43 from row 10. One box starts in the bar, one ends there.
+        (
+            {"output0": [[[16, 0, 48, 32, 0.5, 1], [0, 0, 9, 9, 0.9, 0], [0, 20, 9, 29, 0.1, 0]]]},
+            [24, 0, 72, round((32 - 10) * 64 / 43, 1)],
+        ),
+        (
+            {"logits": np.log([[[1, 2, 1], [1, 1, 8]]]), "boxes": [[[0.5, 0.25, 0.5, 0.5]] * 2]},
+            [24, 0, 72, 32],
+        ),
     ],
     ids=["suppressed-yolo", "detr"],
 )
-def test_detect_reads_other_detectors_in_every_frame(tmp_path, outputs):
+def test_detect_reads_other_detectors_in_every_frame(tmp_path, outputs, box):
     model = networks.save_constant(tmp_path / "constant.onnx", 64, outputs)
-    frames = detect(model, make_clip(tmp_path / "in.mp4", "avenc_aac", "mp4mux"))
+    frames = detect(model, make_clip(tmp_path / "in.mp4"))
 
     assert [frame["time"] for frame in frames] == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])
-    # 96x64 lies in the tensor as 64x43 from row 10, and the box starts in the bar.
-    box = [24, 0, 72, round((32 - 10) * 64 / 43, 1)]
     assert all(frame["results"] == [{"label": "1", "score": 0.5, "box": box}] for frame in frames)
 
 

@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from pipelines import FORENSICS, IMAGEIO, assert_close, decode, decoder, pillow, planes, run
+from pipelines import FORENSICS, IMAGEIO, assert_close, decode, decoder, pillow, planes, reader, run
 
 FRAMES = 3
 # Half a code for rounding, and a little for float32.
@@ -28,19 +28,20 @@ def expected_chroma(plane, luma_width, output_shape):
 @pytest.mark.parametrize(
     ("clip", "request_", "size"),
     [
-        (IMAGEIO / "cockatoo.mp4", "format=I420,height=480", (854, 480)),
+        (IMAGEIO / "cockatoo.mp4", "format=I420,chroma-site=mpeg2,height=480", (854, 480)),
         (IMAGEIO / "realshort.mp4", "width=500", (500, 376)),
         (FORENSICS / "movie1/VID_20191220_170832.mp4", "width=640", (640, 360)),
     ],
     ids=["720p-444", "240p", "1080p-bt709"],
 )
 def test_clip_is_scaled_and_encoded_again(tmp_path, clip, request_, size):
-    encoded = tmp_path / "scaled.mkv"
+    encoded = tmp_path / "scaled.mp4"
     # Quantizer 0 is lossless.
     run(
-        f"{decoder(clip, FRAMES)} ! vkscale method=lanczos ! video/x-raw,{request_} ! "
+        f"{decoder(clip)} ! vkscale method=lanczos ! video/x-raw,{request_} ! "
         "x264enc pass=quant quantizer=0 speed-preset=ultrafast ! "
-        f"video/x-h264,profile=high-4:4:4 ! matroskamux ! filesink location={encoded}"
+        f"mp4mux ! filesink location={encoded}",
+        frames=FRAMES,
     )
 
     sources, results = decode(clip, FRAMES), decode(encoded)
@@ -56,7 +57,7 @@ def test_clip_is_scaled_and_encoded_again(tmp_path, clip, request_, size):
 def test_png_of_odd_width(tmp_path):
     source, scaled = IMAGEIO / "chelsea.png", tmp_path / "scaled.png"
     run(
-        f"{decoder(source, 1)} ! vkscale method=lanczos ! video/x-raw,width=301 ! "
+        f"{reader(source)} ! pngdec ! vkscale method=lanczos ! video/x-raw,width=301 ! "
         f"pngenc ! filesink location={scaled}"
     )
 
@@ -68,8 +69,8 @@ def test_png_of_odd_width(tmp_path):
 def test_jpeg_photo_to_thumbnail(tmp_path):
     source, scaled = FORENSICS / "pic1/IMG_1054.JPG", tmp_path / "scaled.png"
     run(
-        f"{decoder(source, 1)} ! vkscale method=lanczos ! video/x-raw,format=RGB,width=160 ! "
-        f"pngenc ! filesink location={scaled}"
+        f"{reader(source)} ! jpegdec idct-method=islow ! vkscale method=lanczos ! "
+        f"video/x-raw,format=RGB,width=160 ! pngenc ! filesink location={scaled}"
     )
 
     thumbnail = Image.open(scaled)
