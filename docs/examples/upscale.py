@@ -29,7 +29,7 @@ class FileType(NamedTuple):
 # Encoders of 4:2:0 want even sizes.
 TO_I420 = "vkborderfill name=even multiple=2 border-mode=replicate ! video/x-raw,format=I420"
 H264 = f"{TO_I420} ! x264enc pass=qual quantizer=18 bitrate=200000"
-VP9 = f"{TO_I420} ! vp9enc end-usage=cq cq-level=20 target-bitrate=200000000 deadline=1000000 cpu-used=4"
+VP9 = f"{TO_I420} ! vp9enc end-usage=cq cq-level=20 target-bitrate=200000000 cpu-used=4"
 FILE_TYPES = {
     ".png": FileType("pngenc"),
     ".jpg": FileType("video/x-raw,format=RGB ! jpegenc quality=95"),

@@ -61,9 +61,10 @@ ask_videoscale (const gchar *input_text, const gchar *wanted_text)
   if (n_fixed_sides < 2 && gst_caps_can_intersect (pinned, wanted))
     set_ratio (wanted, in_n, in_d);
 
-  /* With both sides free, videoscale multiplies by a fixed ratio where it should divide, and
-   * distorts the picture. So it gets the same problem, measured in the output's pixels. */
-  made_square = n_fixed_sides == 0 && gst_structure_get_fraction (allowed, RATIO, &out_n, &out_d);
+  /* With both sides free, and in 1.28 also with only the width, videoscale multiplies by a fixed
+   * ratio where it should divide, and distorts the picture. So it gets the same problem, measured
+   * in the output's pixels. */
+  made_square = n_fixed_sides < 2 && gst_structure_get_fraction (allowed, RATIO, &out_n, &out_d);
   if (made_square) {
     set_ratio (input, in_n * out_d, in_d * out_n);
     set_ratio (wanted, 1, 1);
