@@ -14,9 +14,9 @@ gather_pair (Image image, int variant, bool transposed, int pair, ivec2 position
   int grid = pair & 1;
   Taps x = find_taps (variant, pair, 0, position.x);
   Taps y = find_taps (variant, pair, 1, position.y);
-  vec4 base = biased_numbers (load_oriented (image, grid, transposed, base_index (x), base_index (y)));
+  vec4 base = to_numbers (load_oriented (image, grid, transposed, base_index (x), base_index (y)));
   if (BLOCK_SIZE (x.kind) == 1 && BLOCK_SIZE (y.kind) == 1)
-    return remove_bias (base);
+    return base;
 
   base = finite_base (base);
   vec4 sum = vec4 (0);
@@ -26,13 +26,12 @@ gather_pair (Image image, int variant, bool transposed, int pair, ivec2 position
         UNROLL for (int i = 0; i < BLOCK_SIZE (x.kind); i++) {
           ivec2 tap = 4 * ivec2 (x_block, y_block) + ivec2 (i, j);
           uvec4 bits = load_oriented (image, grid, transposed, tap_index (x, tap.x), tap_index (y, tap.y));
-          sum = add_tap (sum, tap_weight (x, tap.x) * tap_weight (y, tap.y), biased_numbers (bits), base);
+          sum = add_tap (sum, tap_weight (x, tap.x) * tap_weight (y, tap.y), to_numbers (bits), base);
         }
       }
     }
   }
-  precise vec4 numbers = remove_bias (base) + sum;
-  return numbers;
+  return base + sum;
 }
 
 // The source's numbers at a position on a grid of the destination

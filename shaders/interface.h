@@ -50,7 +50,8 @@ typedef uint64_t VkfAddress;
 #define VKF_SPEC_BATCHES 18 /* four bits for each pair: quads that an invocation filters at once \
                              */
 #define VKF_SPEC_LINE_QUADS 19 /* and the next three: room for a pair's row in shared memory */
-#define VKF_N_SPECS 23
+#define VKF_SPEC_TILES_PER_GROUP 23 /* one below the other */
+#define VKF_N_SPECS 24
 
 /* Invocations that work along one row together */
 #define VKF_LINE_THREADS 32
@@ -158,8 +159,8 @@ VKF_STRUCT (VkfConstants)
   VkfColorConstants color;
   int src_shift;
   int src_mask;
-  int src_bias; /* see load.glsl; as a constant it would cost an instruction for each sample */
   int dst_shift;
+  int unused;
   VkfAxis axes[VKF_N_VARIANTS * VKF_N_PAIRS * 2];
 };
 

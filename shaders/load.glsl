@@ -71,10 +71,8 @@ half_to_float (uint bits)
   return (bits & 0x7c00) == 0 ? denormal : unpackHalf2x16 (bits).x;
 }
 
-// Integers become floats by being written into the mantissa of 2^23, which is quicker than a
-// conversion. Filters work on differences, where that bias cancels.
 vec4
-biased_numbers (uvec4 bits)
+to_numbers (uvec4 bits)
 {
   if (SRC_TYPE == VKF_TYPE_F32)
     return uintBitsToFloat (bits);
@@ -82,17 +80,10 @@ biased_numbers (uvec4 bits)
     return vec4 (half_to_float (bits.x), half_to_float (bits.y), half_to_float (bits.z),
         half_to_float (bits.w));
   if (SRC_TYPE == VKF_TYPE_U16)
-    bits = (bits >> constants.src_shift) & constants.src_mask;
-  return uintBitsToFloat (bits ^ constants.src_bias);
-}
-
-vec4
-remove_bias (vec4 biased)
-{
-  if (SRC_IS_FLOAT)
-    return biased;
-  precise vec4 numbers = biased - intBitsToFloat (constants.src_bias);
-  return numbers;
+    return vec4 ((bits >> constants.src_shift) & constants.src_mask);
+  if (SRC_TYPE == VKF_TYPE_U8)
+    return vec4 (bits);
+  return vec4 (bitfieldExtract (ivec4 (bits), 0, 8 * SRC_SIZE));
 }
 
 bvec4

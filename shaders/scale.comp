@@ -31,7 +31,7 @@ load_numbers (Columns columns, int row, int n)
 {
   Image image = source_image ();
   int start = image.offset[columns.plane] + row * image.stride[columns.plane];
-  return biased_numbers (load_quad (image.address, start, columns.quad + n * VKF_LINE_THREADS, columns.last));
+  return to_numbers (load_quad (image.address, start, columns.quad + n * VKF_LINE_THREADS, columns.last));
 }
 
 void
@@ -41,7 +41,7 @@ filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[VKF_MAX_BATC
 
   UNROLL for (int n = 0; n < BATCH_ON (pair); n++) {
     base[n] = finite_base (load_numbers (columns, base_index (y), n));
-    numbers[n] = vec4 (0);
+    numbers[n] = start_sum (y, base[n]);
   }
   for (int block = 0; block < block_count (y); block++) {
     UNROLL for (int k = 0; k < y.kind; k++) {
@@ -52,10 +52,8 @@ filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[VKF_MAX_BATC
         numbers[n] = add_tap (numbers[n], weight, load_numbers (columns, tap_index (y, 4 * block + k), n), base[n]);
     }
   }
-  UNROLL for (int n = 0; n < BATCH_ON (pair); n++) {
-    precise vec4 whole = remove_bias (base[n]) + numbers[n];
-    numbers[n] = whole;
-  }
+  UNROLL for (int n = 0; n < BATCH_ON (pair); n++)
+    numbers[n] = finish_sum (y, numbers[n], base[n]);
 }
 
 // Fills a line for each row of the tile and plane of the source. Returns the lines' first sample.
@@ -123,7 +121,7 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
   int rows[PIXELS_PER_THREAD];
   vec4 base[PIXELS_PER_THREAD], sum[PIXELS_PER_THREAD];
 
-  if (pair > 0)
+  if (pair > 0 || TILES_PER_GROUP > 1)
     barrier ();
   int first_sample = filter_vertically (pair, tile);
   barrier ();
@@ -133,7 +131,7 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
     if (TILE_WIDTH_ON (dst_grid) * TILE_HEIGHT_ON (dst_grid) < GROUP_SIZE)
       rows[n] = min (rows[n], TILE_HEIGHT_ON (dst_grid) - 1);
     base[n] = finite_base (line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, base_index (x)));
-    sum[n] = vec4 (0);
+    sum[n] = start_sum (x, base[n]);
   }
   for (int block = 0; block < block_count (x); block++) {
     UNROLL for (int k = 0; k < x.kind; k++) {
@@ -147,13 +145,12 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
     }
   }
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++)
-    numbers[n] = mix (numbers[n], base[n] + sum[n], src_components_on (grid));
+    numbers[n] = mix (numbers[n], finish_sum (x, sum[n], base[n]), src_components_on (grid));
 }
 
 void
-scale_grid (int grid)
+scale_tile (int grid, Tile tile)
 {
-  Tile tile = workgroup_tile (grid);
   vec4 numbers[PIXELS_PER_THREAD];
   uvec4 bits[PIXELS_PER_THREAD];
 
@@ -171,7 +168,9 @@ scale_grid (int grid)
 void
 main ()
 {
-  scale_grid (0);
-  if (DST_HAS_CHROMA)
-    scale_grid (1);
+  for (int n = 0; n < TILES_PER_GROUP && workgroup_tile (0, n).size.y > 0; n++) {
+    scale_tile (0, workgroup_tile (0, n));
+    if (DST_HAS_CHROMA)
+      scale_tile (1, workgroup_tile (1, n));
+  }
 }

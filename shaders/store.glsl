@@ -13,7 +13,8 @@ float_to_half (vec4 v)
   uvec4 normal = (magnitude - (112u << 23) + 0xfff + ((magnitude >> 13) & 1)) >> 13;
   uvec4 denormal = uvec4 (roundEven (min (abs (v), 1.0) * exp2 (24.0)));
   uvec4 bits = mix (min (normal, 0x7c00), denormal, lessThan (magnitude, uvec4 (113u << 23)));
-  bits = mix (bits, uvec4 (0x7e00), greaterThan (magnitude, uvec4 (0x7f800000)));
+  if (SRC_IS_FLOAT || HAS (BORDER))
+    bits = mix (bits, uvec4 (0x7e00), greaterThan (magnitude, uvec4 (0x7f800000)));
   return bits | ((floatBitsToUint (v) >> 16) & 0x8000);
 }
 
@@ -100,6 +101,7 @@ struct StagedRow {
   int grid;
   int word; // of shared memory, for the first pixel
   int direction; // 1, or -1 to write it mirrored
+  bool whole; // no end of the frame's row is near
   ivec2 range; // the samples that belong to the frame, end excluded
 };
 
@@ -116,7 +118,7 @@ store_staged_word (uvec2 address, int byte, StagedRow row, int first)
 {
   const int PER_WORD = 4 / DST_SIZE;
 
-  if (first >= row.range.x && first + PER_WORD <= row.range.y) {
+  if (row.whole || (first >= row.range.x && first + PER_WORD <= row.range.y)) {
     uint word = 0;
     UNROLL for (int k = 0; k < PER_WORD; k++)
       word |= staged_sample (row, first + k) << (8 * DST_SIZE * k);
@@ -139,7 +141,7 @@ store_staged (Image image, int grid, Tile tile)
   for (uint i = THREAD; i < row_words * max (tile.size.y, 0); i += GROUP_SIZE) {
     int y = int (i / row_words);
     UNROLL for (int plane = 0; plane < DST_PLANES_ON (grid); plane++) {
-      StagedRow row = StagedRow (grid, plane * LAYER_WORDS + y * TILE_PITCH, 1, ivec2 (0, tile.size.x * DST_STEP_ON (grid)));
+      StagedRow row = StagedRow (grid, plane * LAYER_WORDS + y * TILE_PITCH, 1, false, ivec2 (0, tile.size.x * DST_STEP_ON (grid)));
       int start = image.offset[grid + plane] + (tile.origin.y + y) * image.stride[grid + plane] + tile.origin.x * pixel_size;
       int byte = 4 * int (i % row_words) - (HAS (DST_ALIGNED) ? 0 : start & 3);
       store_staged_word (image.address, start + byte, row, byte >> (DST_SIZE / 2));

@@ -77,6 +77,19 @@ finite_base (vec4 base)
   return SRC_IS_FLOAT ? mix (vec4 (0), base, lessThan (abs (base), vec4 (1e37))) : base;
 }
 
+// A short sum may as well start from the base. A long one would lose its small terms to it.
+vec4
+start_sum (Taps taps, vec4 base)
+{
+  return taps.kind == VKF_TAPS_BLOCKS ? vec4 (0) : base;
+}
+
+vec4
+finish_sum (Taps taps, vec4 sum, vec4 base)
+{
+  return taps.kind == VKF_TAPS_BLOCKS ? base + sum : sum;
+}
+
 // A tap without weight must not turn an infinity into NaN.
 vec4
 add_tap (vec4 sum, float weight, vec4 value, vec4 base)

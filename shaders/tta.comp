@@ -32,16 +32,33 @@ stage_strip (ivec2 corner, ivec2 whole)
 
 // `left` is where the staged row, margin included, begins in the destination.
 void
-store_row (Image image, int plane, int staged_y, int y, int left, int width, bool reversed)
+store_row (Image image, int staged_y, int y, int left, int width, bool reversed, bool inner)
 {
-  StagedRow row = StagedRow (0, plane * LAYER_WORDS + staged_y * TILE_PITCH + (reversed ? STAGED_WIDTH - 1 : 0),
-      reversed ? -1 : 1, (ivec2 (0, width) - left) * DST_STEP);
-  int start = image.offset[plane] + y * image.stride[plane] + left * PIXEL_SIZE;
-  int sector = (start + (reversed ? VKF_SECTOR_BYTES - 1 : MARGIN * PIXEL_SIZE)) & -VKF_SECTOR_BYTES;
+  UNROLL for (int plane = 0; plane < DST_PLANES_ON (0); plane++) {
+    int word = plane * LAYER_WORDS + staged_y * TILE_PITCH + (reversed ? STAGED_WIDTH - 1 : 0);
+    StagedRow row = StagedRow (0, word, reversed ? -1 : 1, inner, (ivec2 (0, width) - left) * DST_STEP);
+    int start = image.offset[plane] + y * image.stride[plane] + left * PIXEL_SIZE;
+    int sector = (start + (reversed ? VKF_SECTOR_BYTES - 1 : MARGIN * PIXEL_SIZE)) & -VKF_SECTOR_BYTES;
+    int byte = sector + 4 * PLACE_IN_LINE;
+    int first = (byte - start) >> (DST_SIZE / 2);
 
-  UNROLL for (int done = 0; done < TILE_WIDTH * PIXEL_SIZE; done += 4 * VKF_LINE_THREADS) {
-    int byte = sector + done + 4 * PLACE_IN_LINE;
-    store_staged_word (image.address, byte, row, (byte - start) >> (DST_SIZE / 2));
+    UNROLL for (int done = 0; done < TILE_WIDTH * PIXEL_SIZE; done += 4 * VKF_LINE_THREADS)
+      store_staged_word (image.address, byte + done, row, first + done / DST_SIZE);
+  }
+}
+
+void
+store_variant (Image image, int variant, ivec2 corner, ivec2 whole, bool inner)
+{
+  bool reverses_x = ((VKF_VARIANTS_REVERSING_X >> variant) & 1) != 0;
+  bool reverses_y = ((VKF_VARIANTS_REVERSING_Y >> variant) & 1) != 0;
+
+  for (int row = LINE; row < min (TILE_HEIGHT, whole.y - corner.y); row += N_LINES) {
+    int y = reverses_y ? whole.y - 1 - corner.y - row : corner.y + row;
+    if (reverses_x)
+      store_row (image, row, y, whole.x - corner.x - STAGED_WIDTH, whole.x, true, inner);
+    else
+      store_row (image, row, y, corner.x, whole.x, false, inner);
   }
 }
 
@@ -55,18 +72,10 @@ main ()
   stage_strip (corner, whole);
   barrier ();
   for (int n = 0; n < UPRIGHT_VARIANTS + TRANSPOSED_VARIANTS; n++) {
-    bool reverses_x = ((VKF_VARIANTS_REVERSING_X >> nth_variant (n)) & 1) != 0;
-    bool reverses_y = ((VKF_VARIANTS_REVERSING_Y >> nth_variant (n)) & 1) != 0;
-
-    for (int row = LINE; row < min (TILE_HEIGHT, whole.y - corner.y); row += N_LINES) {
-      int y = reverses_y ? whole.y - 1 - corner.y - row : corner.y + row;
-      UNROLL for (int plane = 0; plane < DST_PLANES_ON (0); plane++) {
-        if (reverses_x)
-          store_row (image, plane, row, y, whole.x - corner.x - STAGED_WIDTH, whole.x, true);
-        else
-          store_row (image, plane, row, y, corner.x, whole.x, false);
-      }
-    }
+    if (corner.x >= 0 && corner.x + STAGED_WIDTH <= whole.x)
+      store_variant (image, nth_variant (n), corner, whole, true);
+    else
+      store_variant (image, nth_variant (n), corner, whole, false);
     // A variant is as many images as the dispatch is deep.
     image.offset += int (gl_NumWorkGroups.z) * args.dst_image_stride;
   }

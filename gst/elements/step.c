@@ -3,9 +3,6 @@
  */
 #include "step.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "gpu/pipeline.h"
 #include "plan/workgroup.h"
 
@@ -24,8 +21,6 @@ should_stage (const VkfDevice *device, const VkfPass *pass, VkfTarget target)
 {
   if (!pass->staged_layers || target == VKF_TARGET_IN_PLACE || vkf_device_is_unified (device))
     return FALSE;
-  if (g_getenv ("K_NOSTAGE"))
-    return FALSE;
   return target == VKF_TARGET_HOST || pass->dst.format.step[0] > 1;
 }
 
@@ -33,6 +28,7 @@ VkfStep *
 vkf_step_new (VkfStream *stream, VkfPass *pass, VkfTarget target)
 {
   VkfDevice *device = stream->device;
+  const VkPhysicalDeviceLimits *limits = &device->adapter.properties.limits;
   g_autoptr (GError) error = NULL;
   gboolean staged;
   VkfStep *step;
@@ -43,15 +39,15 @@ vkf_step_new (VkfStream *stream, VkfPass *pass, VkfTarget target)
   staged = should_stage (device, pass, target);
   step = g_new (VkfStep, 1);
   *step = (VkfStep){ .pass = pass, .src_access = VKF_ACCESS_READ, .dst_access = VKF_ACCESS_WRITE };
-  if ((pass->reads_whole_words && !g_getenv ("K_UPLOAD")) || target == VKF_TARGET_IN_PLACE)
+  if (pass->reads_whole_words || target == VKF_TARGET_IN_PLACE)
     step->src_access |= VKF_ACCESS_ACROSS_LINK;
   if (target == VKF_TARGET_IN_PLACE ||
-      (target == VKF_TARGET_HOST && (staged || pass->writes_whole_words) &&
-          !g_getenv ("K_DOWNLOAD")))
+      (target == VKF_TARGET_HOST && (staged || pass->writes_whole_words)))
     step->dst_access |= VKF_ACCESS_ACROSS_LINK;
 
   vkf_pass_fit_route (pass,
-      &(VkfRoute){ vkf_device_is_software (device), staged,
+      &(VkfRoute){ vkf_device_is_software (device),
+          MIN (limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]), staged,
           (step->src_access & step->dst_access & VKF_ACCESS_ACROSS_LINK) &&
               !vkf_device_is_unified (device) });
 
@@ -147,18 +143,13 @@ vkf_step_record (const VkfStep *step, VkfJob *job, const VkfCall *call)
       .variants = call->variants,
     },
     .groups[2] = (guint32) call->n_images,
-    .work = pass->taps_per_pixel * (guint64) call->n_images,
+    .work = pass->taps_per_pixel * (guint64) call->n_images * (guint64) rect.size[VKF_X] * (guint64) rect.size[VKF_Y],
   };
   VkfArguments *args = &dispatch.arguments;
   const VkfLayout dst_layout =
       vkf_layout_moved (&pass->dst.layout, (gssize) pass->dst.image_bytes * call->first_dst_image);
 
-  for (gint d = VKF_X; d <= VKF_Y; d++) {
-    dispatch.groups[d] = (guint32) ((rect.size[d] + (d == VKF_X ? pass->margin : 0) - 1) /
-            pass->specs[VKF_SPEC_TILE_WIDTH + d] +
-        1);
-    dispatch.work *= (guint64) rect.size[d];
-  }
+  vkf_pass_count_groups (pass, rect.size, dispatch.groups);
   describe_components (&pass->src.format, &call->src->layout, args->src_offset, args->src_stride);
   describe_components (&pass->dst.format, &dst_layout, args->dst_offset, args->dst_stride);
   use_operands (step, job, call, args);

@@ -23,12 +23,6 @@ second_tensor_bytes (const VkfFrameInfo *info)
   return info->image_bytes * (gsize) info->n_transposed;
 }
 
-static gsize
-buffer_bytes (const VkfFrameInfo *info)
-{
-  return vkf_frame_info_bytes (info) + second_tensor_bytes (info);
-}
-
 gboolean
 vkf_transform_propose_allocation (GstVkfTransform *self, GstQuery *query)
 {
@@ -58,9 +52,10 @@ vkf_transform_propose_allocation (GstVkfTransform *self, GstQuery *query)
     return TRUE;
   allocator = vkf_allocator_new (self->stream, VKF_SIDE_HOST);
   if (needs_pool)
-    pool = vkf_pool_new (allocator, caps, buffer_bytes (&info), second_tensor_bytes (&info));
+    pool = vkf_pool_new (
+        allocator, caps, vkf_frame_info_buffer_bytes (&info), second_tensor_bytes (&info));
   gst_query_add_allocation_param (query, allocator, NULL);
-  gst_query_add_allocation_pool (query, pool, (guint) buffer_bytes (&info), 0, 0);
+  gst_query_add_allocation_pool (query, pool, (guint) vkf_frame_info_buffer_bytes (&info), 0, 0);
   return TRUE;
 }
 
@@ -112,8 +107,8 @@ vkf_transform_new_output (GstVkfTransform *self)
     g_autoptr (GstAllocator) allocator = vkf_allocator_new (
         self->stream, self->target == VKF_TARGET_DEVICE ? VKF_SIDE_DEVICE : VKF_SIDE_HOST);
 
-    self->pool =
-        vkf_pool_new (allocator, NULL, buffer_bytes (&self->out), second_tensor_bytes (&self->out));
+    self->pool = vkf_pool_new (allocator, NULL, vkf_frame_info_buffer_bytes (&self->out),
+        second_tensor_bytes (&self->out));
     gst_buffer_pool_set_active (self->pool, TRUE);
   }
   gst_buffer_pool_acquire_buffer (self->pool, &buffer, NULL);

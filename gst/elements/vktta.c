@@ -11,10 +11,15 @@
   (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF | \
       GST_VIDEO_BUFFER_FLAG_ONEFIELD)
 
+/* A job costs about as much time as downloading a megabyte, so small buffers share one. */
+#define MAX_BUFFERS_PER_JOB 16
+#define MAX_BYTES_PER_JOB (atoi (g_getenv ("K_JOB") ? g_getenv ("K_JOB") : "12") << 20)
+
 typedef struct {
   GstVkfTransform parent;
 
-  VkfTileMeta meta; /* of the next buffer; owns `source` and `alpha` */
+  VkfTileMeta meta; /* of the last buffer made; owns `source` and `alpha` */
+  GQueue made; /* buffers of this frame that have yet to be pushed */
   gint variants_per_buffer, buffers_per_tile;
   VkfStep *cut[2]; /* for upright variants, and for transposed ones */
   VkfStep *cut_alpha;
@@ -164,16 +169,19 @@ unplan (GstVkfTransform *base)
   g_clear_pointer (&self->cut[1], vkf_step_free);
   g_clear_pointer (&self->cut_alpha, vkf_step_free);
   g_clear_pointer (&self->alpha_pool, vkf_pool_close);
+  g_queue_clear_full (&self->made, (GDestroyNotify) gst_mini_object_unref);
   gst_clear_buffer (&self->meta.source);
   gst_clear_buffer (&self->meta.alpha);
 }
 
 static void
-describe_frame (GstVkTta *self)
+begin_frame (GstVkTta *self)
 {
   static gsize frames;
   GstVkfTransform *base = &self->parent;
 
+  /* A flush may have cut the last frame short. */
+  g_queue_clear_full (&self->made, (GDestroyNotify) gst_mini_object_unref);
   self->meta.frame = (guint64) g_atomic_pointer_add (&frames, 1);
   self->meta.source_caps = base->in_caps;
   gst_clear_buffer (&self->meta.source);
@@ -184,13 +192,13 @@ describe_frame (GstVkTta *self)
 }
 
 static void
-record_alpha (GstVkTta *self, VkfJob *job)
+record_alpha (GstVkTta *self, VkfJob *job, const VkfTileMeta *meta)
 {
   GstVkfTransform *base = &self->parent;
-  VkfRect content = vkf_tiling_rect (&self->meta.scheme.tiling, self->meta.tile, 1);
+  VkfRect content = vkf_tiling_rect (&meta->scheme.tiling, meta->tile, 1);
   const VkfCall call = {
     .src = &base->frame.input,
-    .dst = vkf_transform_storage (base, self->meta.alpha, 0),
+    .dst = vkf_transform_storage (base, meta->alpha, 0),
     .shift = { content.origin[VKF_X], content.origin[VKF_Y] },
     .n_images = base->in.n_images,
   };
@@ -199,11 +207,11 @@ record_alpha (GstVkTta *self, VkfJob *job)
 }
 
 static void
-record_variants (GstVkTta *self, VkfJob *job, GstBuffer *output)
+record_variants (GstVkTta *self, VkfJob *job, const VkfTileMeta *meta, GstBuffer *output)
 {
   GstVkfTransform *base = &self->parent;
-  const VkfTiling *tiling = &self->meta.scheme.tiling;
-  guint all = vkf_variants_run (tiling->variants, self->meta.variant, self->variants_per_buffer);
+  const VkfTiling *tiling = &meta->scheme.tiling;
+  guint all = vkf_variants_run (tiling->variants, meta->variant, self->variants_per_buffer);
   guint n_tensors = gst_buffer_n_memory (output);
   gint images_done = 0;
 
@@ -220,48 +228,88 @@ record_variants (GstVkTta *self, VkfJob *job, GstBuffer *output)
     if (!variants)
       continue;
     vkf_cut_placement (
-        self->cut[transposed]->pass, tiling, self->meta.tile, variants, &call.rect, call.shift);
+        self->cut[transposed]->pass, tiling, meta->tile, variants, &call.rect, call.shift);
     vkf_step_record (self->cut[transposed], job, &call);
     images_done += vkf_variants_count (variants) * call.n_images;
   }
-  for (guint i = 0; i < n_tensors; i++)
-    vkf_job_deliver (job, vkf_transform_storage (base, output, i));
+}
+
+/* Queues the frame's index-th buffer, complete but for its pixels. */
+static GstBuffer *
+make_buffer (GstVkTta *self, guint index)
+{
+  GstVkfTransform *base = &self->parent;
+  guint earlier_images = base->frame.next_output / base->outputs_per_frame;
+  gint part = (gint) index % self->buffers_per_tile;
+  GstBuffer *buffer;
+
+  self->meta.tile = (gint) index / self->buffers_per_tile;
+  self->meta.variant = vkf_variants_nth (self->meta.scheme.tiling.variants, part);
+  if (self->cut_alpha && part == 0) {
+    gst_clear_buffer (&self->meta.alpha);
+    if (gst_buffer_pool_acquire_buffer (self->alpha_pool, &self->meta.alpha, NULL) != GST_FLOW_OK)
+      return NULL;
+  }
+  buffer = vkf_transform_new_output (base);
+  if (!buffer)
+    return NULL;
+
+  vkf_transform_stamp (base, buffer, earlier_images * base->outputs_per_frame + index,
+      base->outputs_per_frame * (guint) base->n_splits);
+  GST_BUFFER_FLAG_UNSET (buffer, INTERLACE_FLAGS);
+  vkf_metas_copy_to_part (buffer, base->frame.buffer);
+  vkf_tile_meta_add (buffer, &self->meta);
+  g_queue_push_tail (&self->made, buffer);
+  return buffer;
+}
+
+static gboolean
+cut_buffers (GstVkTta *self, guint first, guint count)
+{
+  GstVkfTransform *base = &self->parent;
+  GstBuffer *buffers[MAX_BUFFERS_PER_JOB];
+  VkfTileMeta metas[MAX_BUFFERS_PER_JOB];
+  VkfJob job;
+
+  for (guint i = 0; i < count; i++) {
+    buffers[i] = make_buffer (self, first + i);
+    metas[i] = self->meta;
+    if (!buffers[i])
+      return FALSE;
+  }
+
+  vkf_job_begin (&job, base->stream);
+  vkf_job_hold_buffer (&job, base->frame.input.buffer);
+  for (guint i = 0; i < count; i++) {
+    record_variants (self, &job, &metas[i], buffers[i]);
+    if (self->cut_alpha && (first + i) % (guint) self->buffers_per_tile == 0)
+      record_alpha (self, &job, &metas[i]);
+  }
+  /* After all dispatches, one barrier serves all downloads. */
+  for (guint i = 0; i < count; i++)
+    for (guint memory = 0; memory < gst_buffer_n_memory (buffers[i]); memory++)
+      vkf_job_deliver (&job, vkf_transform_storage (base, buffers[i], memory));
+  return vkf_job_submit (&job);
 }
 
 static gboolean
 process (GstVkfTransform *base, guint index, GstBuffer **output, GError **error)
 {
   GstVkTta *self = (GstVkTta *) base;
-  gint part = (gint) index % self->buffers_per_tile;
-  gboolean needs_alpha = self->cut_alpha && part == 0;
-  VkfJob job;
+  guint per_job = (guint) CLAMP (
+      (gsize) MAX_BYTES_PER_JOB / vkf_frame_info_buffer_bytes (&base->out), 1, MAX_BUFFERS_PER_JOB);
 
   if (index == 0)
-    describe_frame (self);
-  self->meta.tile = (gint) index / self->buffers_per_tile;
-  self->meta.variant = vkf_variants_nth (self->meta.scheme.tiling.variants, part);
-
-  if (!vkf_transform_open_input (base, error) || !(*output = vkf_transform_new_output (base)))
+    begin_frame (self);
+  if (!vkf_transform_open_input (base, error))
     return FALSE;
-  if (needs_alpha) {
-    gst_clear_buffer (&self->meta.alpha);
-    if (gst_buffer_pool_acquire_buffer (self->alpha_pool, &self->meta.alpha, NULL) != GST_FLOW_OK)
+  /* The next job is under way while this one's buffers are pushed, or a short queue would starve
+   * the GPU. */
+  for (guint next;
+       (next = index + self->made.length) < base->outputs_per_frame && self->made.length < per_job;)
+    if (!cut_buffers (self, next, MIN (per_job, base->outputs_per_frame - next)))
       return FALSE;
-  }
-
-  vkf_job_begin (&job, base->stream);
-  vkf_job_hold_buffer (&job, base->frame.input.buffer);
-  record_variants (self, &job, *output);
-  if (needs_alpha)
-    record_alpha (self, &job);
-  if (!vkf_job_submit (&job))
-    return FALSE;
-
-  vkf_transform_stamp (
-      base, *output, base->frame.next_output, base->outputs_per_frame * (guint) base->n_splits);
-  GST_BUFFER_FLAG_UNSET (*output, INTERLACE_FLAGS);
-  vkf_metas_copy_to_part (*output, base->frame.buffer);
-  vkf_tile_meta_add (*output, &self->meta);
+  *output = g_queue_pop_head (&self->made);
   return TRUE;
 }
 

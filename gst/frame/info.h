@@ -78,6 +78,12 @@ vkf_frame_info_bytes (const VkfFrameInfo *info)
   return info->image_bytes * (gsize) info->n_images;
 }
 
+static inline gsize
+vkf_frame_info_buffer_bytes (const VkfFrameInfo *info)
+{
+  return info->image_bytes * (gsize) (info->n_images + info->n_transposed);
+}
+
 static inline VkfRect
 vkf_frame_info_rect (const VkfFrameInfo *info)
 {

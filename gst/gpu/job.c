@@ -51,6 +51,18 @@ vkf_job_begin (VkfJob *job, VkfStream *stream)
   open_job (job, stream);
 }
 
+/* Timestamps come in pairs, around each run of dispatches. */
+static void
+time_kernels (VkfJob *job, gboolean running)
+{
+  VkfBatch *batch = job->batch;
+
+  if (batch->timestamps && batch->n_timestamps % 2 != (guint32) running &&
+      batch->n_timestamps < VKF_MAX_TIMESTAMPS)
+    vkCmdWriteTimestamp (job->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, batch->timestamps,
+        batch->n_timestamps++);
+}
+
 /* Submits even after an error: storages already count on the transfers recorded before it. */
 static void
 submit_recorded (VkfJob *job)
@@ -61,6 +73,7 @@ submit_recorded (VkfJob *job)
 
   if (!job->commands)
     return;
+  time_kernels (job, FALSE);
   if (job->wrote_to_host)
     vkCmdPipelineBarrier (job->commands,
         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
@@ -146,6 +159,7 @@ copy_to_side (VkfJob *job, VkfStorage *storage, VkfSide side)
   if (job->error)
     return;
 
+  time_kernels (job, FALSE);
   order_command (job, uses, G_N_ELEMENTS (uses));
   vkCmdCopyBuffer (job->commands, uses[1].block->buffer, uses[0].block->buffer, 1, &everything);
   storage->valid[side] = TRUE;
@@ -179,6 +193,7 @@ vkf_job_use (VkfJob *job, VkfStorage *storage, VkfAccess access)
     return NULL;
 
   if ((access & VKF_ACCESS_CLEAR) && !use.block->cleared) {
+    time_kernels (job, FALSE);
     order_command (job, &use, 1);
     vkCmdFillBuffer (job->commands, use.block->buffer, 0, VK_WHOLE_SIZE, 0);
     use.block->cleared = TRUE;
@@ -202,16 +217,6 @@ vkf_job_hold_buffer (VkfJob *job, GstBuffer *buffer)
 {
   if (job->batch)
     vkf_batch_hold (job->batch, gst_buffer_ref (buffer), (GDestroyNotify) gst_mini_object_unref);
-}
-
-static void
-write_timestamp (VkfJob *job)
-{
-  VkfBatch *batch = job->batch;
-
-  if (batch->timestamps && batch->n_timestamps < VKF_MAX_TIMESTAMPS)
-    vkCmdWriteTimestamp (job->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, batch->timestamps,
-        batch->n_timestamps++);
 }
 
 static gboolean
@@ -239,7 +244,7 @@ vkf_job_dispatch (VkfJob *job, const VkfDispatch *dispatch)
     return;
 
   order_command (job, job->uses, n_uses);
-  write_timestamp (job);
+  time_kernels (job, TRUE);
   for (guint32 row = 0; row < rows; row += band) {
     if (row > 0 && !start_next_submission (job))
       return;
@@ -251,7 +256,6 @@ vkf_job_dispatch (VkfJob *job, const VkfDispatch *dispatch)
     vkCmdDispatchBase (
         job->commands, 0, row, 0, dispatch->groups[0], MIN (band, rows - row), dispatch->groups[2]);
   }
-  write_timestamp (job);
 }
 
 /* Bypasses the completion thread, which may itself be the caller: it runs buffers' destructors. */

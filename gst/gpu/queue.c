@@ -303,8 +303,7 @@ vkf_queue_close_batch (VkfQueue *self, VkfBatch *batch)
 gboolean
 vkf_queue_is_ordered_after (const VkfQueue *self, VkfMoment moment)
 {
-  return moment.ticket <= self->completed_ticket ||
-      moment.command <= self->last_command_before_barrier;
+  return moment.command <= self->last_command_before_barrier;
 }
 
 void

@@ -19,7 +19,7 @@ typedef struct {
   GArray *held; /* released last to first */
 } VkfBatch;
 
-#define VKF_MAX_TIMESTAMPS 32
+#define VKF_MAX_TIMESTAMPS 64
 
 VkfQueue *vkf_queue_new (VkfDevice *device, GError **error);
 void vkf_queue_free (VkfQueue *queue);

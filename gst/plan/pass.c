@@ -111,8 +111,6 @@ describe_formats (VkfPass *pass, const VkfRecipe *recipe)
   constants->src_shift = src->shift;
   constants->src_mask = (1 << MIN (src->depth, 16)) - 1;
   constants->dst_shift = dst->shift;
-  /* 2^23, and a signed type's sign bit */
-  constants->src_bias = 0x4b000000 | (vkf_format_is_signed (src) ? 1 << (src->depth - 1) : 0);
   for (gint c = 0; c < VKF_MAX_COMPONENTS; c++)
     specs[VKF_SPEC_SLOTS] |= (src->slot[c] | dst->slot[c] << 8) << (2 * c);
 }

@@ -88,12 +88,24 @@ add_pass_for_each_axis (GPtrArray *passes, VkfRecipe *recipe, GError **error)
       add_pass (passes, VKF_KERNEL_REMAP, recipe, error);
 }
 
+/* When a picture shrinks well, few outputs of a two-tap filter read the same pixel,
+ * so shared memory would save nothing, unless it is needed to read narrow pixels as words. */
+static gboolean
+shares_few_taps (const VkfRecipe *recipe)
+{
+  const VkfFrameInfo *src = &recipe->src, *dst = &recipe->dst;
+
+  return src->format.step[0] * vkf_format_sample_size (&src->format) == 4 &&
+      (gint64) src->size[VKF_X] * src->size[VKF_Y] >=
+      2 * (gint64) dst->size[VKF_X] * dst->size[VKF_Y];
+}
+
 static gboolean
 add_filter_passes (GPtrArray *passes, VkfRecipe *recipe, GError **error)
 {
   gint across = vkf_recipe_max_taps (recipe, VKF_X), down = vkf_recipe_max_taps (recipe, VKF_Y);
 
-  if ((across == 1 && down == 1) || (g_getenv ("K_GATHER") && across <= 2))
+  if ((across == 1 && down == 1) || (across <= 2 && down <= 2 && shares_few_taps (recipe)))
     return add_pass (passes, VKF_KERNEL_REMAP, recipe, error);
   if (vkf_recipe_fits_scale_kernel (recipe))
     return add_pass (passes, VKF_KERNEL_SCALE, recipe, error);

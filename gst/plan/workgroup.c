@@ -14,6 +14,8 @@ knob (const gchar *name, gint fallback)
 
 #define GROUP_SIZE 128
 #define SHARED_WORDS 4096
+/* Where a device has it, this hides more latency for the same shared memory. */
+#define LARGE_GROUP_SIZE 256
 
 /* Beyond this an invocation would loop for too long: lavapipe ends all loops after 65535 turns. */
 #define MAX_VERTICAL_TAPS 512
@@ -23,8 +25,7 @@ typedef struct {
 } Tile;
 
 /* Best first: a wide tile writes long runs, and a tall one spreads the cost of its weights. */
-static const Tile scale_tiles[] = { { 128, 16 }, { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4 },
-  { 8, 2 } };
+static const Tile scale_tiles[] = { { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4 }, { 8, 2 } };
 
 static gint
 source_planes (const VkfFormat *src, gint grid)
@@ -76,7 +77,7 @@ fit_lines (const VkfRecipe *recipe, Tile tile, gint line_quads[VKF_N_PAIRS])
 static const Tile *
 find_scale_tile (const VkfRecipe *recipe, gint line_quads[VKF_N_PAIRS])
 {
-  for (gsize i = (gsize) knob ("K_SKIP", 1); i < G_N_ELEMENTS (scale_tiles); i++)
+  for (gsize i = 0; i < G_N_ELEMENTS (scale_tiles); i++)
     if (fit_lines (recipe, scale_tiles[i], line_quads))
       return &scale_tiles[i];
   return NULL;
@@ -117,7 +118,7 @@ shape_tta (VkfPass *pass)
   const VkfFormat *dst = &pass->dst.format;
   gint layers = pass->specs[VKF_SPEC_DST_COUNT];
   gint pixel_bytes = dst->step[0] * vkf_format_sample_size (dst);
-  Tile tile = { knob ("K_TTA_W", 128), knob ("K_TTA_H", 8) };
+  Tile tile = { 128, 8 };
   gint pitch;
 
   pass->margin = (VKF_SECTOR_BYTES - 1) / pixel_bytes + 1;
@@ -128,13 +129,13 @@ shape_tta (VkfPass *pass)
   set_tile (pass, tile);
   pass->specs[VKF_SPEC_TILE_PITCH] = pitch;
   pass->specs[VKF_SPEC_SHARED_WORDS] = layers * pitch * tile.height;
-  pass->writes_whole_words = knob ("K_TTA_DIRECT", 0);
 }
 
 static void
 shape_merge (VkfPass *pass)
 {
-  const Tile tile = { knob ("K_MERGE_W", 16), knob ("K_MERGE_H", 16) };
+  const Tile tile =
+      pass->specs[VKF_SPEC_GROUP_SIZE] > GROUP_SIZE ? (Tile){ 32, 16 } : (Tile){ 16, 8 };
   gint layers = pass->specs[VKF_SPEC_SRC_CHROMA_STEP] ? 3 : pass->specs[VKF_SPEC_SRC_COUNT];
 
   set_tile (pass, tile);
@@ -166,14 +167,13 @@ describe_stores (VkfPass *pass)
 void
 vkf_pass_shape_workgroup (VkfPass *pass, const VkfRecipe *recipe)
 {
-  pass->specs[VKF_SPEC_GROUP_SIZE] = knob ("K_GROUP", GROUP_SIZE);
+  pass->specs[VKF_SPEC_GROUP_SIZE] = GROUP_SIZE;
   pass->specs[VKF_SPEC_SHARED_WORDS] = 1;
   switch (pass->kernel) {
     case VKF_KERNEL_TTA:
       shape_tta (pass);
       return;
     case VKF_KERNEL_MERGE:
-      shape_merge (pass);
       return;
     case VKF_KERNEL_SCALE:
       set_tile (pass, *find_scale_tile (recipe, pass->line_quads));
@@ -216,16 +216,34 @@ void
 vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route)
 {
   gint32 *specs = pass->specs;
+  gboolean has_much_to_share = pass->kernel == VKF_KERNEL_TTA || pass->kernel == VKF_KERNEL_MERGE ||
+      specs[VKF_SPEC_TILE_HEIGHT] * VKF_LINE_THREADS >= LARGE_GROUP_SIZE;
 
-  if (route->reads_and_writes_across_link)
-    specs[VKF_SPEC_TILE_HEIGHT] = MIN (specs[VKF_SPEC_TILE_HEIGHT],
-        MAX (knob ("K_LINK_H", 8), 1 << pass->dst.format.subsampling[VKF_Y]));
-  size_lines (pass, route->in_software);
+  if (has_much_to_share && route->max_group_size >= LARGE_GROUP_SIZE && !route->in_software &&
+      !route->reads_and_writes_across_link)
+    specs[VKF_SPEC_GROUP_SIZE] = LARGE_GROUP_SIZE;
+  specs[VKF_SPEC_TILES_PER_GROUP] = pass->kernel == VKF_KERNEL_SCALE ? knob ("K_TALL", 1) : 1;
+  if (pass->kernel == VKF_KERNEL_MERGE)
+    shape_merge (pass);
+  /* The link carries both ways at once only if writing starts long before all reads are made. */
+  if (pass->kernel == VKF_KERNEL_REMAP && route->reads_and_writes_across_link)
+    specs[VKF_SPEC_TILE_HEIGHT] = 2;
+  if (pass->kernel == VKF_KERNEL_SCALE)
+    size_lines (pass, route->in_software);
   if (route->staged) {
     specs[VKF_SPEC_FLAGS] |= VKF_FLAG_STAGED;
     specs[VKF_SPEC_SHARED_WORDS] = MAX (specs[VKF_SPEC_SHARED_WORDS],
         pass->staged_layers * specs[VKF_SPEC_TILE_PITCH] * specs[VKF_SPEC_TILE_HEIGHT]);
   }
-  if (route->reads_and_writes_across_link)
-    specs[VKF_SPEC_SHARED_WORDS] = MAX (specs[VKF_SPEC_SHARED_WORDS], knob ("K_PAD", 1));
+}
+
+void
+vkf_pass_count_groups (const VkfPass *pass, const gint size[2], guint32 groups[2])
+{
+  const gint32 *specs = pass->specs;
+
+  groups[VKF_X] = (guint32) ((size[VKF_X] + pass->margin - 1) / specs[VKF_SPEC_TILE_WIDTH] + 1);
+  groups[VKF_Y] = (guint32) ((size[VKF_Y] - 1) /
+          (specs[VKF_SPEC_TILE_HEIGHT] * specs[VKF_SPEC_TILES_PER_GROUP]) +
+      1);
 }

@@ -21,9 +21,11 @@ void vkf_pass_shape_workgroup (VkfPass *pass, const VkfRecipe *recipe);
 /* Where a pass is to run */
 typedef struct {
   gboolean in_software;
+  guint max_group_size;
   gboolean staged;
   gboolean reads_and_writes_across_link;
 } VkfRoute;
 
 /* The last step of specialising a pass */
 void vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route);
+void vkf_pass_count_groups (const VkfPass *pass, const gint size[2], guint32 groups[2]);
