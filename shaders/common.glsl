@@ -29,7 +29,6 @@ layout (constant_id = VKF_SPEC_UPRIGHT_VARIANTS) const int UPRIGHT_VARIANTS = 0;
 layout (constant_id = VKF_SPEC_TRANSPOSED_VARIANTS) const int TRANSPOSED_VARIANTS = 0;
 layout (constant_id = VKF_SPEC_BATCHES) const int BATCHES = 0;
 layout (constant_id = VKF_SPEC_SLOTS) const int SLOTS = 0;
-layout (constant_id = VKF_SPEC_TILES_PER_GROUP) const int TILES_PER_GROUP = 1;
 layout (constant_id = VKF_SPEC_LINE_QUADS) const int LINE_QUADS_0 = 0;
 layout (constant_id = VKF_SPEC_LINE_QUADS + 1) const int LINE_QUADS_1 = 0;
 layout (constant_id = VKF_SPEC_LINE_QUADS + 2) const int LINE_QUADS_2 = 0;
@@ -111,13 +110,13 @@ unpack_pair (int bits)
 
 // A chroma sample belongs to the rectangle that holds its first pixel.
 Tile
-workgroup_tile (int grid, int n)
+workgroup_tile (int grid)
 {
   ivec2 subsampling = ivec2 (grid, SUBSAMPLING_Y (grid));
   ivec2 start = unpack_pair (args.origin) + subsampling;
   ivec2 end = (start + unpack_pair (args.size)) >> subsampling;
   ivec2 full = ivec2 (TILE_WIDTH_ON (grid), TILE_HEIGHT_ON (grid));
-  ivec2 origin = (start >> subsampling) + ivec2 (gl_WorkGroupID.x, gl_WorkGroupID.y * TILES_PER_GROUP + n) * full;
+  ivec2 origin = (start >> subsampling) + ivec2 (gl_WorkGroupID.xy) * full;
   return Tile (origin, min (full, end - origin));
 }
 

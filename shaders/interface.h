@@ -50,8 +50,7 @@ typedef uint64_t VkfAddress;
 #define VKF_SPEC_BATCHES 18 /* four bits for each pair: quads that an invocation filters at once \
                              */
 #define VKF_SPEC_LINE_QUADS 19 /* and the next three: room for a pair's row in shared memory */
-#define VKF_SPEC_TILES_PER_GROUP 23 /* one below the other */
-#define VKF_N_SPECS 24
+#define VKF_N_SPECS 23
 
 /* Invocations that work along one row together */
 #define VKF_LINE_THREADS 32

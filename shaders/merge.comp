@@ -60,7 +60,7 @@ share_transposed_sums (int grid, Tile tile)
 void
 merge_grid (int grid)
 {
-  Tile tile = workgroup_tile (grid, 0);
+  Tile tile = workgroup_tile (grid);
   ivec2 whole = unpack_pair (args.size);
   ivec2 corner = ivec2 (gl_WorkGroupID.xy) * ivec2 (TILE_WIDTH_ON (grid), TILE_HEIGHT_ON (grid));
   vec4 sums[PIXELS_PER_THREAD];

@@ -12,7 +12,7 @@ void
 remap_grid (int grid)
 {
   int variant = UPRIGHT_VARIANTS + TRANSPOSED_VARIANTS > 0 ? nth_variant (0) : 0;
-  Tile tile = workgroup_tile (grid, 0);
+  Tile tile = workgroup_tile (grid);
   uvec4 bits[PIXELS_PER_THREAD];
 
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)

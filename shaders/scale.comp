@@ -121,7 +121,7 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
   int rows[PIXELS_PER_THREAD];
   vec4 base[PIXELS_PER_THREAD], sum[PIXELS_PER_THREAD];
 
-  if (pair > 0 || TILES_PER_GROUP > 1)
+  if (pair > 0)
     barrier ();
   int first_sample = filter_vertically (pair, tile);
   barrier ();
@@ -149,8 +149,9 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
 }
 
 void
-scale_tile (int grid, Tile tile)
+scale_grid (int grid)
 {
+  Tile tile = workgroup_tile (grid);
   vec4 numbers[PIXELS_PER_THREAD];
   uvec4 bits[PIXELS_PER_THREAD];
 
@@ -168,9 +169,7 @@ scale_tile (int grid, Tile tile)
 void
 main ()
 {
-  for (int n = 0; n < TILES_PER_GROUP && workgroup_tile (0, n).size.y > 0; n++) {
-    scale_tile (0, workgroup_tile (0, n));
-    if (DST_HAS_CHROMA)
-      scale_tile (1, workgroup_tile (1, n));
-  }
+  scale_grid (0);
+  if (DST_HAS_CHROMA)
+    scale_grid (1);
 }

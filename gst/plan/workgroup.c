@@ -3,15 +3,7 @@
  */
 #include "workgroup.h"
 
-#include <stdlib.h>
-
-static gint
-knob (const gchar *name, gint fallback)
-{
-  const gchar *text = g_getenv (name);
-  return text ? atoi (text) : fallback;
-}
-
+/* What every device has */
 #define GROUP_SIZE 128
 #define SHARED_WORDS 4096
 /* Where a device has it, this hides more latency for the same shared memory. */
@@ -222,7 +214,6 @@ vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route)
   if (has_much_to_share && route->max_group_size >= LARGE_GROUP_SIZE && !route->in_software &&
       !route->reads_and_writes_across_link)
     specs[VKF_SPEC_GROUP_SIZE] = LARGE_GROUP_SIZE;
-  specs[VKF_SPEC_TILES_PER_GROUP] = pass->kernel == VKF_KERNEL_SCALE ? knob ("K_TALL", 1) : 1;
   if (pass->kernel == VKF_KERNEL_MERGE)
     shape_merge (pass);
   /* The link carries both ways at once only if writing starts long before all reads are made. */
@@ -243,7 +234,5 @@ vkf_pass_count_groups (const VkfPass *pass, const gint size[2], guint32 groups[2
   const gint32 *specs = pass->specs;
 
   groups[VKF_X] = (guint32) ((size[VKF_X] + pass->margin - 1) / specs[VKF_SPEC_TILE_WIDTH] + 1);
-  groups[VKF_Y] = (guint32) ((size[VKF_Y] - 1) /
-          (specs[VKF_SPEC_TILE_HEIGHT] * specs[VKF_SPEC_TILES_PER_GROUP]) +
-      1);
+  groups[VKF_Y] = (guint32) ((size[VKF_Y] - 1) / specs[VKF_SPEC_TILE_HEIGHT] + 1);
 }
