@@ -61,10 +61,9 @@ ask_videoscale (const gchar *input_text, const gchar *wanted_text)
   if (n_fixed_sides < 2 && gst_caps_can_intersect (pinned, wanted))
     set_ratio (wanted, in_n, in_d);
 
-  /* With both sides free, and in 1.28 also with only the width, videoscale multiplies by a fixed
-   * ratio where it should divide, and distorts the picture. So it gets the same problem, measured
-   * in the output's pixels. */
-  made_square = n_fixed_sides < 2 && gst_structure_get_fraction (allowed, RATIO, &out_n, &out_d);
+  /* With both sides free, videoscale multiplies by a fixed ratio where it should divide, and
+   * distorts the picture. So it gets the same problem, measured in the output's pixels. */
+  made_square = n_fixed_sides == 0 && gst_structure_get_fraction (allowed, RATIO, &out_n, &out_d);
   if (made_square) {
     set_ratio (input, in_n * out_d, in_d * out_n);
     set_ratio (wanted, 1, 1);
@@ -78,6 +77,23 @@ ask_videoscale (const gchar *input_text, const gchar *wanted_text)
     info.par_d = out_d;
   }
   return info;
+}
+
+static gboolean
+is_fixed (const gchar *field)
+{
+  return *field && !strpbrk (field, "[{");
+}
+
+/* Given only the height, 1.28's videoscale distorts pictures that 1.22's does not: 1920x1080 with
+ * 32:27 pixels becomes 1798x720 with the same pixels. */
+static gboolean
+videoscale_is_sound (const gchar *width, const gchar *height)
+{
+  guint major, minor, micro, nano;
+
+  gst_version (&major, &minor, &micro, &nano);
+  return minor == 22 || is_fixed (width) || !is_fixed (height);
 }
 
 static const gchar *
@@ -110,7 +126,7 @@ GST_START_TEST (test_sweep_agrees_with_videoscale)
     g_autofree gchar *expected = describe (ask_videoscale (input, wanted));
     g_autofree gchar *got = describe (negotiate ("vkscale method=0", input, wanted));
 
-    if (!g_str_equal (got, expected) && n_different++ < 10)
+    if (videoscale_is_sound (width, height) && !g_str_equal (got, expected) && n_different++ < 10)
       g_string_append_printf (examples, "\n%s to %s: %s, not %s", input, wanted, got, expected);
   }
   fail_unless (n_different == 0, "%u of %zu differ:%s", n_different, n_cases, examples->str);
