@@ -153,6 +153,9 @@ convert_with_slack (
     }
     *slack += effect;
   }
+  /* Plain video is promised within one code, 16-bit codes included. */
+  if (stored && conversion->in.format->video && conversion->out.format->video)
+    *slack = MIN (*slack, 1);
   return out[component];
 }
 
