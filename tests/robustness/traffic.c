@@ -23,13 +23,18 @@ count_line (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
   G_UNLOCK (traffic);
 }
 
-void
-traffic_reset (void)
+/* Before gst_init(), since GStreamer leaks its list of log functions at every later change. */
+__attribute__ ((constructor)) static void
+listen_to_log (void)
 {
   if (!g_getenv ("GST_DEBUG"))
     gst_debug_remove_log_function (gst_debug_log_default);
-  gst_debug_remove_log_function (count_line);
   gst_debug_add_log_function (count_line, NULL, NULL);
+}
+
+void
+traffic_reset (void)
+{
   gst_debug_set_active (TRUE);
   gst_debug_set_threshold_for_name (CATEGORY, GST_LEVEL_LOG);
   G_LOCK (traffic);
