@@ -34,6 +34,7 @@ sources = files(
   'gpu/device.c',
   'gpu/input.c',
   'gpu/job.c',
+  'gpu/lane.c',
   'gpu/memory.c',
   'gpu/pipeline.c',
   'gpu/pool.c',

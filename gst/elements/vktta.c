@@ -13,7 +13,7 @@
 
 /* A job costs about as much time as downloading a megabyte, so small buffers share one. */
 #define MAX_BUFFERS_PER_JOB 16
-#define MAX_BYTES_PER_JOB (12 << 20)
+#define MAX_BYTES_PER_JOB (10 << 20)
 
 typedef struct {
   GstVkfTransform parent;

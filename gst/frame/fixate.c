@@ -132,9 +132,11 @@ fixate_color (
       vkf_format_is_equal (format, &source->format) && vkf_size_is_equal (size, source->size);
   gboolean has_defaults = format->family != VKF_FAMILY_YUV &&
       (format->family == source->format.family || vkf_format_is_tensor (&source->format));
-  GstVideoChromaSite site = vkf_format_n_grids (&source->format) == 2 ? source->chroma_site
-      : size[VKF_Y] > SD_ROWS                                         ? GST_VIDEO_CHROMA_SITE_MPEG2
-                                                                      : GST_VIDEO_CHROMA_SITE_JPEG;
+  gboolean names_site = gst_structure_has_field (fixation->source_caps, "chroma-site");
+  GstVideoChromaSite site = names_site || vkf_format_n_grids (&source->format) == 2
+      ? source->chroma_site
+      : size[VKF_Y] > SD_ROWS ? GST_VIDEO_CHROMA_SITE_MPEG2
+                              : GST_VIDEO_CHROMA_SITE_JPEG;
   g_autofree gchar *site_name = gst_video_chroma_site_to_string (site);
 
   /* An untagged picture stays untagged as long as GStreamer's defaults for it stay the same. */
@@ -142,8 +144,7 @@ fixate_color (
       gst_structure_has_field (fixation->source_caps, "colorimetry"))
     fixate_colorimetry (video, wanted_colorimetry (source, format, size[VKF_Y]));
   if (vkf_format_n_grids (format) == 2 &&
-      (!unchanged || gst_structure_has_field (video, "chroma-site") ||
-          gst_structure_has_field (fixation->source_caps, "chroma-site")))
+      (!unchanged || gst_structure_has_field (video, "chroma-site") || names_site))
     try_string (video, "chroma-site", site_name ? site_name : "jpeg");
 }
 

@@ -47,22 +47,39 @@ has_extension (VkPhysicalDevice handle, const gchar *name)
 }
 
 static gboolean
-find_queue_family (VkfAdapter *adapter)
+find_family (const VkQueueFamilyProperties *families, guint32 count, VkQueueFlags wanted,
+    VkQueueFlags unwanted, guint32 *index)
 {
-  g_autofree VkQueueFamilyProperties *families = NULL;
-  guint32 count = 0;
-
-  vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, NULL);
-  families = g_new0 (VkQueueFamilyProperties, count);
-  vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, families);
   for (guint32 i = 0; i < count; i++) {
-    if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) {
-      adapter->queue_family = i;
-      adapter->timestamp_bits = families[i].timestampValidBits;
+    if ((families[i].queueFlags & (wanted | unwanted)) == wanted) {
+      *index = i;
       return TRUE;
     }
   }
   return FALSE;
+}
+
+/* The less a family can do, the likelier it is to have hardware to itself. */
+static gboolean
+find_queue_families (VkfAdapter *adapter)
+{
+  const VkQueueFlags busy = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT;
+  g_autofree VkQueueFamilyProperties *families = NULL;
+  guint32 count = 0, *compute = &adapter->families[VKF_LANE_MAIN];
+
+  vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, NULL);
+  families = g_new0 (VkQueueFamilyProperties, count);
+  vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, families);
+  if (!find_family (families, count, VK_QUEUE_COMPUTE_BIT, VK_QUEUE_GRAPHICS_BIT, compute) &&
+      !find_family (families, count, VK_QUEUE_COMPUTE_BIT, 0, compute))
+    return FALSE;
+
+  adapter->timestamp_bits = families[*compute].timestampValidBits;
+  adapter->families[VKF_LANE_UPLOAD] = *compute;
+  adapter->n_families = 1 +
+      find_family (
+          families, count, VK_QUEUE_TRANSFER_BIT, busy, &adapter->families[VKF_LANE_UPLOAD]);
+  return TRUE;
 }
 
 static const gchar *
@@ -108,7 +125,7 @@ describe (VkPhysicalDevice handle, gint index, VkfAdapter *adapter)
   adapter->max_allocation = allocation.maxMemoryAllocationSize;
   adapter->import_alignment = import.minImportedHostPointerAlignment;
   adapter->missing =
-      find_queue_family (adapter) ? find_missing_feature (handle) : "a compute queue";
+      find_queue_families (adapter) ? find_missing_feature (handle) : "a compute queue";
 }
 
 static gint
@@ -173,12 +190,7 @@ vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError *
 {
   const gchar *extension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
   const gfloat priority = 1;
-  const VkDeviceQueueCreateInfo queue = {
-    .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-    .queueFamilyIndex = adapter->queue_family,
-    .queueCount = 1,
-    .pQueuePriorities = &priority,
-  };
+  VkDeviceQueueCreateInfo queues[VKF_N_LANES];
   VkPhysicalDeviceVulkan12Features v12 = {
     .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
     .storageBuffer8BitAccess = VK_TRUE,
@@ -193,12 +205,19 @@ vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError *
   const VkDeviceCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
     .pNext = &v11,
-    .queueCreateInfoCount = 1,
-    .pQueueCreateInfos = &queue,
+    .queueCreateInfoCount = adapter->n_families,
+    .pQueueCreateInfos = queues,
     .enabledExtensionCount = adapter->import_alignment ? 1 : 0,
     .ppEnabledExtensionNames = &extension,
   };
 
+  for (gint lane = 0; lane < VKF_N_LANES; lane++)
+    queues[lane] = (VkDeviceQueueCreateInfo){
+      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+      .queueFamilyIndex = adapter->families[lane],
+      .queueCount = 1,
+      .pQueuePriorities = &priority,
+    };
   if (VKF_CALL (error, vkCreateDevice, adapter->handle, &info, NULL, device))
     return TRUE;
   *device = VK_NULL_HANDLE;

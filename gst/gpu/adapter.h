@@ -5,13 +5,21 @@
 
 #include "check.h"
 
+/* Large uploads have a queue of their own, so that they run beside the previous frame's work. */
+typedef enum {
+  VKF_LANE_MAIN,
+  VKF_LANE_UPLOAD,
+  VKF_N_LANES
+} VkfLane;
+
 typedef struct {
   VkPhysicalDevice handle;
   gint index;
   VkPhysicalDeviceProperties properties;
   VkDeviceSize max_allocation;
   VkDeviceSize import_alignment; /* 0 if host pointers cannot be imported */
-  guint32 queue_family;
+  guint32 families[VKF_N_LANES];
+  guint32 n_families; /* 1 if the lanes share a queue */
   guint32 timestamp_bits;
   const gchar *missing; /* a requirement that it does not meet */
 } VkfAdapter;

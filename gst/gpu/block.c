@@ -73,6 +73,7 @@ rate_type (const VkfDevice *device, VkMemoryPropertyFlags flags, VkfSide side)
 static gboolean
 create_buffer (VkfBlock *block, GError **error)
 {
+  const VkfAdapter *adapter = &block->device->adapter;
   const VkExternalMemoryBufferCreateInfo external = {
     .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
     .handleTypes = HOST_POINTER,
@@ -84,6 +85,9 @@ create_buffer (VkfBlock *block, GError **error)
     .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
         VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+    .sharingMode = adapter->n_families > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
+    .queueFamilyIndexCount = adapter->n_families,
+    .pQueueFamilyIndices = adapter->families,
   };
   VkBuffer buffer;
 

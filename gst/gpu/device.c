@@ -14,6 +14,9 @@ static GMutex lifetime_lock;
 /* Held briefly, so that references never wait for another GPU to open */
 static GMutex list_lock;
 static GSList *devices;
+/* Never destroyed, which keeps the drivers loaded. NVIDIA's refuses to load again after a few
+ * dozen times. */
+static VkInstance first_instance;
 
 static void
 device_free (VkfDevice *device)
@@ -23,7 +26,7 @@ device_free (VkfDevice *device)
   g_clear_pointer (&device->heaps, vkf_heaps_free);
   if (device->handle)
     vkDestroyDevice (device->handle, NULL);
-  if (device->instance)
+  if (device->instance && device->instance != first_instance)
     vkDestroyInstance (device->instance, NULL);
   g_free (device);
 }
@@ -70,6 +73,8 @@ choose_and_open (gint index, GError **error)
   if (shared || !device_open (device, error))
     goto discard;
 
+  if (!first_instance)
+    first_instance = device->instance;
   device->references = 1;
   device->serial = ++serial;
   g_mutex_lock (&list_lock);

@@ -10,6 +10,9 @@
 /* Enough to keep the GPU busy while the CPU wakes up and records the next */
 #define MAX_JOBS_IN_FLIGHT 4
 
+/* A smaller upload ends sooner than a second submission would begin. */
+#define MIN_BYTES_FOR_UPLOAD_LANE (1 << 20)
+
 /* Taps in one submission: a fraction of a second even on a weak device, whose watchdog may end
  * anything longer */
 #define MAX_WORK_ON_GPU (G_GUINT64_CONSTANT (1) << 30)
@@ -38,7 +41,7 @@ open_job (VkfJob *job, VkfStream *stream)
   *job = (VkfJob){ .device = stream->device, .stream = stream };
   job->batch = vkf_queue_open_batch (queue, stream, &job->error);
   if (job->batch)
-    job->commands = vkf_queue_begin_commands (queue, job->batch, &job->error);
+    job->commands = vkf_queue_begin_commands (queue, job->batch, VKF_LANE_MAIN, &job->error);
   if (job->commands && job->batch->timestamps)
     vkCmdResetQueryPool (job->commands, job->batch->timestamps, 0, VKF_MAX_TIMESTAMPS);
 }
@@ -78,7 +81,8 @@ submit_recorded (VkfJob *job)
     vkCmdPipelineBarrier (job->commands,
         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
         VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
-  vkf_queue_submit_commands (job->device->queue, job->batch, TRUE, job->error ? NULL : &job->error);
+  vkf_queue_submit_commands (
+      job->device->queue, job->batch, job->commands, TRUE, job->error ? NULL : &job->error);
 }
 
 gboolean
@@ -96,22 +100,9 @@ vkf_job_submit (VkfJob *job)
   return FALSE;
 }
 
-/* Comes before each command. */
 static void
-order_command (VkfJob *job, const VkfUse *uses, guint n_uses)
+note_uses (VkfJob *job, const VkfUse *uses, guint n_uses, VkfMoment now)
 {
-  VkfQueue *queue = job->device->queue;
-  VkfMoment now;
-
-  for (guint i = 0; i < n_uses; i++) {
-    const VkfBlock *block = uses[i].block;
-
-    if (!uses[i].alongside &&
-        !vkf_queue_is_ordered_after (queue, uses[i].writes ? block->last_use : block->last_write))
-      vkf_queue_record_barrier (queue, job->commands);
-  }
-
-  now = vkf_queue_next_moment (queue, job->batch);
   for (guint i = 0; i < n_uses; i++) {
     VkfBlock *block = uses[i].block;
 
@@ -123,6 +114,24 @@ order_command (VkfJob *job, const VkfUse *uses, guint n_uses)
       job->wrote_to_host |= block->side == VKF_SIDE_HOST;
     }
   }
+}
+
+static VkfMoment
+must_follow (const VkfUse *use)
+{
+  return use->writes ? use->block->last_use : use->block->last_write;
+}
+
+/* Comes before each command of the main lane. */
+static void
+order_command (VkfJob *job, const VkfUse *uses, guint n_uses)
+{
+  VkfQueue *queue = job->device->queue;
+
+  for (guint i = 0; i < n_uses; i++)
+    if (!uses[i].alongside && !vkf_queue_is_ordered_after (queue, must_follow (&uses[i])))
+      vkf_queue_record_barrier (queue, job->commands);
+  note_uses (job, uses, n_uses, vkf_queue_next_moment (queue, job->batch));
 }
 
 static VkfBlock *
@@ -150,19 +159,34 @@ static void
 copy_to_side (VkfJob *job, VkfStorage *storage, VkfSide side)
 {
   const VkBufferCopy everything = { .size = storage->size };
+  VkfQueue *queue = job->device->queue;
   VkfUse uses[] = { { NULL, TRUE }, { NULL, FALSE } };
+  VkCommandBuffer commands = job->commands;
+  guint64 after;
 
   if (storage->valid[side])
     return;
   uses[0].block = prepare_side (job, storage, side, TRUE);
   uses[1].block = prepare_side (job, storage, !side, FALSE);
-  if (job->error)
+  if (!uses[0].block || !uses[1].block)
     return;
 
-  time_kernels (job, FALSE);
-  order_command (job, uses, G_N_ELEMENTS (uses));
-  vkCmdCopyBuffer (job->commands, uses[1].block->buffer, uses[0].block->buffer, 1, &everything);
-  storage->valid[side] = TRUE;
+  after = MAX (must_follow (&uses[0]).ticket, must_follow (&uses[1]).ticket);
+  if (side == VKF_SIDE_DEVICE && storage->size >= MIN_BYTES_FOR_UPLOAD_LANE &&
+      after < job->batch->ticket) {
+    /* Semaphores order this lane; a barrier is still owed to earlier readers of the source. */
+    note_uses (job, uses, G_N_ELEMENTS (uses),
+        (VkfMoment){ job->batch->ticket, uses[1].block->last_use.command });
+    commands = vkf_queue_begin_commands (queue, job->batch, VKF_LANE_UPLOAD, &job->error);
+  } else {
+    time_kernels (job, FALSE);
+    order_command (job, uses, G_N_ELEMENTS (uses));
+  }
+
+  if (commands)
+    vkCmdCopyBuffer (commands, uses[1].block->buffer, uses[0].block->buffer, 1, &everything);
+  storage->valid[side] = commands &&
+      (commands == job->commands || vkf_queue_submit_upload (queue, commands, after, &job->error));
 }
 
 static VkfSide
@@ -224,8 +248,8 @@ start_next_submission (VkfJob *job)
 {
   VkfQueue *queue = job->device->queue;
 
-  job->commands = vkf_queue_submit_commands (queue, job->batch, FALSE, &job->error)
-      ? vkf_queue_begin_commands (queue, job->batch, &job->error)
+  job->commands = vkf_queue_submit_commands (queue, job->batch, job->commands, FALSE, &job->error)
+      ? vkf_queue_begin_commands (queue, job->batch, VKF_LANE_MAIN, &job->error)
       : VK_NULL_HANDLE;
   return job->commands != VK_NULL_HANDLE;
 }

@@ -3,6 +3,8 @@
  */
 #include "queue.h"
 
+#include "lane.h"
+
 #define GST_CAT_DEFAULT vkf_device_debug
 
 /* Work behind a failure may never be signalled, so waiters look up now and then. */
@@ -15,9 +17,7 @@ typedef struct {
 
 struct VkfQueue {
   VkfDevice *device;
-  VkQueue handle;
-  VkCommandPool command_pool;
-  VkSemaphore timeline;
+  VkfLaneQueue lanes[VKF_N_LANES];
   GThread *completion_thread;
 
   GMutex lock;
@@ -26,6 +26,7 @@ struct VkfQueue {
   gboolean quitting;
   GError *failure; /* set once, atomically */
 
+  guint64 last_upload;
   guint64 last_ticket, completed_ticket;
   guint64 last_command, last_command_before_barrier;
 };
@@ -78,7 +79,7 @@ vkf_queue_wait (VkfQueue *self, guint64 ticket, GError **error)
   const VkSemaphoreWaitInfo info = {
     .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
     .semaphoreCount = 1,
-    .pSemaphores = &self->timeline,
+    .pSemaphores = &self->lanes[VKF_LANE_MAIN].timeline,
     .pValues = values,
   };
   gboolean done;
@@ -225,7 +226,8 @@ vkf_queue_open_batch (VkfQueue *self, VkfStream *stream, GError **error)
 
   if (g_queue_is_empty (&self->idle)) {
     batch = g_new0 (VkfBatch, 1);
-    batch->command_buffers = g_array_new (FALSE, FALSE, sizeof (VkCommandBuffer));
+    for (gint lane = 0; lane < VKF_N_LANES; lane++)
+      batch->command_buffers[lane] = g_array_new (FALSE, FALSE, sizeof (VkCommandBuffer));
     batch->held = g_array_new (FALSE, FALSE, sizeof (Held));
     g_queue_push_head (&self->idle, batch);
   }
@@ -235,60 +237,44 @@ vkf_queue_open_batch (VkfQueue *self, VkfStream *stream, GError **error)
   batch = g_queue_pop_head (&self->idle);
   batch->stream = stream;
   batch->ticket = ++self->last_ticket;
-  batch->n_begun = batch->n_timestamps = 0;
+  batch->n_begun[VKF_LANE_MAIN] = batch->n_begun[VKF_LANE_UPLOAD] = batch->n_timestamps = 0;
   return batch;
 }
 
 VkCommandBuffer
-vkf_queue_begin_commands (VkfQueue *self, VkfBatch *batch, GError **error)
+vkf_queue_begin_commands (VkfQueue *self, VkfBatch *batch, VkfLane lane, GError **error)
 {
-  const VkCommandBufferAllocateInfo allocation = {
-    .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-    .commandPool = self->command_pool,
-    .commandBufferCount = 1,
-  };
-  const VkCommandBufferBeginInfo begin = {
-    .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-    .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
-  };
-  VkCommandBuffer commands;
   GError *cause = NULL;
+  VkCommandBuffer commands = vkf_lane_begin (
+      &self->lanes[lane], batch->command_buffers[lane], batch->n_begun[lane]++, &cause);
 
-  if (batch->n_begun < batch->command_buffers->len)
-    commands = g_array_index (batch->command_buffers, VkCommandBuffer, batch->n_begun);
-  else if (VKF_CALL (
-               &cause, vkAllocateCommandBuffers, self->device->handle, &allocation, &commands))
-    g_array_append_val (batch->command_buffers, commands);
-
-  if (cause || !VKF_CALL (&cause, vkBeginCommandBuffer, commands, &begin)) {
+  if (!commands)
     fail (self, cause, error);
-    return VK_NULL_HANDLE;
-  }
-  batch->n_begun++;
   return commands;
 }
 
 gboolean
-vkf_queue_submit_commands (VkfQueue *self, VkfBatch *batch, gboolean last, GError **error)
+vkf_queue_submit_commands (
+    VkfQueue *self, VkfBatch *batch, VkCommandBuffer commands, gboolean last, GError **error)
 {
-  const guint64 values[] = { batch->ticket };
-  const VkTimelineSemaphoreSubmitInfo timeline = {
-    .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-    .signalSemaphoreValueCount = last ? 1 : 0,
-    .pSignalSemaphoreValues = values,
-  };
-  const VkSubmitInfo info = {
-    .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-    .pNext = &timeline,
-    .commandBufferCount = 1,
-    .pCommandBuffers = &g_array_index (batch->command_buffers, VkCommandBuffer, batch->n_begun - 1),
-    .signalSemaphoreCount = timeline.signalSemaphoreValueCount,
-    .pSignalSemaphores = &self->timeline,
-  };
+  guint64 upload = batch->n_begun[VKF_LANE_UPLOAD] > 0 ? self->last_upload : 0;
   GError *cause = NULL;
 
-  return (VKF_CALL (&cause, vkEndCommandBuffer, *info.pCommandBuffers) &&
-             VKF_CALL (&cause, vkQueueSubmit, self->handle, 1, &info, VK_NULL_HANDLE)) ||
+  /* After a failure, what this would wait for may never come. */
+  return check_working (self, error) &&
+      (vkf_lane_submit (&self->lanes[VKF_LANE_MAIN], commands, &self->lanes[VKF_LANE_UPLOAD],
+           upload, last ? batch->ticket : 0, &cause) ||
+          fail (self, cause, error));
+}
+
+gboolean
+vkf_queue_submit_upload (
+    VkfQueue *self, VkCommandBuffer commands, guint64 after_ticket, GError **error)
+{
+  GError *cause = NULL;
+
+  return vkf_lane_submit (&self->lanes[VKF_LANE_UPLOAD], commands, &self->lanes[VKF_LANE_MAIN],
+             after_ticket, ++self->last_upload, &cause) ||
       fail (self, cause, error);
 }
 
@@ -328,27 +314,10 @@ vkf_queue_next_moment (VkfQueue *self, const VkfBatch *batch)
 static gboolean
 queue_open (VkfQueue *self, GError **error)
 {
-  VkDevice device = self->device->handle;
-  const VkCommandPoolCreateInfo pool_info = {
-    .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-    .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT | VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-    .queueFamilyIndex = self->device->adapter.queue_family,
-  };
-  const VkSemaphoreTypeCreateInfo type = {
-    .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-    .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
-  };
-  const VkSemaphoreCreateInfo semaphore_info = { VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type };
-  VkCommandPool pool;
-  VkSemaphore semaphore;
-
-  vkGetDeviceQueue (device, pool_info.queueFamilyIndex, 0, &self->handle);
-  if (!VKF_CALL (error, vkCreateCommandPool, device, &pool_info, NULL, &pool))
-    return FALSE;
-  self->command_pool = pool;
-  if (!VKF_CALL (error, vkCreateSemaphore, device, &semaphore_info, NULL, &semaphore))
-    return FALSE;
-  self->timeline = semaphore;
+  for (gint lane = 0; lane < VKF_N_LANES; lane++)
+    if (!vkf_lane_open (
+            &self->lanes[lane], self->device->handle, self->device->adapter.families[lane], error))
+      return FALSE;
   self->completion_thread = g_thread_try_new ("vkf-completion", retire_batches, self, error);
   return self->completion_thread != NULL;
 }
@@ -382,12 +351,13 @@ vkf_queue_free (VkfQueue *self)
   vkDeviceWaitIdle (device);
   while ((batch = g_queue_pop_head (&self->idle))) {
     vkDestroyQueryPool (device, batch->timestamps, NULL);
-    g_array_unref (batch->command_buffers);
+    for (gint lane = 0; lane < VKF_N_LANES; lane++)
+      g_array_unref (batch->command_buffers[lane]);
     g_array_unref (batch->held);
     g_free (batch);
   }
-  vkDestroySemaphore (device, self->timeline, NULL);
-  vkDestroyCommandPool (device, self->command_pool, NULL);
+  for (gint lane = 0; lane < VKF_N_LANES; lane++)
+    vkf_lane_close (&self->lanes[lane]);
 
   g_clear_error (&self->failure);
   g_cond_clear (&self->batch_retired);

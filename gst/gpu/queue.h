@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The device's one queue, its timeline, and the thread that retires finished work.
+ * The order of a device's work, its timeline, and the thread that retires finished work.
  */
 #pragma once
 
@@ -11,8 +11,8 @@ typedef struct {
   VkfStream *stream;
   guint64 ticket; /* the timeline's value once it is done */
 
-  GArray *command_buffers;
-  guint n_begun;
+  GArray *command_buffers[VKF_N_LANES];
+  guint n_begun[VKF_N_LANES];
   VkQueryPool timestamps; /* only while kernel times are logged */
   guint32 n_timestamps;
 
@@ -32,9 +32,13 @@ void vkf_queue_unlock (VkfQueue *queue);
 
 /* These need the lock. A failure of theirs, but for the first's allocations, is the queue's. */
 VkfBatch *vkf_queue_open_batch (VkfQueue *queue, VkfStream *stream, GError **error);
-VkCommandBuffer vkf_queue_begin_commands (VkfQueue *queue, VkfBatch *batch, GError **error);
+VkCommandBuffer vkf_queue_begin_commands (
+    VkfQueue *queue, VkfBatch *batch, VkfLane lane, GError **error);
 gboolean vkf_queue_submit_commands (
-    VkfQueue *queue, VkfBatch *batch, gboolean last, GError **error);
+    VkfQueue *queue, VkfBatch *batch, VkCommandBuffer commands, gboolean last, GError **error);
+/* The batch's main commands wait for its uploads, so its ticket stands for both. */
+gboolean vkf_queue_submit_upload (
+    VkfQueue *queue, VkCommandBuffer commands, guint64 after_ticket, GError **error);
 /* Hands the batch over to be retired, whether or not it could be submitted. */
 void vkf_queue_close_batch (VkfQueue *queue, VkfBatch *batch);
 /* Blocks while the stream has more than `max_jobs` in flight. */

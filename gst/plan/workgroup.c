@@ -169,7 +169,8 @@ vkf_pass_shape_workgroup (VkfPass *pass, const VkfRecipe *recipe)
       return;
     case VKF_KERNEL_SCALE:
       set_tile (pass, *find_scale_tile (recipe, pass->line_quads));
-      pass->reads_whole_words = TRUE;
+      /* With more taps, tiles read their neighbours' rows too. */
+      pass->reads_whole_words = vkf_recipe_max_taps (recipe, VKF_Y) <= 2;
       break;
     default:
       shape_remap (pass, recipe);

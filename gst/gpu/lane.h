@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A Vulkan queue with its command pool and timeline semaphore. Callers serialise all of it.
+ */
+#pragma once
+
+#include "check.h"
+
+typedef struct {
+  VkDevice device;
+  VkQueue queue;
+  VkCommandPool command_pool;
+  VkSemaphore timeline;
+} VkfLaneQueue;
+
+/* Close it even if this fails. */
+gboolean vkf_lane_open (VkfLaneQueue *lane, VkDevice device, guint32 family, GError **error);
+void vkf_lane_close (VkfLaneQueue *lane);
+
+/* Begins the n-th of `buffers`, and allocates it if it is the next. */
+VkCommandBuffer vkf_lane_begin (VkfLaneQueue *lane, GArray *buffers, guint n, GError **error);
+
+/* Runs once the timeline of `after` reaches `wait`, then signals its own. 0 stands for neither. */
+gboolean vkf_lane_submit (VkfLaneQueue *lane, VkCommandBuffer commands, const VkfLaneQueue *after,
+    guint64 wait, guint64 signal, GError **error);
