@@ -40,7 +40,8 @@ from_linear (vec3 linear)
     v = power (v, PQ_M1);
     v = power ((PQ_C1 + PQ_C2 * v) / (1.0 + PQ_C3 * v), PQ_M2);
   } else if (COLOR.curve == VKF_CURVE_HLG) {
-    v = mix (HLG_A * log (12.0 * v - HLG_B) + HLG_C, sqrt (3.0 * v), lessThan (v, vec3 (1.0 / 12.0)));
+    v = mix (
+        HLG_A * log (12.0 * v - HLG_B) + HLG_C, sqrt (3.0 * v), lessThan (v, vec3 (1.0 / 12.0)));
   } else if (COLOR.curve == VKF_CURVE_LOG) {
     v = max (1.0 + log2 (max (v, 1e-9)) / COLOR.curve_power, 0.0);
   } else {
@@ -105,6 +106,7 @@ convert (vec4 numbers, float border_share)
   if (SRC_COUNT < 4)
     v.a = COLOR.opaque;
   if (HAS (BORDER))
-    v = mix_border (v, COLOR.border, SRC_IN_FILTER_SPACE && border_share != 1.0 ? 0.0 : border_share);
+    v = mix_border (
+        v, COLOR.border, SRC_IN_FILTER_SPACE && border_share != 1.0 ? 0.0 : border_share);
   return v;
 }

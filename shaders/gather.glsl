@@ -25,8 +25,10 @@ gather_pair (Image image, int variant, bool transposed, int pair, ivec2 position
       for (int x_block = 0; x_block < block_count (x); x_block++) {
         UNROLL for (int i = 0; i < BLOCK_SIZE (x.kind); i++) {
           ivec2 tap = 4 * ivec2 (x_block, y_block) + ivec2 (i, j);
-          uvec4 bits = load_oriented (image, grid, transposed, tap_index (x, tap.x), tap_index (y, tap.y));
-          sum = add_tap (sum, tap_weight (x, tap.x) * tap_weight (y, tap.y), to_numbers (bits), base);
+          uvec4 bits =
+              load_oriented (image, grid, transposed, tap_index (x, tap.x), tap_index (y, tap.y));
+          sum =
+              add_tap (sum, tap_weight (x, tap.x) * tap_weight (y, tap.y), to_numbers (bits), base);
         }
       }
     }
@@ -40,9 +42,11 @@ gather_numbers (Image image, int variant, bool transposed, int grid, ivec2 posit
 {
   vec4 numbers = vec4 (0);
   if (USES_PAIR (2 * grid))
-    numbers = mix (numbers, gather_pair (image, variant, transposed, 2 * grid, position), src_components_on (0));
+    numbers = mix (numbers, gather_pair (image, variant, transposed, 2 * grid, position),
+        src_components_on (0));
   if (USES_PAIR (2 * grid + 1))
-    numbers = mix (numbers, gather_pair (image, variant, transposed, 2 * grid + 1, position), src_components_on (1));
+    numbers = mix (numbers, gather_pair (image, variant, transposed, 2 * grid + 1, position),
+        src_components_on (1));
   return numbers;
 }
 
@@ -52,7 +56,8 @@ copy_pair (uvec4 bits, int variant, bool transposed, int pair, ivec2 position)
   if (!USES_PAIR (pair))
     return bits;
   uvec4 loaded = load_oriented (source_image (), pair & 1, transposed,
-      find_taps (variant, pair, 0, position.x).first, find_taps (variant, pair, 1, position.y).first);
+      find_taps (variant, pair, 0, position.x).first,
+      find_taps (variant, pair, 1, position.y).first);
   return mix (bits, loaded, src_components_on (pair & 1));
 }
 
@@ -62,7 +67,8 @@ gather_pixel (int variant, bool transposed, int grid, ivec2 position)
 {
   float share = border_share (grid, position);
   if (!HAS (COPY_BITS))
-    return encode (convert (gather_numbers (source_image (), variant, transposed, grid, position), share));
+    return encode (
+        convert (gather_numbers (source_image (), variant, transposed, grid, position), share));
 
   uvec4 bits = encode (vec4 (0, 0, 0, COLOR.opaque));
   bits = copy_pair (bits, variant, transposed, 2 * grid, position);

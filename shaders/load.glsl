@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Reads samples of any format, and turns their bits into the numbers they store.
 
-layout (buffer_reference, std430, buffer_reference_align = 1) readonly buffer InBytes { uint8_t at[]; };
-layout (buffer_reference, std430, buffer_reference_align = 2) readonly buffer InShorts { uint16_t at[]; };
-layout (buffer_reference, std430, buffer_reference_align = 4) readonly buffer InWords { uint at[]; };
+layout (buffer_reference, std430, buffer_reference_align = 1) readonly buffer InBytes {
+  uint8_t at[];
+};
+layout (buffer_reference, std430, buffer_reference_align = 2) readonly buffer InShorts {
+  uint16_t at[];
+};
+layout (buffer_reference, std430, buffer_reference_align = 4) readonly buffer InWords {
+  uint at[];
+};
 
 uint
 load_word (uvec2 address, int byte)

@@ -1,6 +1,6 @@
 #version 460
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Undoes the orientations of a tile's variants and adds them up. The last to arrive stores the mean.
+// Undoes the orientations of a tile's variants and adds them up. The last stores the mean.
 #include "common.glsl"
 #include "load.glsl"
 #include "taps.glsl"
@@ -8,7 +8,9 @@
 #include "store.glsl"
 #include "gather.glsl"
 
-layout (buffer_reference, std430, buffer_reference_align = 16) buffer Sums { vec4 at[]; };
+layout (buffer_reference, std430, buffer_reference_align = 16) buffer Sums {
+  vec4 at[];
+};
 
 // Transposed variants follow the upright ones, or have a tensor of their own. Each is as many
 // images as the dispatch is deep.
@@ -48,7 +50,8 @@ share_transposed_sums (int grid, Tile tile)
   uint height = TILE_HEIGHT_ON (grid);
 
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
-    ivec2 pixel = ivec2 (uint (THREAD) / height + n * (GROUP_SIZE / height), uint (THREAD) % height);
+    ivec2 pixel =
+        ivec2 (uint (THREAD) / height + n * (GROUP_SIZE / height), uint (THREAD) % height);
     vec4 sum = add_variants (UPRIGHT_VARIANTS, UPRIGHT_VARIANTS + TRANSPOSED_VARIANTS, true, grid,
         clamped_position (tile, pixel));
     UNROLL for (int c = 0; c < COMPONENTS; c++)
@@ -70,7 +73,8 @@ merge_grid (int grid)
   if (any (lessThanEqual (tile.size, ivec2 (0))))
     return;
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    sums[n] = add_variants (0, UPRIGHT_VARIANTS, false, grid, clamped_position (tile, thread_pixel (grid, n)));
+    sums[n] = add_variants (
+        0, UPRIGHT_VARIANTS, false, grid, clamped_position (tile, thread_pixel (grid, n)));
   if (TRANSPOSED_VARIANTS > 0) {
     if (grid > 0)
       barrier ();

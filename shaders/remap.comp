@@ -16,7 +16,8 @@ remap_grid (int grid)
   uvec4 bits[PIXELS_PER_THREAD];
 
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    bits[n] = gather_pixel (variant, TRANSPOSED_VARIANTS > 0, grid, clamped_position (tile, thread_pixel (grid, n)));
+    bits[n] = gather_pixel (
+        variant, TRANSPOSED_VARIANTS > 0, grid, clamped_position (tile, thread_pixel (grid, n)));
   store_tile (grid, tile, bits);
 }
 

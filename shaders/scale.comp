@@ -8,7 +8,8 @@
 #include "color.glsl"
 #include "store.glsl"
 
-#define LINE_QUADS_ON(pair) (pair == 0 ? LINE_QUADS_0 : pair == 1 ? LINE_QUADS_1 : pair == 2 ? LINE_QUADS_2 : LINE_QUADS_3)
+#define LINE_QUADS_ON(pair) \
+  (pair == 0 ? LINE_QUADS_0 : pair == 1 ? LINE_QUADS_1 : pair == 2 ? LINE_QUADS_2 : LINE_QUADS_3)
 
 // The samples of a quad lie in four runs, so that neither stage walks shared memory in fours.
 int
@@ -31,7 +32,8 @@ load_numbers (Columns columns, int row, int n)
 {
   Image image = source_image ();
   int start = image.offset[columns.plane] + row * image.stride[columns.plane];
-  return to_numbers (load_quad (image.address, start, columns.quad + n * VKF_LINE_THREADS, columns.last));
+  return to_numbers (
+      load_quad (image.address, start, columns.quad + n * VKF_LINE_THREADS, columns.last));
 }
 
 void
@@ -49,7 +51,8 @@ filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[VKF_MAX_BATC
         continue;
       float weight = tap_weight (y, 4 * block + k);
       UNROLL for (int n = 0; n < BATCH_ON (pair); n++)
-        numbers[n] = add_tap (numbers[n], weight, load_numbers (columns, tap_index (y, 4 * block + k), n), base[n]);
+        numbers[n] = add_tap (
+            numbers[n], weight, load_numbers (columns, tap_index (y, 4 * block + k), n), base[n]);
     }
   }
   UNROLL for (int n = 0; n < BATCH_ON (pair); n++)
@@ -77,6 +80,7 @@ filter_vertically (int pair, Tile tile)
     Taps y = find_taps (0, pair, 1, clamped_position (tile, ivec2 (0, row)).y);
     for (int quad = PLACE_IN_LINE; quad < quads; quad += BATCH_ON (pair) * VKF_LINE_THREADS) {
       UNROLL for (int plane = 0; plane < planes; plane++) {
+        int line = row * planes + plane;
         vec4 numbers[VKF_MAX_BATCH];
         filter_columns (pair, y, Columns (grid + plane, first_quad + quad, last), numbers);
         UNROLL for (int n = 0; n < BATCH_ON (pair); n++) {
@@ -84,7 +88,8 @@ filter_vertically (int pair, Tile tile)
           if (own >= quads)
             break;
           UNROLL for (int k = 0; k < 4; k++)
-            shared_words[(4 * (row * planes + plane) + k) * LINE_QUADS_ON (pair) + own] = floatBitsToUint (numbers[n][k]);
+            shared_words[(4 * line + k) * LINE_QUADS_ON (pair) + own] =
+                floatBitsToUint (numbers[n][k]);
         }
       }
     }
@@ -130,7 +135,8 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
     rows[n] = thread_pixel (dst_grid, n).y;
     if (TILE_WIDTH_ON (dst_grid) * TILE_HEIGHT_ON (dst_grid) < GROUP_SIZE)
       rows[n] = min (rows[n], TILE_HEIGHT_ON (dst_grid) - 1);
-    base[n] = finite_base (line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, base_index (x)));
+    base[n] = finite_base (
+        line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, base_index (x)));
     sum[n] = start_sum (x, base[n]);
   }
   for (int block = 0; block < block_count (x); block++) {
@@ -139,7 +145,8 @@ filter_pair (int pair, Tile tile, inout vec4 numbers[PIXELS_PER_THREAD])
         continue;
       float weight = tap_weight (x, 4 * block + k);
       UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++) {
-        vec4 value = line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, x.first + 4 * block + k);
+        vec4 value =
+            line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, x.first + 4 * block + k);
         sum[n] = add_tap (sum[n], weight, value, base[n]);
       }
     }
@@ -162,7 +169,8 @@ scale_grid (int grid)
   if (USES_PAIR (2 * grid + 1))
     filter_pair (2 * grid + 1, tile, numbers);
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    bits[n] = encode (convert (numbers[n], border_share (grid, clamped_position (tile, thread_pixel (grid, n)))));
+    bits[n] = encode (
+        convert (numbers[n], border_share (grid, clamped_position (tile, thread_pixel (grid, n)))));
   store_tile (grid, tile, bits);
 }
 

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Rounds numbers to the destination's samples, and writes them in any format.
 
-layout (buffer_reference, std430, buffer_reference_align = 1) writeonly buffer OutBytes { uint8_t at[]; };
-layout (buffer_reference, std430, buffer_reference_align = 2) writeonly buffer OutShorts { uint16_t at[]; };
-layout (buffer_reference, std430, buffer_reference_align = 4) writeonly buffer OutWords { uint at[]; };
+layout (buffer_reference, std430, buffer_reference_align = 1) writeonly buffer OutBytes {
+  uint8_t at[];
+};
+layout (buffer_reference, std430, buffer_reference_align = 2) writeonly buffer OutShorts {
+  uint16_t at[];
+};
+layout (buffer_reference, std430, buffer_reference_align = 4) writeonly buffer OutWords {
+  uint at[];
+};
 
 // Rounds to nearest even, where the device's own conversion may truncate or flush.
 uvec4
@@ -69,7 +75,8 @@ pixel_is_word (int grid)
 void
 store_pixel (Image image, int grid, ivec2 position, uvec4 bits)
 {
-  ivec4 byte = image.offset + position.y * image.stride + position.x * DST_STEP_ON (grid) * DST_SIZE;
+  ivec4 byte =
+      image.offset + position.y * image.stride + position.x * DST_STEP_ON (grid) * DST_SIZE;
 
   if (pixel_is_word (grid) && DST_SIZE < 4) {
     uint word = 0;
@@ -109,7 +116,8 @@ uint
 staged_sample (StagedRow row, int index)
 {
   uint step = DST_STEP_ON (row.grid);
-  return shared_words[row.word + int (uint (index) % step) * LAYER_WORDS + int (uint (index) / step) * row.direction];
+  return shared_words[row.word + int (uint (index) % step) * LAYER_WORDS +
+      int (uint (index) / step) * row.direction];
 }
 
 // Writes samples `first` and on as one word; sample by sample only where a row ends within it.
@@ -141,8 +149,10 @@ store_staged (Image image, int grid, Tile tile)
   for (uint i = THREAD; i < row_words * max (tile.size.y, 0); i += GROUP_SIZE) {
     int y = int (i / row_words);
     UNROLL for (int plane = 0; plane < DST_PLANES_ON (grid); plane++) {
-      StagedRow row = StagedRow (grid, plane * LAYER_WORDS + y * TILE_PITCH, 1, false, ivec2 (0, tile.size.x * DST_STEP_ON (grid)));
-      int start = image.offset[grid + plane] + (tile.origin.y + y) * image.stride[grid + plane] + tile.origin.x * pixel_size;
+      StagedRow row = StagedRow (grid, plane * LAYER_WORDS + y * TILE_PITCH, 1, false,
+          ivec2 (0, tile.size.x * DST_STEP_ON (grid)));
+      int start = image.offset[grid + plane] + (tile.origin.y + y) * image.stride[grid + plane] +
+          tile.origin.x * pixel_size;
       int byte = 4 * int (i % row_words) - (HAS (DST_ALIGNED) ? 0 : start & 3);
       store_staged_word (image.address, start + byte, row, byte >> (DST_SIZE / 2));
     }

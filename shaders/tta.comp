@@ -23,8 +23,10 @@ stage_strip (ivec2 corner, ivec2 whole)
 {
   UNROLL for (int done = 0; done < STAGED_WIDTH * TILE_HEIGHT; done += GROUP_SIZE) {
     uint i = min (done + THREAD, STAGED_WIDTH * TILE_HEIGHT - 1);
-    ivec2 pixel = TRANSPOSED ? ivec2 (i / TILE_HEIGHT, i % TILE_HEIGHT) : ivec2 (i % STAGED_WIDTH, i / STAGED_WIDTH);
-    uvec4 bits = gather_pixel (TRANSPOSED ? VKF_FIRST_TRANSPOSED : 0, TRANSPOSED, 0, clamp (corner + pixel, ivec2 (0), whole - 1));
+    ivec2 pixel = TRANSPOSED ? ivec2 (i / TILE_HEIGHT, i % TILE_HEIGHT)
+                             : ivec2 (i % STAGED_WIDTH, i / STAGED_WIDTH);
+    uvec4 bits = gather_pixel (TRANSPOSED ? VKF_FIRST_TRANSPOSED : 0, TRANSPOSED, 0,
+        clamp (corner + pixel, ivec2 (0), whole - 1));
     if (done + THREAD < STAGED_WIDTH * TILE_HEIGHT)
       stage_pixel (0, pixel, bits);
   }
@@ -36,9 +38,11 @@ store_row (Image image, int staged_y, int y, int left, int width, bool reversed,
 {
   UNROLL for (int plane = 0; plane < DST_PLANES_ON (0); plane++) {
     int word = plane * LAYER_WORDS + staged_y * TILE_PITCH + (reversed ? STAGED_WIDTH - 1 : 0);
-    StagedRow row = StagedRow (0, word, reversed ? -1 : 1, inner, (ivec2 (0, width) - left) * DST_STEP);
+    StagedRow row =
+        StagedRow (0, word, reversed ? -1 : 1, inner, (ivec2 (0, width) - left) * DST_STEP);
     int start = image.offset[plane] + y * image.stride[plane] + left * PIXEL_SIZE;
-    int sector = (start + (reversed ? VKF_SECTOR_BYTES - 1 : MARGIN * PIXEL_SIZE)) & -VKF_SECTOR_BYTES;
+    int sector =
+        (start + (reversed ? VKF_SECTOR_BYTES - 1 : MARGIN * PIXEL_SIZE)) & -VKF_SECTOR_BYTES;
     int byte = sector + 4 * PLACE_IN_LINE;
     int first = (byte - start) >> (DST_SIZE / 2);
 

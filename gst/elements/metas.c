@@ -3,7 +3,10 @@
  */
 #include "metas.h"
 
+#include "step.h"
 #include "tile-meta.h"
+
+#define GST_CAT_DEFAULT vkf_debug
 
 #define GEOMETRY_META "GstVkfGeometryMeta"
 
@@ -159,6 +162,8 @@ vkf_metas_map (GstBuffer *dst, GstBuffer *src, const VkfMetaMapping *mapping, gb
       map_region_of_interest (dst, (GstVideoRegionOfInterestMeta *) meta, geometry);
     else if (only_scales && !is_custom (meta, GEOMETRY_META))
       scale_meta (dst, src, meta, mapping);
+    else if (!is_custom (meta, GEOMETRY_META))
+      GST_INFO ("dropping %s, which cannot follow a crop or border", g_type_name (meta->info->api));
   }
 
   if (moves && read_history (src, &history)) {

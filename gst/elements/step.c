@@ -30,32 +30,34 @@ vkf_step_new (VkfStream *stream, VkfPass *pass, VkfTarget target)
   VkfDevice *device = stream->device;
   const VkPhysicalDeviceLimits *limits = &device->adapter.properties.limits;
   g_autoptr (GError) error = NULL;
-  gboolean staged;
+  VkfRoute route = {
+    .in_software = vkf_device_is_software (device),
+    .max_group_size =
+        MIN (limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]),
+  };
   VkfStep *step;
 
   if (!pass)
     return NULL;
 
-  staged = should_stage (device, pass, target);
+  route.staged = should_stage (device, pass, target);
   step = g_new (VkfStep, 1);
   *step = (VkfStep){ .pass = pass, .src_access = VKF_ACCESS_READ, .dst_access = VKF_ACCESS_WRITE };
   if (pass->reads_whole_words || target == VKF_TARGET_IN_PLACE)
     step->src_access |= VKF_ACCESS_ACROSS_LINK;
   if (target == VKF_TARGET_IN_PLACE ||
-      (target == VKF_TARGET_HOST && (staged || pass->writes_whole_words)))
+      (target == VKF_TARGET_HOST && (route.staged || pass->writes_whole_words)))
     step->dst_access |= VKF_ACCESS_ACROSS_LINK;
 
-  vkf_pass_fit_route (pass,
-      &(VkfRoute){ vkf_device_is_software (device),
-          MIN (limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]), staged,
-          (step->src_access & step->dst_access & VKF_ACCESS_ACROSS_LINK) &&
-              !vkf_device_is_unified (device) });
+  route.reads_and_writes_across_link = !vkf_device_is_unified (device) &&
+      (step->src_access & step->dst_access & VKF_ACCESS_ACROSS_LINK);
+  vkf_pass_fit_route (pass, &route);
 
   GST_INFO ("%s: %s kernel, %s %dx%d to %s %dx%d, %" G_GUINT64_FORMAT " taps, tiles of %dx%d%s",
       stream->name, kernel_names[pass->kernel], pass->src.format.name, pass->src.size[VKF_X],
       pass->src.size[VKF_Y], pass->dst.format.name, pass->dst.size[VKF_X], pass->dst.size[VKF_Y],
       pass->taps_per_pixel, pass->specs[VKF_SPEC_TILE_WIDTH], pass->specs[VKF_SPEC_TILE_HEIGHT],
-      staged ? ", staged" : "");
+      route.staged ? ", staged" : "");
 
   step->pipeline = vkf_pipelines_get (device->pipelines, pass->kernel, pass->specs, &error);
   if (step->pipeline)

@@ -24,7 +24,7 @@ typedef struct {
 } VkfStep;
 
 /* Takes the pass. A NULL pass gives NULL, so that a planner's result can be handed straight in.
- * NULL without an error means that the stream has failed. */
+ * Any other NULL means that the stream has failed. */
 VkfStep *vkf_step_new (VkfStream *stream, VkfPass *pass, VkfTarget target);
 void vkf_step_free (VkfStep *step);
 

@@ -198,6 +198,7 @@ vkf_transform_generate_output (GstBaseTransform *base, GstBuffer **output)
     return vkf_transform_fail (self, error);
   }
 
+  self->has_posted_error = FALSE;
   if (frame->next_output > 0 && *output)
     vkf_metas_drop_captions (*output);
   if (++frame->next_output == self->outputs_per_frame * (guint) self->n_splits)

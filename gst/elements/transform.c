@@ -222,6 +222,7 @@ sink_event (GstBaseTransform *base, GstEvent *event)
       /* fall through */
     case GST_EVENT_EOS:
       vkf_stream_drain (self->stream);
+      /* Asking also waits for an error that another thread is just posting. */
       if (vkf_stream_has_failed (self->stream))
         GST_DEBUG_OBJECT (self, "%s after a failure", GST_EVENT_TYPE_NAME (event));
       break;

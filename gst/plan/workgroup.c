@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Fits each kernel's tile into what every Vulkan device has.
+ * Fits each kernel's tile into what every Vulkan device has, then to the one it runs on.
  */
 #include "workgroup.h"
 
