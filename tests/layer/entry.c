@@ -36,8 +36,10 @@ remember (GHashTable **table, gconstpointer dispatchable, gpointer state)
   if (!*table)
     *table = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   g_hash_table_insert (*table, dispatch_key (dispatchable), state);
+  layer_counts.live_instances += table == &instances;
+  layer_counts.live_objects += table == &devices;
+  layer_counts.creations++;
   layer_unlock ();
-  count_objects (NULL, 1);
 }
 
 static void
@@ -45,8 +47,9 @@ forget (GHashTable *table, gconstpointer dispatchable)
 {
   layer_lock ();
   g_hash_table_remove (table, dispatch_key (dispatchable));
+  layer_counts.live_instances -= table == instances;
+  layer_counts.live_objects -= table == devices;
   layer_unlock ();
-  count_objects (NULL, -1);
 }
 
 static gpointer

@@ -65,8 +65,7 @@ count_objects (Device *device, gint change)
   layer_lock ();
   layer_counts.live_objects += change;
   layer_counts.creations += MAX (change, 0);
-  if (device)
-    device->live_objects += change;
+  device->live_objects += change;
   layer_unlock ();
 }
 

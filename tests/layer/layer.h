@@ -8,6 +8,7 @@
 #include <vulkan/vk_layer.h>
 
 #define MAX_PLAYED_DEVICES 8
+#define MAX_TIMELINES 4
 /* The largest nonCoherentAtomSize that Vulkan allows. */
 #define PLAYED_ATOM_SIZE 256
 #define MINIMUM_ALLOCATION_COUNT 4096
@@ -90,8 +91,11 @@ typedef struct {
   GHashTable *allocations;
   gint live_objects;
   gboolean lost;
-  VkSemaphore last_semaphore; /* with last_value: the end of the work that really runs */
-  guint64 last_value;
+  struct {
+    VkSemaphore semaphores[MAX_TIMELINES];
+    guint64 values[MAX_TIMELINES];
+    guint count;
+  } last_signals; /* the end of the work that really runs */
   VkSemaphore gate; /* held work waits for gate_value + 1 */
   guint64 gate_value;
 } Device;

@@ -5,19 +5,19 @@
 
 static gboolean holding; /* under the lock */
 
-static VkResult
+static void
 wait_for_real_work (Device *device)
 {
   layer_lock ();
-  VkSemaphore semaphore = device->last_semaphore;
-  guint64 value = device->last_value;
+  __typeof__ (device->last_signals) last = device->last_signals;
   layer_unlock ();
 
   VkSemaphoreWaitInfo info = { .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
-    .semaphoreCount = 1,
-    .pSemaphores = &semaphore,
-    .pValues = &value };
-  return semaphore ? device->next.WaitSemaphores (device->handle, &info, G_MAXUINT64) : VK_SUCCESS;
+    .semaphoreCount = last.count,
+    .pSemaphores = last.semaphores,
+    .pValues = last.values };
+  if (last.count > 0)
+    device->next.WaitSemaphores (device->handle, &info, G_MAXUINT64);
 }
 
 /* Makes a loss last. Whoever hears of it may free everything, so the real work must end first. */
@@ -95,11 +95,17 @@ remember_signal_locked (Device *device, const VkSubmitInfo *submit)
 {
   const VkTimelineSemaphoreSubmitInfo *values =
       find_in_chain (submit->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  guint i = 0;
 
-  if (values && values->signalSemaphoreValueCount > 0) {
-    device->last_semaphore = submit->pSignalSemaphores[0];
-    device->last_value = values->pSignalSemaphoreValues[0];
-  }
+  if (!values || values->signalSemaphoreValueCount == 0)
+    return;
+  while (i < device->last_signals.count &&
+      device->last_signals.semaphores[i] != submit->pSignalSemaphores[0])
+    i++;
+  g_assert (i < MAX_TIMELINES);
+  device->last_signals.count = MAX (device->last_signals.count, i + 1);
+  device->last_signals.semaphores[i] = submit->pSignalSemaphores[0];
+  device->last_signals.values[i] = values->pSignalSemaphoreValues[0];
 }
 
 VkResult

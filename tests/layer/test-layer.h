@@ -71,7 +71,8 @@ typedef struct {
   guint faults;
   guint creations; /* of any object, memory and command buffers included */
   guint host_read_barriers;
-  guint live_objects;
+  guint live_instances;
+  guint live_objects; /* devices and what belongs to them */
   guint live_imports;
   guint64 live_bytes; /* imports aside */
   guint64 peak_bytes;

@@ -41,6 +41,8 @@ assert_nothing_left (const gchar *what)
   guint n_left = vkf_test_layer_counts ().live_objects;
 
   fail_unless (n_left == 0, "%s: %u Vulkan objects are left", what, n_left);
+  /* The plugin keeps its first instance, so that the driver stays loaded. */
+  ck_assert_int_le (vkf_test_layer_counts ().live_instances, 1);
 }
 
 static void
@@ -217,6 +219,29 @@ GST_START_TEST (test_failed_import_falls_back_to_copying)
 }
 GST_END_TEST
 
+/* Frames of a megabyte that a kernel rereads are uploaded in a submission of their own. */
+GST_START_TEST (test_device_is_lost_around_an_upload)
+{
+  g_autoptr (Stream) stream = stream_new (6, "video/x-raw,format=RGBA,width=512,height=512",
+      "vktta padding=0 variants=identity+rotate-cw ! queue ! " CHECKED_SINK);
+
+  vkf_test_layer_play (BUSIEST_DEVICE);
+  stream_run (stream);
+  stream_assert_clean (stream, 12);
+  ck_assert_int_ge (vkf_test_layer_count_calls ("vkQueueSubmit"), 12);
+
+  for (guint submission = 3; submission <= 5; submission++) {
+    g_ptr_array_set_size (stream->errors, 0);
+    stream->reached_eos = FALSE;
+    vkf_test_layer_reset ();
+    vkf_test_layer_lose_device (submission);
+    stream_run (stream);
+    stream_assert_error (stream, "VK_ERROR_DEVICE_LOST");
+    assert_nothing_left (stream->description);
+  }
+}
+GST_END_TEST
+
 static Suite *
 faults_suite (void)
 {
@@ -227,6 +252,7 @@ faults_suite (void)
   tcase_add_loop_test (tcase, test_each_call_fails, 0, G_N_ELEMENTS (scenarios));
   tcase_add_test (tcase, test_passing_fault);
   tcase_add_loop_test (tcase, test_device_is_lost, 0, G_N_ELEMENTS (losses));
+  tcase_add_test (tcase, test_device_is_lost_around_an_upload);
   tcase_add_test (tcase, test_same_pipeline_restarts_after_loss);
   tcase_add_test (tcase, test_every_pipeline_hears_of_a_loss);
   tcase_add_test (tcase, test_frame_that_never_ran_cannot_be_read);
