@@ -132,6 +132,7 @@ vkf_step_record (const VkfStep *step, VkfJob *job, const VkfCall *call)
 {
   const VkfPass *pass = step->pass;
   VkfRect rect = call->rect.size[VKF_X] ? call->rect : vkf_frame_info_rect (&pass->dst);
+  guint64 pixels = (guint64) rect.size[VKF_X] * (guint64) rect.size[VKF_Y];
   VkfDispatch dispatch = {
     .pipeline = step->pipeline,
     .descriptors = vkf_job_use_bindings (job, step->bindings),
@@ -145,7 +146,7 @@ vkf_step_record (const VkfStep *step, VkfJob *job, const VkfCall *call)
       .variants = call->variants,
     },
     .groups[2] = (guint32) call->n_images,
-    .work = pass->taps_per_pixel * (guint64) call->n_images * (guint64) rect.size[VKF_X] * (guint64) rect.size[VKF_Y],
+    .work = pass->taps_per_pixel * (guint64) call->n_images * pixels,
   };
   VkfArguments *args = &dispatch.arguments;
   const VkfLayout dst_layout =
