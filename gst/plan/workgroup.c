@@ -219,7 +219,7 @@ vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route)
     shape_merge (pass);
   /* The link carries both ways at once only if writing starts long before all reads are made. */
   if (pass->kernel == VKF_KERNEL_REMAP && route->reads_and_writes_across_link)
-    specs[VKF_SPEC_TILE_HEIGHT] = 2;
+    specs[VKF_SPEC_TILE_HEIGHT] = 1 << pass->dst.format.subsampling[VKF_Y];
   if (pass->kernel == VKF_KERNEL_SCALE)
     size_lines (pass, route->in_software);
   if (route->staged) {
