@@ -29,9 +29,10 @@ dlclose (void *library)
   return 0;
 }
 
-/* The validation layer leaks cycles of its own objects. None of this project is C++. */
+/* The validation layer, which is C++, and lavapipe leak by themselves. A Vulkan object that the
+ * plugin forgets is still reported, by validation. */
 const char *
 __lsan_default_suppressions (void)
 {
-  return "leak:operator new\n";
+  return "leak:operator new\nleak:libvulkan_lvp.so\n";
 }
