@@ -47,8 +47,7 @@ typedef uint64_t VkfAddress;
 #define VKF_SPEC_TRANSPOSED_VARIANTS 16
 #define VKF_SPEC_SLOTS \
   17 /* each component's place in its pixel: two bits, source then destination */
-#define VKF_SPEC_BATCHES 18 /* four bits for each pair: quads that an invocation filters at once \
-                             */
+#define VKF_SPEC_BATCHES 18 /* four bits a pair: quads that an invocation filters at once */
 #define VKF_SPEC_LINE_QUADS 19 /* and the next three: room for a pair's row in shared memory */
 #define VKF_N_SPECS 23
 

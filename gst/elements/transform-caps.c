@@ -19,7 +19,8 @@ vkf_transform_take_settings (GstVkfTransform *self)
   memcpy (&settings, &self->published, sizeof settings);
   if (klass->amend_settings)
     klass->amend_settings (self, &settings);
-  /* Padding bytes that differ cost a needless update at worst. */
+  /* Padding bytes that differ cost a needless update at worst.
+   * NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
   if (memcmp (&settings, &self->settings, sizeof settings) != 0)
     self->needs_update = TRUE;
   memcpy (&self->settings, &settings, sizeof settings);

@@ -61,9 +61,10 @@ inspect (GstVkfTransform *base, GstBuffer *buffer, GError **error)
   if (self->meta.frame != self->frame)
     abandon_frame (self, "the next frame began");
 
-  if (!self->source_caps ||
-      !gst_caps_is_strictly_equal (self->source_caps, self->meta.source_caps) ||
-      memcmp (&self->plan.scheme, &self->meta.scheme, sizeof (VkfTileScheme)) != 0)
+  /* Both were zeroed, padding and all.
+   * NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
+  if (memcmp (&self->plan.scheme, &self->meta.scheme, sizeof (VkfTileScheme)) != 0 ||
+      !self->source_caps || !gst_caps_is_strictly_equal (self->source_caps, self->meta.source_caps))
     base->needs_update = TRUE;
   if (base->needs_update)
     abandon_frame (self, "the caps changed");

@@ -40,8 +40,9 @@ open_job (VkfJob *job, VkfStream *stream)
 
   *job = (VkfJob){ .device = stream->device, .stream = stream };
   job->batch = vkf_queue_open_batch (queue, stream, &job->error);
-  if (job->batch)
-    job->commands = vkf_queue_begin_commands (queue, job->batch, VKF_LANE_MAIN, &job->error);
+  if (!job->batch)
+    return;
+  job->commands = vkf_queue_begin_commands (queue, job->batch, VKF_LANE_MAIN, &job->error);
   if (job->commands && job->batch->timestamps)
     vkCmdResetQueryPool (job->commands, job->batch->timestamps, 0, VKF_MAX_TIMESTAMPS);
 }

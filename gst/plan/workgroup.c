@@ -220,6 +220,9 @@ vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route)
   /* The link carries both ways at once only if writing starts long before all reads are made. */
   if (pass->kernel == VKF_KERNEL_REMAP && route->reads_and_writes_across_link)
     specs[VKF_SPEC_TILE_HEIGHT] = 1 << pass->dst.format.subsampling[VKF_Y];
+  /* Pixels are unrolled, and a software driver takes long to compile each. */
+  if (route->in_software && pass->kernel != VKF_KERNEL_MERGE)
+    specs[VKF_SPEC_TILE_HEIGHT] = MIN (specs[VKF_SPEC_TILE_HEIGHT], 2);
   if (pass->kernel == VKF_KERNEL_SCALE)
     size_lines (pass, route->in_software);
   if (route->staged) {

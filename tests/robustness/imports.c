@@ -8,17 +8,25 @@
 #include <sys/mman.h>
 
 #define FRAME_SIZE ((gsize) 320 * 208 * 4)
+/* Its kernel reads a copy on the device, not the memory of the host. */
+#define UPLOADER "vktta variants=transpose"
 
 static const gchar *const devices[] = { NULL, "discrete+non-coherent" };
 
 static GstHarness *
-new_harness (const gchar *device)
+new_harness_for (const gchar *elements, const gchar *device)
 {
   vkf_test_layer_play (device);
-  GstHarness *harness = gst_harness_new_parse (BORDER);
+  GstHarness *harness = gst_harness_new_parse (elements);
   gst_harness_set_src_caps_str (harness, LARGE_RGBA ",framerate=30/1");
   traffic_reset ();
   return harness;
+}
+
+static GstHarness *
+new_harness (const gchar *device)
+{
+  return new_harness_for (BORDER, device);
 }
 
 static void
@@ -29,17 +37,10 @@ drain (GstHarness *harness)
   gst_pad_peer_query (harness->srcpad, query);
 }
 
-/* Fills the memory with the level, sends it through, and checks what comes out. */
 static void
-send_frame (GstHarness *harness, GstMemory *memory, guint8 level)
+expect_level (GstHarness *harness, GstBuffer *input, guint8 level)
 {
-  GstBuffer *input = gst_buffer_new ();
   GstMapInfo map;
-
-  fail_unless (gst_memory_map (memory, &map, GST_MAP_WRITE));
-  memset (map.data, level, map.size);
-  gst_memory_unmap (memory, &map);
-  gst_buffer_append_memory (input, gst_memory_ref (memory));
 
   g_autoptr (GstBuffer) output = gst_harness_push_and_pull (harness, input);
   fail_unless (output && gst_buffer_map (output, &map, GST_MAP_READ));
@@ -48,6 +49,50 @@ send_frame (GstHarness *harness, GstMemory *memory, guint8 level)
   gst_buffer_unmap (output, &map);
   drain (harness);
 }
+
+/* Fills the memory with the level, sends it through, and checks what comes out. */
+static void
+send_frame (GstHarness *harness, GstMemory *memory, guint8 level)
+{
+  GstBuffer *input = gst_buffer_new ();
+
+  gst_buffer_append_memory (input, gst_memory_ref (memory));
+  gst_buffer_memset (input, 0, level, gst_buffer_get_size (input));
+  expect_level (harness, input, level);
+}
+
+GST_START_TEST (test_uploaded_import_is_uploaded_anew)
+{
+  g_autoptr (GstHarness) harness = new_harness_for (UPLOADER, "discrete");
+  g_autoptr (GstMemory) memory = gst_allocator_alloc (NULL, FRAME_SIZE, NULL);
+
+  for (guint8 level = 1; level <= 4; level++)
+    send_frame (harness, memory, level);
+  ck_assert_int_eq (vkf_test_layer_count_calls ("import"), 1);
+}
+GST_END_TEST
+
+/* Decoders keep their frames mapped. */
+GST_START_TEST (test_writes_through_a_lasting_map_arrive)
+{
+  g_autoptr (GstHarness) harness = new_harness ("discrete+non-coherent");
+  g_autoptr (GstCaps) caps = gst_caps_from_string (LARGE_RGBA);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
+  g_autoptr (GstAllocator) allocator = NULL;
+  GstMapInfo map;
+
+  fail_unless (gst_pad_peer_query (harness->srcpad, query));
+  gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+  g_autoptr (GstBuffer) input = gst_buffer_new_allocate (allocator, FRAME_SIZE, NULL);
+  fail_unless (gst_buffer_map (input, &map, GST_MAP_READWRITE));
+  for (guint8 level = 1; level <= 3; level++) {
+    memset (map.data, level, map.size);
+    expect_level (harness, gst_buffer_ref (input), level);
+  }
+  gst_buffer_unmap (input, &map);
+  ck_assert_int_eq (traffic_counts ().copies, 0);
+}
+GST_END_TEST
 
 GST_START_TEST (test_recycled_memory_is_imported_once)
 {
@@ -175,6 +220,8 @@ imports_suite (void)
   vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
   tcase_add_loop_test (tcase, test_recycled_memory_is_imported_once, 0, n_devices);
   tcase_add_loop_test (tcase, test_import_is_not_tied_to_an_address, 0, n_devices);
+  tcase_add_test (tcase, test_uploaded_import_is_uploaded_anew);
+  tcase_add_test (tcase, test_writes_through_a_lasting_map_arrive);
   tcase_add_test (tcase, test_import_ends_before_the_bytes_are_freed);
   tcase_add_test (tcase, test_import_follows_a_resized_memory);
   tcase_add_loop_test (tcase, test_imported_memory_outlives_the_pipeline, 0, n_devices);
