@@ -189,11 +189,12 @@ take_input_caps (GstVkfTransform *self, GstEvent *event)
   GstCaps *caps;
 
   gst_event_parse_caps (event, &caps);
-  if (!self->in_caps || !gst_caps_is_equal (caps, self->in_caps))
+  if (!self->in_caps || !gst_caps_is_equal (caps, self->in_caps)) {
+    gst_caps_replace (&self->in_caps, caps);
+    self->framing = (VkfFraming){ 0 };
     self->has_posted_error = FALSE;
-  gst_caps_replace (&self->in_caps, caps);
-  self->framing = (VkfFraming){ 0 };
-  self->needs_update = TRUE;
+    self->needs_update = TRUE;
+  }
 
   /* An inverse element knows what its input means only from the first buffer. */
   if (VKF_TRANSFORM_GET_CLASS (self)->is_inverse) {

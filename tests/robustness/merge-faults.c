@@ -113,6 +113,20 @@ GST_START_TEST (test_any_order_and_repeats)
 }
 GST_END_TEST
 
+GST_START_TEST (test_same_caps_again_lose_nothing)
+{
+  g_auto (Merge) merge;
+
+  merge_start (&merge, TRUE);
+  push_pieces (&merge, 0, "012");
+  fail_unless (gst_harness_push_event (
+      merge.harness, gst_event_new_caps (gst_sample_get_caps (test_run_sample (merge.cut, 0)))));
+  push_pieces (&merge, 0, "34567");
+  pull_frame (&merge, 0);
+  assert_nothing_more (&merge, 0);
+}
+GST_END_TEST
+
 GST_START_TEST (test_frame_with_a_lost_tile_is_dropped)
 {
   static const gchar *const survivors[] = { "1234567", "0124567", "0123456", "01234566", "5" };
@@ -262,6 +276,7 @@ merge_faults_suite (void)
   TCase *tcase = test_suite_add_case (suite, "merge-faults");
 
   tcase_add_test (tcase, test_any_order_and_repeats);
+  tcase_add_test (tcase, test_same_caps_again_lose_nothing);
   tcase_add_test (tcase, test_frame_with_a_lost_tile_is_dropped);
   tcase_add_test (tcase, test_halves_of_two_frames_make_no_frame);
   tcase_add_test (tcase, test_seek_in_mid_frame);
