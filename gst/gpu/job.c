@@ -159,7 +159,8 @@ prepare_side (VkfJob *job, VkfStorage *storage, VkfSide side, gboolean writes)
 static void
 copy_to_side (VkfJob *job, VkfStorage *storage, VkfSide side)
 {
-  const VkBufferCopy everything = { .size = storage->size };
+  const VkBufferCopy everything = { storage->start, storage->start,
+    storage->size - storage->start };
   VkfQueue *queue = job->device->queue;
   VkfUse uses[] = { { NULL, TRUE }, { NULL, FALSE } };
   VkCommandBuffer commands = job->commands;

@@ -9,7 +9,8 @@
 /* The same bytes on the host, on the device, or on both. Guarded by the queue's lock. */
 typedef struct {
   VkfSide home; /* where results are delivered */
-  gsize size;
+  gsize start; /* bytes before it belong to someone else, on an imported page */
+  gsize size; /* those included */
   VkfBlock *blocks[2]; /* by side; the one away from home is made when needed */
   gboolean valid[2];
   gboolean unflushed; /* the CPU has written */

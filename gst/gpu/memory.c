@@ -99,9 +99,15 @@ GstMemory *
 vkf_allocator_import (GstAllocator *allocator, gpointer data, gsize size)
 {
   VkfBlock *block = vkf_block_import (VKF_ALLOCATOR (allocator)->stream->device, data, size);
-  gsize lead = block ? (gsize) ((guint8 *) data - block->data) : 0;
+  GstMemory *memory;
+  gsize lead;
 
-  return block ? memory_new (allocator, block, 0, lead + size, lead, size) : NULL;
+  if (!block)
+    return NULL;
+  lead = (gsize) ((guint8 *) data - block->data);
+  memory = memory_new (allocator, block, 0, lead + size, lead, size);
+  storage_of (memory)->start = lead;
+  return memory;
 }
 
 static void
