@@ -7,8 +7,6 @@
 
 #include "frame/error.h"
 
-#define GST_CAT_DEFAULT vkf_debug
-
 static void
 end_frame (GstVkfTransform *self)
 {

@@ -72,7 +72,6 @@ vkf_transform_ask_downstream (GstVkfTransform *self)
 {
   GstPad *pad = GST_BASE_TRANSFORM_SRC_PAD (self);
   g_autoptr (GstQuery) query = NULL;
-  gboolean takes_video_meta;
   VkfTarget target;
 
   if (!g_atomic_int_compare_and_exchange (&self->pool_is_stale, TRUE, FALSE))
@@ -84,7 +83,8 @@ vkf_transform_ask_downstream (GstVkfTransform *self)
     return FALSE;
   }
 
-  takes_video_meta = gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  self->downstream_takes_video_meta =
+      gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   target = gst_query_find_allocation_meta (query, vkf_device_memory_meta_api_get_type (), NULL)
       ? VKF_TARGET_DEVICE
       : VKF_TARGET_HOST;
@@ -94,7 +94,6 @@ vkf_transform_ask_downstream (GstVkfTransform *self)
     g_clear_pointer (&self->pool, vkf_pool_close);
   }
   self->target = target;
-  self->downstream_takes_video_meta = takes_video_meta;
   return TRUE;
 }
 

@@ -3,8 +3,6 @@
  */
 #include "caps.h"
 
-static const gchar *const side_fields[] = { "width", "height" };
-
 GstCaps *
 vkf_caps_new_template (gint max_tensors)
 {
@@ -42,7 +40,7 @@ static void
 map_size (GstStructure *video, const VkfCapsRules *rules)
 {
   for (gint direction = VKF_X; direction <= VKF_Y; direction++) {
-    const gchar *field = side_fields[direction];
+    const gchar *field = vkf_side_field (direction);
     VkfRange range = range_of (gst_structure_get_value (video, field));
 
     if (rules->map_side)

@@ -84,6 +84,13 @@ vkf_frame_info_buffer_bytes (const VkfFrameInfo *info)
   return info->image_bytes * (gsize) (info->n_images + info->n_transposed);
 }
 
+/* In video caps */
+static inline const gchar *
+vkf_side_field (gint direction)
+{
+  return direction == VKF_X ? "width" : "height";
+}
+
 static inline VkfRect
 vkf_frame_info_rect (const VkfFrameInfo *info)
 {

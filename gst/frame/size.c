@@ -7,8 +7,6 @@
 
 #define PIXEL_ASPECT "pixel-aspect-ratio"
 
-static const gchar *const side_fields[] = { "width", "height" };
-
 typedef struct {
   const VkfPictureSize *in;
   const GstStructure *allowed;
@@ -28,9 +26,9 @@ nearest_side (const Fixation *self, gint direction, gint wanted)
 {
   g_autoptr (GstStructure) copy = gst_structure_copy (self->allowed);
 
-  if (gst_structure_has_field (copy, side_fields[direction]))
-    gst_structure_fixate_field_nearest_int (copy, side_fields[direction], wanted);
-  gst_structure_get_int (copy, side_fields[direction], &wanted);
+  if (gst_structure_has_field (copy, vkf_side_field (direction)))
+    gst_structure_fixate_field_nearest_int (copy, vkf_side_field (direction), wanted);
+  gst_structure_get_int (copy, vkf_side_field (direction), &wanted);
   return wanted;
 }
 
