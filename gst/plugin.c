@@ -6,7 +6,7 @@
 #include "elements/elements.h"
 #include "elements/metas.h"
 #include "elements/tile-meta.h"
-#include "gpu/memory.h"
+#include "memory/allocator.h"
 
 static gboolean
 plugin_init (GstPlugin *plugin)

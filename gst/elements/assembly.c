@@ -14,7 +14,7 @@ typedef struct {
 } TileState;
 
 struct VkfAssembly {
-  VkfStream *stream;
+  VkfClient *client;
   VkfAssemblyPlan plan;
   VkfStep *merge[MAX_OF_A_KIND + 1][MAX_OF_A_KIND + 1]; /* by upright and transposed variants */
 
@@ -28,11 +28,11 @@ struct VkfAssembly {
 };
 
 VkfAssembly *
-vkf_assembly_new (VkfStream *stream, const VkfAssemblyPlan *plan)
+vkf_assembly_new (VkfClient *client, const VkfAssemblyPlan *plan)
 {
   VkfAssembly *self = g_new0 (VkfAssembly, 1);
 
-  self->stream = stream;
+  self->client = client;
   self->plan = *plan;
   self->tiles = g_new0 (TileState, (gsize) vkf_tiling_n_tiles (&plan->scheme.tiling));
   self->spare_sums = g_ptr_array_new_with_free_func ((GDestroyNotify) vkf_scratch_free);
@@ -84,7 +84,7 @@ vkf_assembly_get_alpha_info (const VkfAssembly *self, VkfFrameInfo *info)
   return vkf_format_has_alpha (&plan->out.format) && vkf_format_has_alpha (&plan->source.format) &&
       plan->scheme.channels < VKF_MAX_COMPONENTS &&
       vkf_tile_alpha_info (
-          &plan->source, plan->scheme.alpha_type, plan->scheme.tiling.step, info, NULL);
+          &plan->source, plan->scheme.alpha_type, plan->scheme.tiling.core, info, NULL);
 }
 
 /* Alpha has no padding, so it is enlarged as one plane; tile by tile it would have seams. */
@@ -105,13 +105,13 @@ plan_alpha (VkfAssembly *self, GError **error)
   vkf_frame_info_keep_alpha (&out);
   geometry = (VkfGeometry){ vkf_frame_info_rect (&plane), vkf_frame_info_rect (&out) };
   self->stitch_alpha =
-      vkf_step_new (self->stream, vkf_plan_stitch (&tile, &plane, error), VKF_TARGET_IN_PLACE);
+      vkf_step_new (self->client, vkf_plan_stitch (&tile, &plane, error), VKF_TARGET_IN_PLACE);
   if (self->stitch_alpha)
-    self->enlarge_alpha = vkf_chain_new (self->stream,
+    self->enlarge_alpha = vkf_chain_new (self->client,
         vkf_plan_scale (&plane, &out, &geometry, FALSE, &catrom, &unused, error),
         VKF_TARGET_DEVICE);
   if (self->enlarge_alpha)
-    self->alpha = vkf_scratch_new (self->stream, vkf_frame_info_bytes (&plane));
+    self->alpha = vkf_scratch_new (self->client, vkf_frame_info_bytes (&plane));
   if (self->alpha)
     return TRUE;
   g_clear_pointer (&self->stitch_alpha, vkf_step_free);
@@ -127,7 +127,7 @@ find_merge_step (VkfAssembly *self, guint variants, GError **error)
   VkfStep **step = &self->merge[vkf_variants_count (variants) - transposed][transposed];
 
   if (!*step)
-    *step = vkf_step_new (self->stream,
+    *step = vkf_step_new (self->client,
         vkf_plan_merge (
             &plan->tiles, &plan->scheme.tiling, plan->factor, &plan->out, variants, error),
         VKF_TARGET_DEVICE);
@@ -150,7 +150,7 @@ provide_sum (VkfAssembly *self, TileState *tile, GError **error)
   vkf_format_init_tensor (&format, VKF_TYPE_F32, 4, VKF_TENSOR_LAYOUT_NHWC);
   if (vkf_frame_info_init (&sum, &format, rect.size,
           plan->out.n_images * vkf_format_n_grids (&plan->out.format), error))
-    tile->sum = vkf_scratch_new (self->stream, vkf_frame_info_bytes (&sum));
+    tile->sum = vkf_scratch_new (self->client, vkf_frame_info_bytes (&sum));
   return tile->sum != NULL;
 }
 
@@ -220,7 +220,7 @@ vkf_assembly_add (VkfAssembly *self, const VkfTilePiece *piece, VkfStorage *fram
       (piece->alpha.buffer && !self->alpha && !plan_alpha (self, error)))
     return FALSE;
 
-  vkf_job_begin (&job, self->stream);
+  vkf_job_begin (&job, self->client);
   for (gsize i = 0; i < G_N_ELEMENTS (inputs); i++)
     if (inputs[i]->buffer)
       vkf_job_hold_buffer (&job, inputs[i]->buffer);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "step.h"
+#include "exec/step.h"
 #include "tile-meta.h"
 
 /* All that stays the same from frame to frame */
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct VkfAssembly VkfAssembly;
 
-VkfAssembly *vkf_assembly_new (VkfStream *stream, const VkfAssemblyPlan *plan);
+VkfAssembly *vkf_assembly_new (VkfClient *client, const VkfAssemblyPlan *plan);
 void vkf_assembly_free (VkfAssembly *assembly);
 
 /* Forgets all tiles so far. */
@@ -36,7 +36,7 @@ gboolean vkf_assembly_get_alpha_info (const VkfAssembly *assembly, VkfFrameInfo 
 guint vkf_assembly_variants_of (const VkfAssembly *assembly, gint tile);
 gint vkf_assembly_missing_tiles (const VkfAssembly *assembly);
 
-/* The piece that completes a frame also delivers it. FALSE without an error means that the stream
+/* The piece that completes a frame also delivers it. FALSE without an error means that the client
  * has failed. */
 gboolean vkf_assembly_add (
     VkfAssembly *assembly, const VkfTilePiece *piece, VkfStorage *frame, GError **error);

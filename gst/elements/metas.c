@@ -3,7 +3,7 @@
  */
 #include "metas.h"
 
-#include "step.h"
+#include "exec/step.h"
 #include "tile-meta.h"
 
 #define GST_CAT_DEFAULT vkf_debug

@@ -6,7 +6,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "frame/error.h"
+#include "error.h"
 #include "settings.h"
 
 #define FIELD(name, member, min, max) \
@@ -21,17 +21,17 @@ static const struct {
 } int_fields[] = {
   FIELD ("tile", tile, 0, VKF_MAX_TILES - 1),
   FIELD ("variant", variant, 0, VKF_N_VARIANTS - 1),
-  FIELD ("private-region-x", scheme.region_origin[VKF_X], 0, VKF_MAX_SIDE),
-  FIELD ("private-region-y", scheme.region_origin[VKF_Y], 0, VKF_MAX_SIDE),
-  FIELD ("private-region-width", scheme.tiling.region_size[VKF_X], 1, VKF_MAX_SIDE),
-  FIELD ("private-region-height", scheme.tiling.region_size[VKF_Y], 1, VKF_MAX_SIDE),
-  FIELD ("private-frame-width", scheme.frame_size[VKF_X], 1, VKF_MAX_SIDE),
-  FIELD ("private-frame-height", scheme.frame_size[VKF_Y], 1, VKF_MAX_SIDE),
-  FIELD ("private-step-x", scheme.tiling.step[VKF_X], 1, VKF_MAX_SIDE),
-  FIELD ("private-step-y", scheme.tiling.step[VKF_Y], 1, VKF_MAX_SIDE),
-  FIELD ("private-padded-width", scheme.tiling.padded[VKF_X], 1, VKF_MAX_SIDE),
-  FIELD ("private-padded-height", scheme.tiling.padded[VKF_Y], 1, VKF_MAX_SIDE),
-  FIELD ("private-padding", scheme.tiling.padding, 0, VKF_MAX_SIDE),
+  FIELD ("private-region-x", scheme.region_origin[VKF_X], 0, VKF_MAX_LENGTH),
+  FIELD ("private-region-y", scheme.region_origin[VKF_Y], 0, VKF_MAX_LENGTH),
+  FIELD ("private-region-width", scheme.tiling.region_size[VKF_X], 1, VKF_MAX_LENGTH),
+  FIELD ("private-region-height", scheme.tiling.region_size[VKF_Y], 1, VKF_MAX_LENGTH),
+  FIELD ("private-frame-width", scheme.frame_size[VKF_X], 1, VKF_MAX_LENGTH),
+  FIELD ("private-frame-height", scheme.frame_size[VKF_Y], 1, VKF_MAX_LENGTH),
+  FIELD ("private-step-x", scheme.tiling.core[VKF_X], 1, VKF_MAX_LENGTH),
+  FIELD ("private-step-y", scheme.tiling.core[VKF_Y], 1, VKF_MAX_LENGTH),
+  FIELD ("private-padded-width", scheme.tiling.padded[VKF_X], 1, VKF_MAX_LENGTH),
+  FIELD ("private-padded-height", scheme.tiling.padded[VKF_Y], 1, VKF_MAX_LENGTH),
+  FIELD ("private-padding", scheme.tiling.padding, 0, VKF_MAX_LENGTH),
   FIELD ("private-variants", scheme.tiling.variants, 1, VKF_ALL_VARIANTS),
   FIELD ("private-source-layout", scheme.source_layout, 0, VKF_TENSOR_LAYOUT_NHWC),
   FIELD ("private-tile-layout", scheme.tile_layout, 0, VKF_TENSOR_LAYOUT_NHWC),
@@ -110,7 +110,7 @@ check_tiling (VkfTileMeta *meta, GError **error)
 {
   VkfTiling *tiling = &meta->scheme.tiling, written = *tiling;
 
-  if (!vkf_tiling_init (tiling, written.region_size, written.step, written.padding,
+  if (!vkf_tiling_init (tiling, written.region_size, written.core, written.padding,
           written.variants, written.padded[VKF_X] == written.padded[VKF_Y], NULL) ||
       !vkf_size_is_equal (tiling->padded, written.padded))
     return refuse_field ("private-padded-width", error);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "frame/color.h"
+#include "color/conversion.h"
 #include "plan/tiling.h"
 
 #define VKF_TILE_META "GstVkfTileMeta"

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "frame/error.h"
+#include "error.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
@@ -50,7 +50,7 @@ vkf_transform_transform_caps (
 
   GST_OBJECT_LOCK (self);
   settings = self->is_streaming ? self->settings : self->published;
-  rules.map_side = self->is_cropped_by_meta ? NULL : klass->map_side;
+  rules.map_length = self->is_cropped_by_meta ? NULL : klass->map_length;
   GST_OBJECT_UNLOCK (self);
 
   rules.layout = upstream ? settings.tensor_layout : settings.input_layout;

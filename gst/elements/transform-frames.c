@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "frame/error.h"
+#include "error.h"
 
 static void
 end_frame (GstVkfTransform *self)
@@ -92,7 +92,7 @@ vkf_transform_submit_input (GstBaseTransform *base, gboolean is_discont, GstBuff
   gboolean postponed;
   GstFlowReturn flow;
 
-  if (vkf_stream_has_failed (self->stream) || !follow_changes (self, buffer, &error)) {
+  if (vkf_client_has_failed (self->client) || !follow_changes (self, buffer, &error)) {
     gst_buffer_unref (buffer);
     return GST_PAD_IS_FLUSHING (base->srcpad) ? GST_FLOW_FLUSHING
                                               : vkf_transform_fail (self, error);
@@ -259,7 +259,7 @@ vkf_transform_run_chain (
     return FALSE;
 
   call.dst = vkf_transform_storage (self, *output, 0);
-  vkf_job_begin (&job, self->stream);
+  vkf_job_begin (&job, self->client);
   vkf_job_hold_buffer (&job, self->frame.input.buffer);
   vkf_chain_record (chain, &job, &call);
   vkf_job_deliver (&job, call.dst);

@@ -3,7 +3,7 @@
  */
 #include "transform-private.h"
 
-#include "gpu/pool.h"
+#include "memory/pool.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
@@ -48,9 +48,9 @@ vkf_transform_propose_allocation (GstVkfTransform *self, GstQuery *query)
   }
 
   /* Decoders read their own frames back, which uncached memory makes far slower than a copy. */
-  if (!vkf_device_has_cached_memory (self->stream->device))
+  if (!vkf_device_has_cached_memory (self->client->device))
     return TRUE;
-  allocator = vkf_allocator_new (self->stream, VKF_SIDE_HOST);
+  allocator = vkf_allocator_new (self->client, VKF_ON_HOST);
   if (needs_pool)
     pool = vkf_pool_new (
         allocator, caps, vkf_frame_info_buffer_bytes (&info), second_tensor_bytes (&info));
@@ -104,7 +104,7 @@ vkf_transform_new_output (GstVkfTransform *self)
 
   if (!self->pool) {
     g_autoptr (GstAllocator) allocator = vkf_allocator_new (
-        self->stream, self->target == VKF_TARGET_DEVICE ? VKF_SIDE_DEVICE : VKF_SIDE_HOST);
+        self->client, self->target == VKF_TARGET_DEVICE ? VKF_ON_DEVICE : VKF_ON_HOST);
 
     self->pool = vkf_pool_new (allocator, NULL, vkf_frame_info_buffer_bytes (&self->out),
         second_tensor_bytes (&self->out));
@@ -117,5 +117,5 @@ vkf_transform_new_output (GstVkfTransform *self)
 VkfStorage *
 vkf_transform_storage (GstVkfTransform *self, GstBuffer *buffer, guint memory)
 {
-  return vkf_memory_get_storage (gst_buffer_peek_memory (buffer, memory), self->stream->device);
+  return vkf_memory_get_storage (gst_buffer_peek_memory (buffer, memory), self->client->device);
 }

@@ -115,8 +115,8 @@ ensure_device (GstVkfTransform *self)
   gint index;
 
   g_object_get (self, "device-index", &index, NULL);
-  if (self->stream && index == self->opened_index && !vkf_stream_has_failed (self->stream) &&
-      !vkf_queue_has_failed (self->stream->device->queue))
+  if (self->client && index == self->opened_index && !vkf_client_has_failed (self->client) &&
+      !vkf_scheduler_has_failed (self->client->device->scheduler))
     return TRUE;
 
   device = vkf_device_acquire (index, &error);
@@ -124,8 +124,8 @@ ensure_device (GstVkfTransform *self)
     post_error (GST_OBJECT (self), error);
     return FALSE;
   }
-  g_clear_pointer (&self->stream, vkf_stream_unref);
-  self->stream = vkf_stream_new (device, GST_OBJECT (self), report_gpu_failure);
+  g_clear_pointer (&self->client, vkf_client_unref);
+  self->client = vkf_client_new (device, GST_OBJECT (self), report_gpu_failure);
   self->opened_index = index;
   set_device_name (self, device->adapter.properties.deviceName);
   vkf_device_unref (device);
@@ -142,7 +142,7 @@ change_state (GstElement *element, GstStateChange transition)
     return GST_STATE_CHANGE_FAILURE;
   result = GST_ELEMENT_CLASS (gst_vkf_transform_parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
-    g_clear_pointer (&self->stream, vkf_stream_unref);
+    g_clear_pointer (&self->client, vkf_client_unref);
     set_device_name (self, NULL);
   }
   return result;
@@ -155,7 +155,7 @@ start (GstBaseTransform *base)
 
   if (!ensure_device (self))
     return FALSE;
-  self->reader = vkf_reader_new (self->stream);
+  self->reader = vkf_reader_new (self->client);
   self->has_posted_error = FALSE;
   return TRUE;
 }
@@ -165,8 +165,8 @@ stop (GstBaseTransform *base)
 {
   GstVkfTransform *self = VKF_TRANSFORM (base);
 
-  if (self->stream)
-    vkf_stream_drain (self->stream);
+  if (self->client)
+    vkf_client_drain (self->client);
   vkf_transform_unplan (self);
   vkf_transform_drop_pool (self);
   g_clear_pointer (&self->reader, vkf_reader_free);
@@ -222,9 +222,9 @@ sink_event (GstBaseTransform *base, GstEvent *event)
       self->has_posted_error = FALSE;
       /* fall through */
     case GST_EVENT_EOS:
-      vkf_stream_drain (self->stream);
+      vkf_client_drain (self->client);
       /* Asking also waits for an error that another thread is just posting. */
-      if (vkf_stream_has_failed (self->stream))
+      if (vkf_client_has_failed (self->client))
         GST_DEBUG_OBJECT (self, "%s after a failure", GST_EVENT_TYPE_NAME (event));
       break;
     default:
@@ -273,7 +273,7 @@ query (GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
 
   /* Both ask for upstream's buffers back. */
   if (direction == GST_PAD_SINK && (type == GST_QUERY_DRAIN || type == GST_QUERY_ALLOCATION))
-    vkf_stream_drain (self->stream);
+    vkf_client_drain (self->client);
   if (direction == GST_PAD_SINK && type == GST_QUERY_ALLOCATION)
     return vkf_transform_propose_allocation (self, question);
   return vkf_base_transform_class ()->query (base, direction, question);

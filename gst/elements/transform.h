@@ -5,11 +5,11 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "frame/caps.h"
-#include "frame/fixate.h"
+#include "caps/caps.h"
+#include "caps/fixate.h"
+#include "exec/step.h"
 #include "metas.h"
 #include "settings.h"
-#include "step.h"
 
 #define VKF_TYPE_TRANSFORM (gst_vkf_transform_get_type ())
 #define VKF_TRANSFORM(object) \
@@ -47,7 +47,7 @@ typedef struct {
   gboolean is_streaming;
   gboolean is_cropped_by_meta;
 
-  VkfStream *stream;
+  VkfClient *client;
   VkfReader *reader;
   gint opened_index;
   gboolean has_posted_error;
@@ -84,7 +84,7 @@ typedef struct {
   gboolean is_inverse; /* undoes what another element did to a tensor's values */
   gint max_free_channels; /* of a tensor made from a tensor */
   /* As in VkfCapsRules, on VkfSettings */
-  void (*map_side) (gconstpointer settings, gboolean upstream, gint direction, VkfRange *range);
+  void (*map_length) (gconstpointer settings, gboolean upstream, gint direction, VkfRange *range);
 
   /* Optional: looks at each buffer first, and may set needs_update or is_mid_frame. */
   gboolean (*inspect) (GstVkfTransform *self, GstBuffer *buffer, GError **error);

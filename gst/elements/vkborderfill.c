@@ -2,7 +2,7 @@
  * vkborderfill: adds borders, or repaints a frame's own.
  */
 #include "elements.h"
-#include "frame/error.h"
+#include "error.h"
 #include "plan/border.h"
 #include "transform.h"
 
@@ -36,24 +36,24 @@ both_borders (const VkfSettings *settings, gint d)
 }
 
 static gint64
-output_side (const VkfSettings *settings, gint d, gint64 region_side)
+output_length (const VkfSettings *settings, gint d, gint64 region_length)
 {
   gint64 multiple = settings->fill.multiple;
 
   if (settings->fill.inside)
-    return region_side;
-  return (region_side + both_borders (settings, d) + multiple - 1) / multiple * multiple;
+    return region_length;
+  return (region_length + both_borders (settings, d) + multiple - 1) / multiple * multiple;
 }
 
 static gint
-to_side (gint64 length)
+to_length (gint64 length)
 {
   return (gint) CLAMP (length, 1, G_MAXINT);
 }
 
 /* A crop that does not fit rules nothing out here, so that it can be refused by name. */
 static void
-map_side (gconstpointer data, gboolean upstream, gint d, VkfRange *range)
+map_length (gconstpointer data, gboolean upstream, gint d, VkfRange *range)
 {
   const VkfSettings *settings = data;
   gint64 origin = settings->crop.origin[d], size = settings->crop.size[d];
@@ -62,14 +62,14 @@ map_side (gconstpointer data, gboolean upstream, gint d, VkfRange *range)
   gint64 shortest = (range->min - 1) / multiple * multiple + 1 - added;
 
   if (!upstream)
-    *range = (VkfRange){ to_side (output_side (settings, d, size ? size : range->min - origin)),
-      to_side (output_side (settings, d, size ? size : range->max - origin)) };
+    *range = (VkfRange){ to_length (output_length (settings, d, size ? size : range->min - origin)),
+      to_length (output_length (settings, d, size ? size : range->max - origin)) };
   else if (size)
     *range = (VkfRange){ 1, G_MAXINT };
   else
-    *range = (VkfRange){ shortest > 1 ? to_side (shortest + origin) : 1,
+    *range = (VkfRange){ shortest > 1 ? to_length (shortest + origin) : 1,
       range->max == G_MAXINT ? G_MAXINT
-                             : to_side (range->max / multiple * multiple - added + origin) };
+                             : to_length (range->max / multiple * multiple - added + origin) };
 }
 
 static gboolean
@@ -78,8 +78,8 @@ get_shape (GstVkfTransform *base, const VkfFormat *format, const GstStructure *a
 {
   const VkfSettings *settings = &base->settings;
   gint *size = shape->picture.size;
-  gint64 width = output_side (settings, VKF_X, size[VKF_X]);
-  gint64 height = output_side (settings, VKF_Y, size[VKF_Y]);
+  gint64 width = output_length (settings, VKF_X, size[VKF_X]);
+  gint64 height = output_length (settings, VKF_Y, size[VKF_Y]);
 
   if (settings->fill.inside &&
       (both_borders (settings, VKF_X) >= width || both_borders (settings, VKF_Y) >= height))
@@ -135,7 +135,7 @@ plan (GstVkfTransform *base, GError **error)
     return FALSE;
   passes = g_ptr_array_new ();
   g_ptr_array_add (passes, pass);
-  self->copy = vkf_chain_new (base->stream, passes, base->target);
+  self->copy = vkf_chain_new (base->client, passes, base->target);
   return self->copy != NULL;
 }
 
@@ -173,13 +173,13 @@ repaint (GstVkBorderFill *self, VkfStorage *storage, GError **error)
   VkfJob job;
 
   if (!self->repaint)
-    self->repaint = vkf_step_new (base->stream, plan_pass (self, error), VKF_TARGET_IN_PLACE);
+    self->repaint = vkf_step_new (base->client, plan_pass (self, error), VKF_TARGET_IN_PLACE);
   if (!self->repaint)
     return FALSE;
 
   /* The job holds no reference to the buffer, which goes downstream and must stay writable. */
   vkf_border_strips (base->out.size, self->picture.dst, strips);
-  vkf_job_begin (&job, base->stream);
+  vkf_job_begin (&job, base->client);
   for (gsize i = 0; i < G_N_ELEMENTS (strips); i++) {
     call.rect = strips[i];
     if (call.rect.size[VKF_X] > 0 && call.rect.size[VKF_Y] > 0)
@@ -237,7 +237,7 @@ gst_vk_border_fill_class_init (GstVkBorderFillClass *klass)
       VKF_AUTHOR);
 
   klass->keeps_stream = klass->keeps_pixel_aspect = TRUE;
-  klass->map_side = map_side;
+  klass->map_length = map_length;
   klass->get_shape = get_shape;
   klass->place = place;
   klass->plan = plan;

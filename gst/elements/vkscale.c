@@ -97,7 +97,7 @@ plan (GstVkfTransform *base, GError **error)
 {
   GstVkScale *self = (GstVkScale *) base;
 
-  self->chain = vkf_chain_new (base->stream,
+  self->chain = vkf_chain_new (base->client,
       vkf_plan_scale (&base->in, &base->out, &base->geometry, base->framing.interlaced,
           &base->settings.scale.scaling, &base->settings.border, error),
       base->target);

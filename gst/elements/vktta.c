@@ -2,7 +2,7 @@
  * vktta: cuts padded tiles, in up to eight orientations.
  */
 #include "elements.h"
-#include "gpu/pool.h"
+#include "memory/pool.h"
 #include "plan/tta.h"
 #include "tile-meta.h"
 #include "transform.h"
@@ -110,17 +110,17 @@ describe_scheme (const GstVkfTransform *base, VkfTileScheme *scheme, GError **er
 static gboolean
 plan_alpha (GstVkTta *self, const VkfTileSource *source, GError **error)
 {
-  VkfStream *stream = self->parent.stream;
+  VkfClient *client = self->parent.client;
   g_autoptr (GstAllocator) allocator = NULL;
 
-  self->cut_alpha = vkf_step_new (stream,
+  self->cut_alpha = vkf_step_new (client,
       vkf_plan_cut_alpha (source, &self->meta.scheme.tiling, self->meta.scheme.alpha_type, error),
       VKF_TARGET_DEVICE);
   if (!self->cut_alpha)
     return FALSE;
 
   /* It goes around the model, so the host seldom looks at it. */
-  allocator = vkf_allocator_new (stream, VKF_SIDE_DEVICE);
+  allocator = vkf_allocator_new (client, VKF_ON_DEVICE);
   self->alpha_pool =
       vkf_pool_new (allocator, NULL, vkf_frame_info_bytes (&self->cut_alpha->pass->dst), 0);
   return gst_buffer_pool_set_active (self->alpha_pool, TRUE);
@@ -150,7 +150,7 @@ plan (GstVkfTransform *base, GError **error)
     if (transposed && dst.n_transposed)
       vkf_frame_info_get_transposed (&base->out, &dst);
     self->cut[transposed] = vkf_step_new (
-        base->stream, vkf_plan_cut (&source, tiling, &dst, variants, error), base->target);
+        base->client, vkf_plan_cut (&source, tiling, &dst, variants, error), base->target);
     if (!self->cut[transposed])
       return FALSE;
   }
@@ -278,7 +278,7 @@ cut_buffers (GstVkTta *self, guint first, guint count)
       return FALSE;
   }
 
-  vkf_job_begin (&job, base->stream);
+  vkf_job_begin (&job, base->client);
   vkf_job_hold_buffer (&job, base->frame.input.buffer);
   for (guint i = 0; i < count; i++) {
     record_variants (self, &job, &metas[i], buffers[i]);

@@ -3,7 +3,7 @@
  */
 #include "assembly.h"
 #include "elements.h"
-#include "frame/error.h"
+#include "error.h"
 #include "transform.h"
 
 #define GST_CAT_DEFAULT vkf_debug
@@ -200,7 +200,7 @@ plan (GstVkfTransform *base, GError **error)
   self->plan.out = base->out;
   if (!vkf_tensor_values_apply (&self->plan.scheme.values, &self->plan.source, 0, error))
     return FALSE;
-  self->assembly = vkf_assembly_new (base->stream, &self->plan);
+  self->assembly = vkf_assembly_new (base->client, &self->plan);
   return TRUE;
 }
 

@@ -65,7 +65,7 @@ find_queue_families (VkfAdapter *adapter)
 {
   const VkQueueFlags busy = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT;
   g_autofree VkQueueFamilyProperties *families = NULL;
-  guint32 count = 0, *compute = &adapter->families[VKF_LANE_MAIN];
+  guint32 count = 0, *compute = &adapter->families[VKF_QUEUE_MAIN];
 
   vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, NULL);
   families = g_new0 (VkQueueFamilyProperties, count);
@@ -75,10 +75,10 @@ find_queue_families (VkfAdapter *adapter)
     return FALSE;
 
   adapter->timestamp_bits = families[*compute].timestampValidBits;
-  adapter->families[VKF_LANE_UPLOAD] = *compute;
+  adapter->families[VKF_QUEUE_UPLOAD] = *compute;
   adapter->n_families = 1 +
       find_family (
-          families, count, VK_QUEUE_TRANSFER_BIT, busy, &adapter->families[VKF_LANE_UPLOAD]);
+          families, count, VK_QUEUE_TRANSFER_BIT, busy, &adapter->families[VKF_QUEUE_UPLOAD]);
   return TRUE;
 }
 
@@ -190,7 +190,7 @@ vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError *
 {
   const gchar *extension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
   const gfloat priority = 1;
-  VkDeviceQueueCreateInfo queues[VKF_N_LANES];
+  VkDeviceQueueCreateInfo queues[VKF_N_QUEUES];
   VkPhysicalDeviceVulkan12Features v12 = {
     .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
     .storageBuffer8BitAccess = VK_TRUE,
@@ -211,7 +211,7 @@ vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError *
     .ppEnabledExtensionNames = &extension,
   };
 
-  for (gint lane = 0; lane < VKF_N_LANES; lane++)
+  for (gint lane = 0; lane < VKF_N_QUEUES; lane++)
     queues[lane] = (VkDeviceQueueCreateInfo){
       .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
       .queueFamilyIndex = adapter->families[lane],

@@ -7,10 +7,10 @@
 
 /* Large uploads have a queue of their own, so that they run beside the previous frame's work. */
 typedef enum {
-  VKF_LANE_MAIN,
-  VKF_LANE_UPLOAD,
-  VKF_N_LANES
-} VkfLane;
+  VKF_QUEUE_MAIN,
+  VKF_QUEUE_UPLOAD,
+  VKF_N_QUEUES
+} VkfQueueRole;
 
 typedef struct {
   VkPhysicalDevice handle;
@@ -18,7 +18,7 @@ typedef struct {
   VkPhysicalDeviceProperties properties;
   VkDeviceSize max_allocation;
   VkDeviceSize import_alignment; /* 0 if host pointers cannot be imported */
-  guint32 families[VKF_N_LANES];
+  guint32 families[VKF_N_QUEUES];
   guint32 n_families; /* 1 if the lanes share a queue */
   guint32 timestamp_bits;
   const gchar *missing; /* a requirement that it does not meet */

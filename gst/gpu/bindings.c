@@ -64,7 +64,7 @@ vkf_bindings_new (
 {
   gsize table_bytes = tables->len * sizeof (gint32);
   gsize size = TABLES_OFFSET + MAX (table_bytes, sizeof (gint32));
-  VkfBlock *block = vkf_block_new (device, VKF_SIDE_HOST, size, error);
+  VkfBlock *block = vkf_block_new (device, VKF_ON_HOST, size, error);
   VkfBindings *self;
 
   if (!block)

@@ -39,20 +39,20 @@ gboolean
 vkf_device_is_unified (const VkfDevice *device)
 {
   return !is_discrete (device) &&
-      (type_flags (device->heaps, device->heaps->types[VKF_SIDE_HOST]) &
+      (type_flags (device->heaps, device->heaps->types[VKF_ON_HOST]) &
           VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
 }
 
 gboolean
 vkf_device_has_cached_memory (const VkfDevice *device)
 {
-  return (type_flags (device->heaps, device->heaps->types[VKF_SIDE_HOST]) &
+  return (type_flags (device->heaps, device->heaps->types[VKF_ON_HOST]) &
              VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0;
 }
 
 /* 0 if a type cannot serve the side */
 static gint
-rate_type (const VkfDevice *device, VkMemoryPropertyFlags flags, VkfSide side)
+rate_type (const VkfDevice *device, VkMemoryPropertyFlags flags, VkfLocation side)
 {
   const VkMemoryPropertyFlags ordinary = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT |
       VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
@@ -62,7 +62,7 @@ rate_type (const VkfDevice *device, VkMemoryPropertyFlags flags, VkfSide side)
 
   if (flags & ~ordinary)
     return 0;
-  if (side == VKF_SIDE_DEVICE)
+  if (side == VKF_ON_DEVICE)
     return 1 + 2 * local + !visible;
   /* What a discrete GPU shows of its own memory is scarce, and slow for the CPU. */
   return visible *
@@ -113,7 +113,7 @@ vkf_heaps_new (VkfDevice *device, GError **error)
   heaps = g_new0 (VkfHeaps, 1);
   g_mutex_init (&heaps->lock);
   vkGetPhysicalDeviceMemoryProperties (device->adapter.handle, &heaps->properties);
-  for (VkfSide side = VKF_SIDE_HOST; side <= VKF_SIDE_DEVICE; side++) {
+  for (VkfLocation side = VKF_ON_HOST; side <= VKF_ON_DEVICE; side++) {
     gint best = 0;
 
     for (guint32 type = 0; type < heaps->properties.memoryTypeCount; type++) {
@@ -166,7 +166,7 @@ vkf_heaps_free (VkfHeaps *heaps)
 }
 
 static VkfBlock *
-take_from_cache (VkfHeaps *heaps, VkfSide side, VkDeviceSize size)
+take_from_cache (VkfHeaps *heaps, VkfLocation side, VkDeviceSize size)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heaps->lock);
 
@@ -227,7 +227,7 @@ bind_memory (VkfBlock *block, guint32 type, VkDeviceSize size, const void *impor
 }
 
 static VkfBlock *
-allocate (VkfDevice *device, VkfSide side, VkDeviceSize size, GError **error)
+allocate (VkfDevice *device, VkfLocation side, VkDeviceSize size, GError **error)
 {
   VkfBlock *block = g_new (VkfBlock, 1);
   VkMemoryRequirements requirements;
@@ -239,13 +239,13 @@ allocate (VkfDevice *device, VkfSide side, VkDeviceSize size, GError **error)
   vkGetBufferMemoryRequirements (device->handle, block->buffer, &requirements);
   if (!bind_memory (block, device->heaps->types[side], requirements.size, NULL, error))
     goto failed;
-  if (side == VKF_SIDE_HOST &&
+  if (side == VKF_ON_HOST &&
       !VKF_CALL (error, vkMapMemory, device->handle, block->memory, 0, VK_WHOLE_SIZE, 0, &data))
     goto failed;
 
   block->data = data;
   GST_LOG ("allocate %" G_GUINT64_FORMAT " bytes on the %s", (guint64) size,
-      side == VKF_SIDE_HOST ? "host" : "device");
+      side == VKF_ON_HOST ? "host" : "device");
   return block;
 
 failed:
@@ -262,7 +262,7 @@ hand_out (VkfBlock *block)
 }
 
 VkfBlock *
-vkf_block_new (VkfDevice *device, VkfSide side, gsize size, GError **error)
+vkf_block_new (VkfDevice *device, VkfLocation side, gsize size, GError **error)
 {
   VkDeviceSize rounded = GST_ROUND_UP_N ((VkDeviceSize) MAX (size, 1), (VkDeviceSize) GRANULE);
   VkfBlock *block = take_from_cache (device->heaps, side, rounded);

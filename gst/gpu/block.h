@@ -6,9 +6,9 @@
 #include "device.h"
 
 typedef enum {
-  VKF_SIDE_HOST,
-  VKF_SIDE_DEVICE
-} VkfSide;
+  VKF_ON_HOST,
+  VKF_ON_DEVICE
+} VkfLocation;
 
 /* A point in the queue's work */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
   gatomicrefcount references;
   VkfDevice *device;
-  VkfSide side;
+  VkfLocation side;
   gboolean imported;
   gboolean coherent;
 
@@ -42,7 +42,7 @@ gboolean vkf_device_is_unified (const VkfDevice *device);
 /* Whether the CPU reads the host side at full speed */
 gboolean vkf_device_has_cached_memory (const VkfDevice *device);
 
-VkfBlock *vkf_block_new (VkfDevice *device, VkfSide side, gsize size, GError **error);
+VkfBlock *vkf_block_new (VkfDevice *device, VkfLocation side, gsize size, GError **error);
 /* Covers the pages that the range touches, from the block's `data` on. NULL if the driver refuses.
  */
 VkfBlock *vkf_block_import (VkfDevice *device, gpointer data, gsize size);

@@ -5,7 +5,7 @@
 
 #include "block.h"
 #include "pipeline.h"
-#include "queue.h"
+#include "scheduler.h"
 
 #define GST_CAT_DEFAULT vkf_device_debug
 
@@ -21,7 +21,7 @@ static VkInstance first_instance;
 static void
 device_free (VkfDevice *device)
 {
-  g_clear_pointer (&device->queue, vkf_queue_free);
+  g_clear_pointer (&device->scheduler, vkf_scheduler_free);
   g_clear_pointer (&device->pipelines, vkf_pipelines_free);
   g_clear_pointer (&device->heaps, vkf_heaps_free);
   if (device->handle)
@@ -38,8 +38,8 @@ device_open (VkfDevice *device, GError **error)
     return FALSE;
   device->heaps = vkf_heaps_new (device, error);
   device->pipelines = device->heaps ? vkf_pipelines_new (device->handle, error) : NULL;
-  device->queue = device->pipelines ? vkf_queue_new (device, error) : NULL;
-  return device->queue != NULL;
+  device->scheduler = device->pipelines ? vkf_scheduler_new (device, error) : NULL;
+  return device->scheduler != NULL;
 }
 
 static VkfDevice *
@@ -51,7 +51,7 @@ find_working_device (gint index)
     VkfDevice *device = item->data;
 
     if ((index < 0 ? device->is_default : device->adapter.index == index) &&
-        !vkf_queue_has_failed (device->queue)) {
+        !vkf_scheduler_has_failed (device->scheduler)) {
       device->references++;
       return device;
     }

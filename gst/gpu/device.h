@@ -7,7 +7,7 @@
 
 typedef struct VkfHeaps VkfHeaps;
 typedef struct VkfPipelines VkfPipelines;
-typedef struct VkfQueue VkfQueue;
+typedef struct VkfScheduler VkfScheduler;
 
 typedef struct {
   gint references;
@@ -20,7 +20,7 @@ typedef struct {
 
   VkfHeaps *heaps;
   VkfPipelines *pipelines;
-  VkfQueue *queue;
+  VkfScheduler *scheduler;
 } VkfDevice;
 
 /* A device that has failed is never handed out again. */

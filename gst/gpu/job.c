@@ -29,30 +29,30 @@ vkf_storage_init (VkfStorage *storage, VkfBlock *block, gsize size)
 void
 vkf_storage_clear (VkfStorage *storage)
 {
-  g_clear_pointer (&storage->blocks[VKF_SIDE_HOST], vkf_block_unref);
-  g_clear_pointer (&storage->blocks[VKF_SIDE_DEVICE], vkf_block_unref);
+  g_clear_pointer (&storage->blocks[VKF_ON_HOST], vkf_block_unref);
+  g_clear_pointer (&storage->blocks[VKF_ON_DEVICE], vkf_block_unref);
 }
 
 static void
-open_job (VkfJob *job, VkfStream *stream)
+open_job (VkfJob *job, VkfClient *client)
 {
-  VkfQueue *queue = stream->device->queue;
+  VkfScheduler *queue = client->device->scheduler;
 
-  *job = (VkfJob){ .device = stream->device, .stream = stream };
-  job->batch = vkf_queue_open_batch (queue, stream, &job->error);
+  *job = (VkfJob){ .device = client->device, .client = client };
+  job->batch = vkf_scheduler_open_batch (queue, client, &job->error);
   if (!job->batch)
     return;
-  job->commands = vkf_queue_begin_commands (queue, job->batch, VKF_LANE_MAIN, &job->error);
+  job->commands = vkf_scheduler_begin_commands (queue, job->batch, VKF_QUEUE_MAIN, &job->error);
   if (job->commands && job->batch->timestamps)
     vkCmdResetQueryPool (job->commands, job->batch->timestamps, 0, VKF_MAX_TIMESTAMPS);
 }
 
 void
-vkf_job_begin (VkfJob *job, VkfStream *stream)
+vkf_job_begin (VkfJob *job, VkfClient *client)
 {
-  vkf_queue_lock (stream->device->queue);
-  vkf_queue_throttle (stream->device->queue, stream, MAX_JOBS_IN_FLIGHT - 1);
-  open_job (job, stream);
+  vkf_scheduler_lock (client->device->scheduler);
+  vkf_scheduler_throttle (client->device->scheduler, client, MAX_JOBS_IN_FLIGHT - 1);
+  open_job (job, client);
 }
 
 /* Timestamps come in pairs, around each run of dispatches. */
@@ -82,8 +82,8 @@ submit_recorded (VkfJob *job)
     vkCmdPipelineBarrier (job->commands,
         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
         VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
-  vkf_queue_submit_commands (
-      job->device->queue, job->batch, job->commands, TRUE, job->error ? NULL : &job->error);
+  vkf_scheduler_submit_commands (
+      job->device->scheduler, job->batch, job->commands, TRUE, job->error ? NULL : &job->error);
 }
 
 gboolean
@@ -91,12 +91,12 @@ vkf_job_submit (VkfJob *job)
 {
   submit_recorded (job);
   if (job->batch)
-    vkf_queue_close_batch (job->device->queue, job->batch);
-  vkf_queue_unlock (job->device->queue);
+    vkf_scheduler_close_batch (job->device->scheduler, job->batch);
+  vkf_scheduler_unlock (job->device->scheduler);
 
   if (!job->error)
     return TRUE;
-  vkf_stream_fail (job->stream, job->error);
+  vkf_client_fail (job->client, job->error);
   g_clear_error (&job->error);
   return FALSE;
 }
@@ -112,7 +112,7 @@ note_uses (VkfJob *job, const VkfUse *uses, guint n_uses, VkfMoment now)
     block->last_use = now;
     if (uses[i].writes) {
       block->last_write = now;
-      job->wrote_to_host |= block->side == VKF_SIDE_HOST;
+      job->wrote_to_host |= block->side == VKF_ON_HOST;
     }
   }
 }
@@ -127,22 +127,22 @@ must_follow (const VkfUse *use)
 static void
 order_command (VkfJob *job, const VkfUse *uses, guint n_uses)
 {
-  VkfQueue *queue = job->device->queue;
+  VkfScheduler *queue = job->device->scheduler;
 
   for (guint i = 0; i < n_uses; i++)
-    if (!uses[i].alongside && !vkf_queue_is_ordered_after (queue, must_follow (&uses[i])))
-      vkf_queue_record_barrier (queue, job->commands);
-  note_uses (job, uses, n_uses, vkf_queue_next_moment (queue, job->batch));
+    if (!uses[i].alongside && !vkf_scheduler_is_ordered_after (queue, must_follow (&uses[i])))
+      vkf_scheduler_record_barrier (queue, job->commands);
+  note_uses (job, uses, n_uses, vkf_scheduler_next_moment (queue, job->batch));
 }
 
 static VkfBlock *
-prepare_side (VkfJob *job, VkfStorage *storage, VkfSide side, gboolean writes)
+prepare_side (VkfJob *job, VkfStorage *storage, VkfLocation side, gboolean writes)
 {
   if (!job->error && !storage->blocks[side])
     storage->blocks[side] = vkf_block_new (job->device, side, storage->size, &job->error);
   if (job->error)
     return NULL;
-  if (side == VKF_SIDE_DEVICE)
+  if (side == VKF_ON_DEVICE)
     return storage->blocks[side];
 
   /* A decoder keeps its frames mapped, and may write to them again between uses. */
@@ -152,16 +152,16 @@ prepare_side (VkfJob *job, VkfStorage *storage, VkfSide side, gboolean writes)
   storage->uninvalidated |= writes;
   if (storage->is_frame && !vkf_device_is_unified (job->device))
     GST_LOG ("%s %" G_GSIZE_FORMAT " bytes for %s", writes ? "download" : "upload", storage->size,
-        job->stream->name);
+        job->client->name);
   return storage->blocks[side];
 }
 
 static void
-copy_to_side (VkfJob *job, VkfStorage *storage, VkfSide side)
+copy_to_side (VkfJob *job, VkfStorage *storage, VkfLocation side)
 {
   const VkBufferCopy everything = { storage->start, storage->start,
     storage->size - storage->start };
-  VkfQueue *queue = job->device->queue;
+  VkfScheduler *queue = job->device->scheduler;
   VkfUse uses[] = { { NULL, TRUE }, { NULL, FALSE } };
   VkCommandBuffer commands = job->commands;
   guint64 after;
@@ -174,12 +174,12 @@ copy_to_side (VkfJob *job, VkfStorage *storage, VkfSide side)
     return;
 
   after = MAX (must_follow (&uses[0]).ticket, must_follow (&uses[1]).ticket);
-  if (side == VKF_SIDE_DEVICE && storage->size >= MIN_BYTES_FOR_UPLOAD_LANE &&
+  if (side == VKF_ON_DEVICE && storage->size >= MIN_BYTES_FOR_UPLOAD_LANE &&
       after < job->batch->ticket) {
     /* Semaphores order this lane; a barrier is still owed to earlier readers of the source. */
     note_uses (job, uses, G_N_ELEMENTS (uses),
         (VkfMoment){ job->batch->ticket, uses[1].block->last_use.command });
-    commands = vkf_queue_begin_commands (queue, job->batch, VKF_LANE_UPLOAD, &job->error);
+    commands = vkf_scheduler_begin_commands (queue, job->batch, VKF_QUEUE_UPLOAD, &job->error);
   } else {
     time_kernels (job, FALSE);
     order_command (job, uses, G_N_ELEMENTS (uses));
@@ -188,27 +188,28 @@ copy_to_side (VkfJob *job, VkfStorage *storage, VkfSide side)
   if (commands)
     vkCmdCopyBuffer (commands, uses[1].block->buffer, uses[0].block->buffer, 1, &everything);
   storage->valid[side] = commands &&
-      (commands == job->commands || vkf_queue_submit_upload (queue, commands, after, &job->error));
+      (commands == job->commands ||
+          vkf_scheduler_submit_upload (queue, commands, after, &job->error));
 }
 
-static VkfSide
+static VkfLocation
 choose_side (const VkfJob *job, const VkfStorage *storage, VkfAccess access)
 {
   if (vkf_device_is_unified (job->device))
-    return VKF_SIDE_HOST;
-  if (!(access & VKF_ACCESS_ACROSS_LINK) || storage->home == VKF_SIDE_DEVICE)
-    return VKF_SIDE_DEVICE;
+    return VKF_ON_HOST;
+  if (!(access & VKF_ACCESS_OVER_PCIE) || storage->home == VKF_ON_DEVICE)
+    return VKF_ON_DEVICE;
   if (!(access & VKF_ACCESS_READ))
-    return VKF_SIDE_HOST;
+    return VKF_ON_HOST;
   if (access & VKF_ACCESS_WRITE)
-    return storage->valid[VKF_SIDE_HOST] ? VKF_SIDE_HOST : VKF_SIDE_DEVICE;
-  return storage->valid[VKF_SIDE_DEVICE] ? VKF_SIDE_DEVICE : VKF_SIDE_HOST;
+    return storage->valid[VKF_ON_HOST] ? VKF_ON_HOST : VKF_ON_DEVICE;
+  return storage->valid[VKF_ON_DEVICE] ? VKF_ON_DEVICE : VKF_ON_HOST;
 }
 
 VkfBlock *
 vkf_job_use (VkfJob *job, VkfStorage *storage, VkfAccess access)
 {
-  VkfSide side = choose_side (job, storage, access);
+  VkfLocation side = choose_side (job, storage, access);
   VkfUse use = { NULL, (access & VKF_ACCESS_WRITE) != 0, (access & VKF_ACCESS_ALONGSIDE) != 0 };
 
   g_assert (job->n_uses < VKF_MAX_USES);
@@ -248,10 +249,11 @@ vkf_job_hold_buffer (VkfJob *job, GstBuffer *buffer)
 static gboolean
 start_next_submission (VkfJob *job)
 {
-  VkfQueue *queue = job->device->queue;
+  VkfScheduler *queue = job->device->scheduler;
 
-  job->commands = vkf_queue_submit_commands (queue, job->batch, job->commands, FALSE, &job->error)
-      ? vkf_queue_begin_commands (queue, job->batch, VKF_LANE_MAIN, &job->error)
+  job->commands =
+      vkf_scheduler_submit_commands (queue, job->batch, job->commands, FALSE, &job->error)
+      ? vkf_scheduler_begin_commands (queue, job->batch, VKF_QUEUE_MAIN, &job->error)
       : VK_NULL_HANDLE;
   return job->commands != VK_NULL_HANDLE;
 }
@@ -286,21 +288,21 @@ vkf_job_dispatch (VkfJob *job, const VkfDispatch *dispatch)
 
 /* Bypasses the completion thread, which may itself be the caller: it runs buffers' destructors. */
 gboolean
-vkf_storage_download (VkfStorage *storage, VkfStream *stream, GError **error)
+vkf_storage_download (VkfStorage *storage, VkfClient *client, GError **error)
 {
-  VkfQueue *queue = stream->device->queue;
+  VkfScheduler *queue = client->device->scheduler;
   VkfJob job = { 0 };
 
-  vkf_queue_lock (queue);
-  if (!storage->valid[VKF_SIDE_HOST]) {
-    open_job (&job, stream);
-    copy_to_side (&job, storage, VKF_SIDE_HOST);
+  vkf_scheduler_lock (queue);
+  if (!storage->valid[VKF_ON_HOST]) {
+    open_job (&job, client);
+    copy_to_side (&job, storage, VKF_ON_HOST);
     submit_recorded (&job);
   }
-  vkf_queue_unlock (queue);
+  vkf_scheduler_unlock (queue);
 
   if (job.batch)
-    vkf_queue_finish_batch (queue, job.batch, job.error ? NULL : &job.error);
+    vkf_scheduler_finish_batch (queue, job.batch, job.error ? NULL : &job.error);
   if (job.error)
     g_propagate_error (error, job.error);
   return !job.error;

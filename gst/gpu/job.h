@@ -4,11 +4,11 @@
 #pragma once
 
 #include "interface.h"
-#include "queue.h"
+#include "scheduler.h"
 
 /* The same bytes on the host, on the device, or on both. Guarded by the queue's lock. */
 typedef struct {
-  VkfSide home; /* where results are delivered */
+  VkfLocation home; /* where results are delivered */
   gsize start; /* bytes before it belong to someone else, on an imported page */
   gsize size; /* those included */
   VkfBlock *blocks[2]; /* by side; the one away from home is made when needed */
@@ -26,7 +26,7 @@ void vkf_storage_clear (VkfStorage *storage);
 typedef enum {
   VKF_ACCESS_READ = 1 << 0,
   VKF_ACCESS_WRITE = 1 << 1, /* without READ, earlier contents may be lost */
-  VKF_ACCESS_ACROSS_LINK = 1 << 2, /* the shader may reach into host memory instead of copying */
+  VKF_ACCESS_OVER_PCIE = 1 << 2, /* the shader may reach into host memory instead of copying */
   VKF_ACCESS_CLEAR = 1 << 3, /* bytes that are never written must be zero */
   VKF_ACCESS_ALONGSIDE = 1 << 4 /* the last dispatch wrote here too, but other bytes */
 } VkfAccess;
@@ -42,7 +42,7 @@ typedef struct {
 /* After a first error all calls do nothing, so only the end of a job needs checking. */
 typedef struct {
   VkfDevice *device;
-  VkfStream *stream;
+  VkfClient *client;
   VkfBatch *batch;
   VkCommandBuffer commands;
   GError *error;
@@ -51,9 +51,9 @@ typedef struct {
   guint n_uses;
 } VkfJob;
 
-/* Waits for room among the stream's jobs, and takes the queue's lock until the job ends. */
-void vkf_job_begin (VkfJob *job, VkfStream *stream);
-/* Does not wait. Errors go to the stream. */
+/* Waits for room among the client's jobs, and takes the queue's lock until the job ends. */
+void vkf_job_begin (VkfJob *job, VkfClient *client);
+/* Does not wait. Errors go to the client. */
 gboolean vkf_job_submit (VkfJob *job);
 
 /* Declares what the next dispatch does to `storage`, and returns the block to do it to. */
@@ -74,4 +74,4 @@ typedef struct {
 void vkf_job_dispatch (VkfJob *job, const VkfDispatch *dispatch);
 
 /* Copies the device side to the host and waits for that, unless it is there or on its way. */
-gboolean vkf_storage_download (VkfStorage *storage, VkfStream *stream, GError **error);
+gboolean vkf_storage_download (VkfStorage *storage, VkfClient *client, GError **error);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "frame/error.h"
+#include "error.h"
 
 gboolean
 vkf_crop_region (VkfRect visible, VkfRect crop, VkfRect *region, GError **error)
@@ -32,7 +32,7 @@ vkf_letterbox (const VkfPictureSize *in, const VkfPictureSize *out, const gint s
   VkfRect picture = { 0 };
 
   for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gdouble fitting = rint (vkf_size_fitting_side (in, out, d));
+    gdouble fitting = rint (vkf_fitting_length (in, out, d));
 
     picture.size[d] = (gint) CLAMP (fitting, 1, out->size[d]);
     if (anchor == VKF_ANCHOR_CENTER)

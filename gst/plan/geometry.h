@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "frame/size.h"
+#include "caps/size.h"
 
 typedef enum {
   VKF_ANCHOR_CENTER,

@@ -61,7 +61,7 @@ vkf_padding_make_taps (const VkfPaddedAxis *axis, VkfGrid src, VkfGrid dst)
   VkfTaps *taps = vkf_taps_new ((axis->picture_origin + axis->picture_size - 1) >> src.shift);
   gint direction = axis->reversed ? -1 : 1;
 
-  taps->entry_step = 1 << dst.shift;
+  taps->entry_spacing = 1 << dst.shift;
   for (gint u = 0; u < axis->length; u++) {
     /* The pixels that this sample covers: one and the same unless it is subsampled */
     gint a = axis->start - axis->picture_origin + direction * u;

@@ -3,7 +3,7 @@
  */
 #include "pass.h"
 
-#include "frame/error.h"
+#include "error.h"
 #include "workgroup.h"
 
 /* The least maxStorageBufferRange */
@@ -190,7 +190,7 @@ write_tables (VkfPass *pass, const VkfRecipe *recipe, gint pair, gint direction,
     if (!taps)
       continue;
     *axis = (VkfAxis){ (gint) pass->tables->len, (gint) taps->windows->len, count, taps->last,
-      taps->entry_step, taps->tap_step };
+      taps->entry_spacing, taps->tap_step };
     fits = fits &&
         axis->offset + (gint64) axis->entries * (VKF_ROW_WEIGHTS + count) <= MAX_TABLE_BYTES / 4;
     if (lines)
@@ -200,7 +200,7 @@ write_tables (VkfPass *pass, const VkfRecipe *recipe, gint pair, gint direction,
   }
 
   if (count > 0)
-    pass->specs[VKF_SPEC_TAPS] |= (lines ? VKF_TAPS_LINE : MIN (count, VKF_TAPS_BLOCKS))
+    pass->specs[VKF_SPEC_TAPS] |= (lines ? VKF_TAPS_LINE : MIN (count, VKF_TAPS_ROUNDS))
         << (8 * pair + 4 * direction);
   return fits ||
       vkf_refuse_settings (

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "frame/color.h"
+#include "color/conversion.h"
 #include "taps.h"
 
 typedef enum {

@@ -109,7 +109,7 @@ add_filter_passes (GPtrArray *passes, VkfRecipe *recipe, GError **error)
     return add_pass (passes, VKF_KERNEL_REMAP, recipe, error);
   if (vkf_recipe_fits_scale_kernel (recipe))
     return add_pass (passes, VKF_KERNEL_SCALE, recipe, error);
-  if (MIN (across, down) < VKF_TAPS_BLOCKS)
+  if (MIN (across, down) < VKF_TAPS_ROUNDS)
     return add_pass (passes, VKF_KERNEL_REMAP, recipe, error);
   return add_pass_for_each_axis (passes, recipe, error);
 }

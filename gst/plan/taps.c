@@ -17,7 +17,7 @@ vkf_taps_new (gint last)
   *taps = (VkfTaps){
     .windows = g_array_new (FALSE, FALSE, sizeof (VkfWindow)),
     .weights = g_array_new (FALSE, FALSE, sizeof (gfloat)),
-    .entry_step = 1,
+    .entry_spacing = 1,
     .tap_step = 1,
     .last = last,
   };

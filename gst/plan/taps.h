@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "frame/info.h"
+#include "format/info.h"
 
 /* The samples of one grid along one axis */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
   GArray *windows; /* of VkfWindow, one an entry */
   GArray *weights; /* of gfloat; a window's add up to 1 */
-  gint entry_step;
+  gint entry_spacing;
   gint tap_step;
   gint last; /* source index */
 } VkfTaps;

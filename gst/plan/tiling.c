@@ -3,7 +3,7 @@
  */
 #include "tiling.h"
 
-#include "frame/error.h"
+#include "error.h"
 
 gboolean
 vkf_tiling_init (VkfTiling *tiling, const gint region_size[2], const gint tile_size[2],
@@ -18,9 +18,9 @@ vkf_tiling_init (VkfTiling *tiling, const gint region_size[2], const gint tile_s
   *tiling = (VkfTiling){ .padding = padding, .variants = variants };
   for (gint d = VKF_X; d <= VKF_Y; d++) {
     tiling->region_size[d] = region_size[d];
-    tiling->step[d] = tile_size[d] ? tile_size[d] : region_size[d];
-    tiling->count[d] = (region_size[d] - 1) / tiling->step[d] + 1;
-    padded[d] = tiling->step[d] + 2 * (gint64) padding;
+    tiling->core[d] = tile_size[d] ? tile_size[d] : region_size[d];
+    tiling->count[d] = (region_size[d] - 1) / tiling->core[d] + 1;
+    padded[d] = tiling->core[d] + 2 * (gint64) padding;
   }
   if (one_size && transposed > 0 && transposed < vkf_variants_count (variants))
     padded[VKF_X] = padded[VKF_Y] = MAX (padded[VKF_X], padded[VKF_Y]);
@@ -45,10 +45,10 @@ vkf_tiling_rect (const VkfTiling *tiling, gint tile, gint factor)
   VkfRect rect;
 
   for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gint origin = index[d] * tiling->step[d];
+    gint origin = index[d] * tiling->core[d];
 
     rect.origin[d] = origin * factor;
-    rect.size[d] = MIN (tiling->step[d], tiling->region_size[d] - origin) * factor;
+    rect.size[d] = MIN (tiling->core[d], tiling->region_size[d] - origin) * factor;
   }
   return rect;
 }

@@ -3,13 +3,13 @@
  */
 #pragma once
 
-#include "frame/info.h"
+#include "format/info.h"
 
 #define VKF_ALL_VARIANTS ((1U << VKF_N_VARIANTS) - 1)
 
 typedef struct {
   gint region_size[2];
-  gint step[2]; /* a tile without padding */
+  gint core[2]; /* a tile without padding */
   gint padded[2]; /* a tile as it is sent, upright */
   gint count[2];
   gint padding;

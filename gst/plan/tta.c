@@ -9,7 +9,7 @@
 static gint
 covered_length (const VkfTiling *tiling, gint d)
 {
-  return (tiling->count[d] - 1) * tiling->step[d] + tiling->padded[d];
+  return (tiling->count[d] - 1) * tiling->core[d] + tiling->padded[d];
 }
 
 static void
@@ -107,7 +107,7 @@ vkf_plan_cut_alpha (const VkfTileSource *source, const VkfTiling *tiling, gint t
   VkfFrameInfo src = *source->info, dst;
   VkfTiling unpadded = *tiling;
 
-  if (!vkf_tile_alpha_info (&src, type, tiling->step, &dst, error))
+  if (!vkf_tile_alpha_info (&src, type, tiling->core, &dst, error))
     return NULL;
 
   /* Floats are stored unscaled, so the change of range is made on the way in. */
@@ -142,7 +142,7 @@ vkf_plan_merge (const VkfFrameInfo *tiles, const VkfTiling *tiling, gint factor,
       gint size = tiling->padded[d] * factor;
 
       axes[d] = (VkfPaddedAxis){ VKF_PADDING_REPLICATE, 0, size,
-        reversed ? size - 1 - padding : padding, reversed, tiling->step[d] * factor };
+        reversed ? size - 1 - padding : padding, reversed, tiling->core[d] * factor };
     }
     vkf_recipe_add_padded_taps (&recipe, variant, transposed, axes);
   }

@@ -87,17 +87,17 @@ vkf_recipe_fits_scale_kernel (const VkfRecipe *recipe)
 static void
 set_tile (VkfPass *pass, Tile tile)
 {
-  pass->specs[VKF_SPEC_TILE_WIDTH] = tile.width;
-  pass->specs[VKF_SPEC_TILE_HEIGHT] = tile.height;
-  pass->specs[VKF_SPEC_TILE_PITCH] = tile.width;
+  pass->specs[VKF_SPEC_CHUNK_WIDTH] = tile.width;
+  pass->specs[VKF_SPEC_CHUNK_HEIGHT] = tile.height;
+  pass->specs[VKF_SPEC_CHUNK_STRIDE] = tile.width;
 }
 
 static void
 shape_remap (VkfPass *pass, const VkfRecipe *recipe)
 {
   const VkfFormat *src = &recipe->src.format;
-  gboolean long_loops = vkf_recipe_max_taps (recipe, VKF_X) >= VKF_TAPS_BLOCKS ||
-      vkf_recipe_max_taps (recipe, VKF_Y) >= VKF_TAPS_BLOCKS;
+  gboolean long_loops = vkf_recipe_max_taps (recipe, VKF_X) >= VKF_TAPS_ROUNDS ||
+      vkf_recipe_max_taps (recipe, VKF_Y) >= VKF_TAPS_ROUNDS;
 
   set_tile (pass, long_loops ? (Tile){ 64, 2 } : (Tile){ 128, 4 });
   pass->reads_whole_words = pass->taps_per_pixel <= 4 && !recipe->n_transposed &&
@@ -119,7 +119,7 @@ shape_tta (VkfPass *pass)
   if (layers * pitch * tile.height > SHARED_WORDS)
     tile.height /= 2;
   set_tile (pass, tile);
-  pass->specs[VKF_SPEC_TILE_PITCH] = pitch;
+  pass->specs[VKF_SPEC_CHUNK_STRIDE] = pitch;
   pass->specs[VKF_SPEC_SHARED_WORDS] = layers * pitch * tile.height;
 }
 
@@ -132,8 +132,8 @@ shape_merge (VkfPass *pass)
 
   set_tile (pass, tile);
   /* An odd pitch keeps a column out of one bank. */
-  pass->specs[VKF_SPEC_TILE_PITCH]++;
-  pass->specs[VKF_SPEC_SHARED_WORDS] = layers * pass->specs[VKF_SPEC_TILE_PITCH] * tile.height;
+  pass->specs[VKF_SPEC_CHUNK_STRIDE]++;
+  pass->specs[VKF_SPEC_SHARED_WORDS] = layers * pass->specs[VKF_SPEC_CHUNK_STRIDE] * tile.height;
 }
 
 /* Staging writes a grid's rows whole, so nothing else may lie between its samples. */
@@ -189,7 +189,7 @@ size_lines (VkfPass *pass, gboolean in_software)
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++) {
     gint needed = pass->line_quads[pair];
     gint per_quad =
-        words_per_quad (&pass->src.format, &pass->dst.format, pair, specs[VKF_SPEC_TILE_HEIGHT]);
+        words_per_quad (&pass->src.format, &pass->dst.format, pair, specs[VKF_SPEC_CHUNK_HEIGHT]);
     gint quads = SHARED_WORDS / per_quad, batch = 1;
 
     if (needed == 0)
@@ -197,10 +197,10 @@ size_lines (VkfPass *pass, gboolean in_software)
     if (!in_software) {
       /* An odd multiple of 8 puts the four runs of a line in different banks. */
       quads = MIN (GST_ROUND_UP_16 (needed + 8) - 8, quads);
-      batch = MIN ((needed - 1) / VKF_LINE_THREADS + 1, VKF_MAX_BATCH);
+      batch = MIN ((needed - 1) / VKF_LINE_THREADS + 1, VKF_MAX_BURST);
     }
     specs[VKF_SPEC_LINE_QUADS + pair] = quads;
-    specs[VKF_SPEC_BATCHES] |= batch << (4 * pair);
+    specs[VKF_SPEC_BURSTS] |= batch << (4 * pair);
     specs[VKF_SPEC_SHARED_WORDS] = MAX (specs[VKF_SPEC_SHARED_WORDS], quads * per_quad);
   }
 }
@@ -210,7 +210,7 @@ vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route)
 {
   gint32 *specs = pass->specs;
   gboolean has_much_to_share = pass->kernel == VKF_KERNEL_TTA || pass->kernel == VKF_KERNEL_MERGE ||
-      specs[VKF_SPEC_TILE_HEIGHT] * VKF_LINE_THREADS >= LARGE_GROUP_SIZE;
+      specs[VKF_SPEC_CHUNK_HEIGHT] * VKF_LINE_THREADS >= LARGE_GROUP_SIZE;
 
   if (has_much_to_share && route->max_group_size >= LARGE_GROUP_SIZE && !route->in_software &&
       !route->reads_and_writes_across_link)
@@ -219,16 +219,16 @@ vkf_pass_fit_route (VkfPass *pass, const VkfRoute *route)
     shape_merge (pass);
   /* The link carries both ways at once only if writing starts long before all reads are made. */
   if (pass->kernel == VKF_KERNEL_REMAP && route->reads_and_writes_across_link)
-    specs[VKF_SPEC_TILE_HEIGHT] = 1 << pass->dst.format.subsampling[VKF_Y];
+    specs[VKF_SPEC_CHUNK_HEIGHT] = 1 << pass->dst.format.subsampling[VKF_Y];
   /* Pixels are unrolled, and a software driver takes long to compile each. */
   if (route->in_software && pass->kernel != VKF_KERNEL_MERGE)
-    specs[VKF_SPEC_TILE_HEIGHT] = MIN (specs[VKF_SPEC_TILE_HEIGHT], 2);
+    specs[VKF_SPEC_CHUNK_HEIGHT] = MIN (specs[VKF_SPEC_CHUNK_HEIGHT], 2);
   if (pass->kernel == VKF_KERNEL_SCALE)
     size_lines (pass, route->in_software);
   if (route->staged) {
     specs[VKF_SPEC_FLAGS] |= VKF_FLAG_STAGED;
     specs[VKF_SPEC_SHARED_WORDS] = MAX (specs[VKF_SPEC_SHARED_WORDS],
-        pass->staged_layers * specs[VKF_SPEC_TILE_PITCH] * specs[VKF_SPEC_TILE_HEIGHT]);
+        pass->staged_layers * specs[VKF_SPEC_CHUNK_STRIDE] * specs[VKF_SPEC_CHUNK_HEIGHT]);
   }
 }
 
@@ -237,6 +237,6 @@ vkf_pass_count_groups (const VkfPass *pass, const gint size[2], guint32 groups[2
 {
   const gint32 *specs = pass->specs;
 
-  groups[VKF_X] = (guint32) ((size[VKF_X] + pass->margin - 1) / specs[VKF_SPEC_TILE_WIDTH] + 1);
-  groups[VKF_Y] = (guint32) ((size[VKF_Y] - 1) / specs[VKF_SPEC_TILE_HEIGHT] + 1);
+  groups[VKF_X] = (guint32) ((size[VKF_X] + pass->margin - 1) / specs[VKF_SPEC_CHUNK_WIDTH] + 1);
+  groups[VKF_Y] = (guint32) ((size[VKF_Y] - 1) / specs[VKF_SPEC_CHUNK_HEIGHT] + 1);
 }

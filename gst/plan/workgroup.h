@@ -9,7 +9,7 @@
 static inline gint
 vkf_padded_tap_count (gint count)
 {
-  return count < VKF_TAPS_BLOCKS ? count : GST_ROUND_UP_4 (count);
+  return count < VKF_TAPS_ROUNDS ? count : GST_ROUND_UP_4 (count);
 }
 
 /* Whether VKF_KERNEL_SCALE has room for the source rows of even its smallest tile */

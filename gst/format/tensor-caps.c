@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Reads and writes NNStreamer's tensor caps.
+ */
+#include "tensor-caps.h"
+
+#include "error.h"
+
+/* NNStreamer's own limit on the numbers that it writes */
+#define MAX_SPELLED_RANK 16
+
+static gboolean
+is_singular (const GstStructure *structure)
+{
+  return gst_structure_has_name (structure, "other/tensor");
+}
+
+gboolean
+vkf_structure_is_tensor (const GstStructure *structure)
+{
+  return is_singular (structure) || gst_structure_has_name (structure, "other/tensors");
+}
+
+const gchar *
+vkf_tensor_caps_type_field (const GstStructure *structure)
+{
+  return is_singular (structure) ? "type" : "types";
+}
+
+const gchar *
+vkf_tensor_caps_dimension_field (const GstStructure *structure)
+{
+  return is_singular (structure) ? "dimension" : "dimensions";
+}
+
+/* Without (string), GStreamer parses one number as an int and two as a hexadecimal flag set. */
+static gchar *
+dimensions_as_typed (const GValue *value)
+{
+  if (G_VALUE_HOLDS_STRING (value))
+    return g_value_dup_string (value);
+  if (G_VALUE_HOLDS_INT (value))
+    return g_strdup_printf ("%d", g_value_get_int (value));
+  if (GST_VALUE_HOLDS_FLAG_SET (value))
+    return g_strdup_printf (
+        "%x:%x", gst_value_get_flagset_flags (value), gst_value_get_flagset_mask (value));
+  return NULL;
+}
+
+static gboolean
+parse_one_tensor (const gchar *text, gint dimensions[VKF_TENSOR_RANK], GError **error)
+{
+  g_auto (GStrv) numbers = g_strsplit (text, ":", MAX_SPELLED_RANK);
+  guint n_numbers = g_strv_length (numbers);
+
+  if (n_numbers == 0)
+    return vkf_refuse_format (error, "A tensor has no dimensions");
+
+  for (guint i = 0; i < MAX (n_numbers, VKF_TENSOR_RANK); i++) {
+    guint64 number = 1;
+
+    if (i < n_numbers &&
+        !g_ascii_string_to_unsigned (g_strstrip (numbers[i]), 10, 1, G_MAXINT, &number, NULL))
+      return vkf_refuse_format (error,
+          "Tensor dimensions \"%s\" are not whole numbers from 1 to the limit of %d", text,
+          VKF_MAX_LENGTH);
+    if (i < VKF_TENSOR_RANK)
+      dimensions[i] = (gint) number;
+    else if (number != 1)
+      return vkf_refuse_format (
+          error, "Tensor dimensions \"%s\" exceed the limit of %d axes", text, VKF_TENSOR_RANK);
+  }
+  return TRUE;
+}
+
+static GStrv
+split_tensors (const gchar *text)
+{
+  return g_strsplit_set (text ? text : "", ",.", VKF_MAX_TENSORS + 1);
+}
+
+gboolean
+vkf_tensor_dimensions_parse (const GValue *value, VkfTensorSet *set, GError **error)
+{
+  g_autofree gchar *text = value ? dimensions_as_typed (value) : NULL;
+  g_auto (GStrv) tensors = split_tensors (text);
+
+  set->n_tensors = (gint) g_strv_length (tensors);
+  if (set->n_tensors == 0)
+    return vkf_refuse_format (error, "Tensor caps have no dimensions");
+  if (set->n_tensors > VKF_MAX_TENSORS)
+    return vkf_refuse_format (error, "Tensor caps exceed the limit of %d tensors", VKF_MAX_TENSORS);
+
+  for (gint i = 0; i < set->n_tensors; i++)
+    if (!parse_one_tensor (tensors[i], set->dimensions[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+parse_types (const gchar *text, VkfTensorSet *set, GError **error)
+{
+  g_auto (GStrv) names = split_tensors (text);
+
+  if ((gint) g_strv_length (names) != set->n_tensors)
+    return vkf_refuse_format (
+        error, "Tensor caps need a type for each of their %d tensors", set->n_tensors);
+
+  for (set->type = 0; set->type <= VKF_TYPE_F32; set->type++) {
+    gint matches = 0;
+
+    for (gint i = 0; i < set->n_tensors; i++)
+      matches += g_strcmp0 (g_strstrip (names[i]), vkf_tensor_type_name (set->type)) == 0;
+    if (matches == set->n_tensors)
+      return TRUE;
+  }
+  return vkf_refuse_format (
+      error, "Tensors must all be uint8, int8, int16, float16 or float32, not \"%s\"", text);
+}
+
+gboolean
+vkf_tensor_caps_parse (const GstStructure *structure, VkfTensorSet *set, GError **error)
+{
+  const gchar *format = gst_structure_get_string (structure, "format");
+  gint declared;
+
+  if (!vkf_structure_is_tensor (structure) || (format && !g_str_equal (format, "static")))
+    return vkf_refuse_format (error, "The caps are not those of static tensors");
+
+  if (!vkf_tensor_dimensions_parse (
+          gst_structure_get_value (structure, vkf_tensor_caps_dimension_field (structure)), set,
+          error))
+    return FALSE;
+  if (gst_structure_get_int (structure, "num_tensors", &declared) && declared != set->n_tensors)
+    return vkf_refuse_format (
+        error, "Tensor caps have num_tensors=%d but dimensions for %d", declared, set->n_tensors);
+  return parse_types (
+      gst_structure_get_string (structure, vkf_tensor_caps_type_field (structure)), set, error);
+}
+
+gchar *
+vkf_tensor_types_to_string (gint type, gint n_tensors)
+{
+  const gchar *name = vkf_tensor_type_name (type);
+
+  return g_strjoin (",", name, n_tensors > 1 ? name : NULL, NULL);
+}
+
+gchar *
+vkf_tensor_dimensions_to_string (const VkfTensorSet *set)
+{
+  GString *text = g_string_new (NULL);
+
+  for (gint i = 0; i < set->n_tensors; i++) {
+    const gint *d = set->dimensions[i];
+
+    g_string_append_printf (text, "%s%d:%d:%d:%d", i ? "," : "", d[0], d[1], d[2], d[3]);
+  }
+  return g_string_free (text, FALSE);
+}
+
+static void
+append_structure (GstCaps *caps, GstStructure *structure, gint n_tensors)
+{
+  GValue types = G_VALUE_INIT;
+
+  gst_value_list_init (&types, 0);
+  for (gint type = 0; type <= VKF_TYPE_F32; type++) {
+    GValue name = G_VALUE_INIT;
+
+    if (!vkf_tensor_type_name (type))
+      continue;
+    g_value_init (&name, G_TYPE_STRING);
+    g_value_take_string (&name, vkf_tensor_types_to_string (type, n_tensors));
+    gst_value_list_append_and_take_value (&types, &name);
+  }
+  gst_structure_take_value (structure, vkf_tensor_caps_type_field (structure), &types);
+  gst_structure_set (structure, "framerate", GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, NULL);
+  gst_caps_append_structure (caps, structure);
+}
+
+GstCaps *
+vkf_tensor_caps_new (gint max_tensors)
+{
+  GstCaps *caps = gst_caps_new_empty ();
+
+  for (gint n = 1; n <= max_tensors; n++)
+    append_structure (caps,
+        gst_structure_new (
+            "other/tensors", "format", G_TYPE_STRING, "static", "num_tensors", G_TYPE_INT, n, NULL),
+        n);
+  append_structure (caps, gst_structure_new_empty ("other/tensor"), 1);
+  return caps;
+}

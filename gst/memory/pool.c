@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A buffer pool of our memory. It offers no alignment option, which would make decoders copy.
+ */
+#include "pool.h"
+
+#include "format/info.h"
+
+#define VKF_TYPE_POOL (vkf_pool_get_type ())
+G_DECLARE_FINAL_TYPE (VkfPool, vkf_pool, VKF, POOL, GstBufferPool)
+
+struct _VkfPool {
+  GstBufferPool parent;
+  GstAllocator *allocator;
+  GstAllocationParams params;
+  gsize size, second_tensor;
+  gboolean adds_video_meta;
+  VkfFrameInfo video;
+};
+
+G_DEFINE_TYPE (VkfPool, vkf_pool, GST_TYPE_BUFFER_POOL)
+
+static const gchar **
+vkf_pool_get_options (GstBufferPool *pool)
+{
+  static const gchar *options[] = { GST_BUFFER_POOL_OPTION_VIDEO_META, NULL };
+
+  return options;
+}
+
+static gboolean
+vkf_pool_set_config (GstBufferPool *pool, GstStructure *config)
+{
+  VkfPool *self = VKF_POOL (pool);
+  guint size, min_buffers, max_buffers;
+  GstCaps *caps;
+
+  if (!gst_buffer_pool_config_get_params (config, &caps, &size, &min_buffers, &max_buffers) ||
+      !gst_buffer_pool_config_get_allocator (config, NULL, &self->params))
+    return FALSE;
+
+  self->adds_video_meta = FALSE;
+  if (caps && !vkf_structure_is_tensor (gst_caps_get_structure (caps, 0))) {
+    if (!vkf_frame_info_from_structure (
+            &self->video, gst_caps_get_structure (caps, 0), VKF_TENSOR_LAYOUT_AUTO, NULL))
+      return FALSE;
+    size = MAX (size, (guint) self->video.image_bytes);
+    self->adds_video_meta = self->video.format.video_format != GST_VIDEO_FORMAT_UNKNOWN &&
+        gst_buffer_pool_config_has_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  }
+
+  self->size = size;
+  gst_buffer_pool_config_set_params (config, caps, size, min_buffers, max_buffers);
+  return GST_BUFFER_POOL_CLASS (vkf_pool_parent_class)->set_config (pool, config);
+}
+
+static gboolean
+append_memory (VkfPool *self, GstBuffer *buffer, gsize size)
+{
+  GstMemory *memory = gst_allocator_alloc (self->allocator, size, &self->params);
+
+  if (memory)
+    gst_buffer_append_memory (buffer, memory);
+  return memory != NULL;
+}
+
+static GstFlowReturn
+vkf_pool_alloc_buffer (GstBufferPool *pool, GstBuffer **result, GstBufferPoolAcquireParams *params)
+{
+  VkfPool *self = VKF_POOL (pool);
+  VkfFrameInfo *video = &self->video;
+  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+
+  if (!append_memory (self, buffer, self->size - self->second_tensor) ||
+      (self->second_tensor && !append_memory (self, buffer, self->second_tensor)))
+    return GST_FLOW_ERROR;
+  if (self->adds_video_meta)
+    gst_buffer_add_video_meta_full (buffer, GST_VIDEO_FRAME_FLAG_NONE, video->format.video_format,
+        (guint) video->size[VKF_X], (guint) video->size[VKF_Y], (guint) video->format.n_planes,
+        video->layout.offset, video->layout.stride);
+  *result = g_steal_pointer (&buffer);
+  return GST_FLOW_OK;
+}
+
+static void
+vkf_pool_finalize (GObject *object)
+{
+  gst_object_unref (VKF_POOL (object)->allocator);
+  G_OBJECT_CLASS (vkf_pool_parent_class)->finalize (object);
+}
+
+static void
+vkf_pool_class_init (VkfPoolClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = vkf_pool_finalize;
+  GST_BUFFER_POOL_CLASS (klass)->get_options = vkf_pool_get_options;
+  GST_BUFFER_POOL_CLASS (klass)->set_config = vkf_pool_set_config;
+  GST_BUFFER_POOL_CLASS (klass)->alloc_buffer = vkf_pool_alloc_buffer;
+}
+
+static void
+vkf_pool_init (VkfPool *self)
+{
+}
+
+GstBufferPool *
+vkf_pool_new (GstAllocator *allocator, GstCaps *caps, gsize size, gsize second_tensor)
+{
+  VkfPool *self = g_object_new (VKF_TYPE_POOL, NULL);
+  GstStructure *config = gst_buffer_pool_get_config (GST_BUFFER_POOL (self));
+
+  self->allocator = gst_object_ref (allocator);
+  self->second_tensor = second_tensor;
+  gst_buffer_pool_config_set_params (config, caps, (guint) size, 0, 0);
+  gst_buffer_pool_config_set_allocator (config, allocator, NULL);
+  gst_buffer_pool_set_config (GST_BUFFER_POOL (self), config);
+  return gst_object_ref_sink (self);
+}
+
+void
+vkf_pool_close (GstBufferPool *pool)
+{
+  gst_buffer_pool_set_active (pool, FALSE);
+  gst_object_unref (pool);
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Bindings, specialisation constants and the shape of a workgroup's chunk.
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_shader_16bit_storage : require
+#extension GL_EXT_shader_8bit_storage : require
+
+#include "interface.h"
+
+layout (local_size_x_id = VKF_SPEC_GROUP_SIZE) in;
+const int GROUP_SIZE = int (gl_WorkGroupSize.x);
+
+layout (constant_id = VKF_SPEC_CHUNK_WIDTH) const int CHUNK_WIDTH = 1;
+layout (constant_id = VKF_SPEC_CHUNK_HEIGHT) const int CHUNK_HEIGHT = 1;
+layout (constant_id = VKF_SPEC_CHUNK_STRIDE) const int CHUNK_STRIDE = 1;
+layout (constant_id = VKF_SPEC_SHARED_WORDS) const int SHARED_WORDS = 1;
+layout (constant_id = VKF_SPEC_FLAGS) const int FLAGS = 0;
+layout (constant_id = VKF_SPEC_SRC_TYPE) const int SRC_TYPE = 0;
+layout (constant_id = VKF_SPEC_SRC_COUNT) const int SRC_COUNT = 1;
+layout (constant_id = VKF_SPEC_SRC_STEP) const int SRC_STEP = 1;
+layout (constant_id = VKF_SPEC_SRC_CHROMA_STEP) const int SRC_CHROMA_STEP = 0;
+layout (constant_id = VKF_SPEC_DST_TYPE) const int DST_TYPE = 0;
+layout (constant_id = VKF_SPEC_DST_COUNT) const int DST_COUNT = 1;
+layout (constant_id = VKF_SPEC_DST_STEP) const int DST_STEP = 1;
+layout (constant_id = VKF_SPEC_DST_CHROMA_STEP) const int DST_CHROMA_STEP = 0;
+layout (constant_id = VKF_SPEC_TAPS) const int TAPS = 0;
+layout (constant_id = VKF_SPEC_UPRIGHT_VARIANTS) const int UPRIGHT_VARIANTS = 0;
+layout (constant_id = VKF_SPEC_TRANSPOSED_VARIANTS) const int TRANSPOSED_VARIANTS = 0;
+layout (constant_id = VKF_SPEC_BURSTS) const int BURSTS = 0;
+layout (constant_id = VKF_SPEC_SLOTS) const int SLOTS = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS) const int LINE_QUADS_0 = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS + 1) const int LINE_QUADS_1 = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS + 2) const int LINE_QUADS_2 = 0;
+layout (constant_id = VKF_SPEC_LINE_QUADS + 3) const int LINE_QUADS_3 = 0;
+
+layout (binding = 0, std140) uniform Constants { VkfConstants constants; };
+layout (binding = 1, std430) readonly restrict buffer Tables { int tables[]; };
+layout (push_constant, std430) uniform Arguments { VkfArguments args; };
+
+shared uint shared_words[SHARED_WORDS];
+
+#define HAS(flag) ((FLAGS & VKF_FLAG_##flag) != 0)
+#define UNROLL [[unroll]]
+#define THREAD int (gl_LocalInvocationID.x)
+#define IMAGE int (gl_WorkGroupID.z)
+#define LINE int (gl_LocalInvocationID.x / VKF_LINE_THREADS)
+#define PLACE_IN_LINE int (gl_LocalInvocationID.x % VKF_LINE_THREADS)
+#define N_LINES (GROUP_SIZE / VKF_LINE_THREADS)
+
+// A function, because spirv-opt mangles operations on vectors of specialisation constants
+ivec4
+unpack_slots (int bits)
+{
+  return (ivec4 (bits) >> ivec4 (0, 2, 4, 6)) & 3;
+}
+
+#define SRC_SLOTS unpack_slots (SLOTS)
+#define DST_SLOTS unpack_slots (SLOTS >> 8)
+
+#define SAMPLE_SIZE(type) (type == VKF_TYPE_F32 ? 4 : type >= VKF_TYPE_U16 ? 2 : 1)
+const int SRC_SIZE = SAMPLE_SIZE (SRC_TYPE);
+const int DST_SIZE = SAMPLE_SIZE (DST_TYPE);
+const bool SRC_IS_FLOAT = SRC_TYPE >= VKF_TYPE_F16;
+const bool DST_IS_FLOAT = DST_TYPE >= VKF_TYPE_F16;
+const bool DST_HAS_CHROMA = DST_CHROMA_STEP != 0;
+const int PIXELS_PER_THREAD = (CHUNK_WIDTH * CHUNK_HEIGHT + GROUP_SIZE - 1) / GROUP_SIZE;
+
+// Grids are literals in every caller, so that all of this folds when the pipeline is made.
+#define SRC_STEP_ON(grid) (grid == 0 ? SRC_STEP : SRC_CHROMA_STEP)
+#define DST_STEP_ON(grid) (grid == 0 ? DST_STEP : DST_CHROMA_STEP)
+#define SRC_END_ON(grid) (grid == 0 ? SRC_COUNT : 3) // a grid's components are grid .. END - 1
+#define DST_END_ON(grid) (grid == 0 ? DST_COUNT : 3)
+#define SUBSAMPLING_Y(grid) (HAS (DST_HALF_HEIGHT_CHROMA) ? grid : 0)
+#define CHUNK_WIDTH_ON(grid) (CHUNK_WIDTH >> grid)
+#define CHUNK_HEIGHT_ON(grid) (CHUNK_HEIGHT >> SUBSAMPLING_Y (grid))
+#define PIXELS_PER_THREAD_ON(grid) \
+  ((CHUNK_WIDTH_ON (grid) * CHUNK_HEIGHT_ON (grid) + GROUP_SIZE - 1) / GROUP_SIZE)
+
+// One image in memory
+struct Image {
+  uvec2 address;
+  ivec4 offset;
+  ivec4 stride;
+};
+
+Image
+source_image ()
+{
+  return Image (args.src, args.src_offset + IMAGE * args.src_image_stride, args.src_stride);
+}
+
+Image
+destination_image ()
+{
+  return Image (args.dst, args.dst_offset + IMAGE * args.dst_image_stride, args.dst_stride);
+}
+
+// A workgroup's part of the destination, on one grid
+struct Chunk {
+  ivec2 origin;
+  ivec2 size; // cut at the rectangle's edge; it can be empty on grid 1
+};
+
+ivec2
+unpack_pair (int bits)
+{
+  return ivec2 (bits & 0xffff, uint (bits) >> 16);
+}
+
+// A chroma sample belongs to the rectangle that holds its first pixel.
+Chunk
+workgroup_chunk (int grid)
+{
+  ivec2 subsampling = ivec2 (grid, SUBSAMPLING_Y (grid));
+  ivec2 start = unpack_pair (args.origin) + subsampling;
+  ivec2 end = (start + unpack_pair (args.size)) >> subsampling;
+  ivec2 full = ivec2 (CHUNK_WIDTH_ON (grid), CHUNK_HEIGHT_ON (grid));
+  ivec2 origin = (start >> subsampling) + ivec2 (gl_WorkGroupID.xy) * full;
+  return Chunk (origin, min (full, end - origin));
+}
+
+// This invocation's n-th pixel of the chunk. Neighbours in the workgroup are neighbours in a row.
+ivec2
+thread_pixel (int grid, int n)
+{
+  uint width = CHUNK_WIDTH_ON (grid);
+  return ivec2 (uint (THREAD) % width, uint (THREAD) / width + n * (GROUP_SIZE / width));
+}
+
+bool
+is_inside (Chunk chunk, ivec2 pixel)
+{
+  return all (lessThan (pixel, chunk.size));
+}
+
+// Pixels past the edge are computed as the last one and not stored, which spares loads a branch.
+ivec2
+clamped_position (Chunk chunk, ivec2 pixel)
+{
+  return max (chunk.origin + min (pixel, chunk.size - 1), 0);
+}
+
+int
+nth_variant (int n)
+{
+  return (args.variants >> (3 * n)) & 7;
+}

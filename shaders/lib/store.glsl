@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Rounds numbers to the destination's samples, and writes them in any format.
+
+layout (buffer_reference, std430, buffer_reference_align = 1) writeonly buffer OutBytes {
+  uint8_t at[];
+};
+layout (buffer_reference, std430, buffer_reference_align = 2) writeonly buffer OutShorts {
+  uint16_t at[];
+};
+layout (buffer_reference, std430, buffer_reference_align = 4) writeonly buffer OutWords {
+  uint at[];
+};
+
+// Rounds to nearest even, where the device's own conversion may truncate or flush.
+uvec4
+float_to_half (vec4 v)
+{
+  uvec4 magnitude = floatBitsToUint (v) & 0x7fffffff;
+  uvec4 normal = (magnitude - (112u << 23) + 0xfff + ((magnitude >> 13) & 1)) >> 13;
+  uvec4 denormal = uvec4 (roundEven (min (abs (v), 1.0) * exp2 (24.0)));
+  uvec4 bits = mix (min (normal, 0x7c00), denormal, lessThan (magnitude, uvec4 (113u << 23)));
+  if (SRC_IS_FLOAT || HAS (BORDER))
+    bits = mix (bits, uvec4 (0x7e00), greaterThan (magnitude, uvec4 (0x7f800000)));
+  return bits | ((floatBitsToUint (v) >> 16) & 0x8000);
+}
+
+uvec4
+encode (vec4 v)
+{
+  if (DST_TYPE == VKF_TYPE_F32)
+    return floatBitsToUint (v);
+  if (DST_TYPE == VKF_TYPE_F16)
+    return float_to_half (v);
+
+  // isnan () may be compiled away; a test of the bits may not.
+  if (SRC_IS_FLOAT)
+    v = mix (v, vec4 (0), greaterThan (floatBitsToUint (v) & 0x7fffffff, uvec4 (0x7f800000)));
+  if (!HAS (IN_RANGE))
+    v = clamp (v, COLOR.out_min, COLOR.out_max);
+  vec4 rounded = roundEven (v);
+  if (HAS (ROUND_UP) || HAS (ROUND_TOWARD_ZERO)) {
+    bvec4 inexact = greaterThan (abs (v - rounded), vec4 (COLOR.snap));
+    rounded = mix (rounded, HAS (ROUND_UP) ? ceil (v) : trunc (v), inexact);
+  }
+  uvec4 bits = uvec4 (ivec4 (rounded));
+  if (DST_TYPE == VKF_TYPE_U16)
+    return bits << constants.dst_shift;
+  return DST_TYPE == VKF_TYPE_U8 ? bits : bits & (DST_SIZE == 1 ? 0xff : 0xffff);
+}
+
+void
+store_word (uvec2 address, int byte, uint bits)
+{
+  OutWords (address).at[uint (byte) >> 2] = bits;
+}
+
+void
+store_sample (uvec2 address, int byte, uint bits)
+{
+  if (DST_SIZE == 1)
+    OutBytes (address).at[uint (byte)] = uint8_t (bits);
+  else if (DST_SIZE == 2)
+    OutShorts (address).at[uint (byte) >> 1] = uint16_t (bits);
+  else
+    store_word (address, byte, bits);
+}
+
+bool
+pixel_is_word (int grid)
+{
+  return DST_STEP_ON (grid) * DST_SIZE == 4 &&
+      (DST_SIZE == 4 || DST_END_ON (grid) - grid == DST_STEP_ON (grid));
+}
+
+void
+store_pixel (Image image, int grid, ivec2 position, uvec4 bits)
+{
+  ivec4 byte =
+      image.offset + position.y * image.stride + position.x * DST_STEP_ON (grid) * DST_SIZE;
+
+  if (pixel_is_word (grid) && DST_SIZE < 4) {
+    uint word = 0;
+    UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
+      word |= bits[c] << (DST_SLOTS[c] * 8 * DST_SIZE);
+    store_word (image.address, byte[grid], word);
+    return;
+  }
+  if (DST_STEP_ON (grid) > 1)
+    byte += DST_SLOTS * DST_SIZE;
+  UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
+    store_sample (image.address, byte[c], bits[c]);
+}
+
+// A staged chunk lies in shared memory as one layer for each plane, or for each place in a pixel.
+const int LAYER_WORDS = CHUNK_STRIDE * CHUNK_HEIGHT;
+
+void
+stage_pixel (int grid, ivec2 pixel, uvec4 bits)
+{
+  UNROLL for (int c = grid; c < DST_END_ON (grid); c++) {
+    int layer = DST_STEP_ON (grid) == 1 ? c - grid : DST_SLOTS[c];
+    shared_words[layer * LAYER_WORDS + pixel.y * CHUNK_STRIDE + pixel.x] = bits[c];
+  }
+}
+
+// A row of a staged chunk, as it is written
+struct StagedRow {
+  int grid;
+  int word; // of shared memory, for the first pixel
+  int direction; // 1, or -1 to write it mirrored
+  bool whole; // no end of the frame's row is near
+  ivec2 range; // the samples that belong to the frame, end excluded
+};
+
+uint
+staged_sample (StagedRow row, int index)
+{
+  uint step = DST_STEP_ON (row.grid);
+  return shared_words[row.word + int (uint (index) % step) * LAYER_WORDS +
+      int (uint (index) / step) * row.direction];
+}
+
+// Writes samples `first` and on as one word; sample by sample only where a row ends within it.
+void
+store_staged_word (uvec2 address, int byte, StagedRow row, int first)
+{
+  const int PER_WORD = 4 / DST_SIZE;
+
+  if (row.whole || (first >= row.range.x && first + PER_WORD <= row.range.y)) {
+    uint word = 0;
+    UNROLL for (int k = 0; k < PER_WORD; k++)
+      word |= staged_sample (row, first + k) << (8 * DST_SIZE * k);
+    store_word (address, byte, word);
+    return;
+  }
+  for (int k = max (first, row.range.x); k < min (first + PER_WORD, row.range.y); k++)
+    store_sample (address, byte + (k - first) * DST_SIZE, staged_sample (row, k));
+}
+
+#define DST_PLANES_ON(grid) (DST_STEP_ON (grid) == 1 ? DST_END_ON (grid) - grid : 1)
+
+// Neighbouring invocations store neighbouring whole words.
+void
+store_staged (Image image, int grid, Chunk chunk)
+{
+  int pixel_size = DST_STEP_ON (grid) * DST_SIZE;
+  uint row_words = (CHUNK_WIDTH_ON (grid) * pixel_size + 3) / 4 + (HAS (DST_ALIGNED) ? 0 : 1);
+
+  for (uint i = THREAD; i < row_words * max (chunk.size.y, 0); i += GROUP_SIZE) {
+    int y = int (i / row_words);
+    UNROLL for (int plane = 0; plane < DST_PLANES_ON (grid); plane++) {
+      StagedRow row = StagedRow (grid, plane * LAYER_WORDS + y * CHUNK_STRIDE, 1, false,
+          ivec2 (0, chunk.size.x * DST_STEP_ON (grid)));
+      int start = image.offset[grid + plane] + (chunk.origin.y + y) * image.stride[grid + plane] +
+          chunk.origin.x * pixel_size;
+      int byte = 4 * int (i % row_words) - (HAS (DST_ALIGNED) ? 0 : start & 3);
+      store_staged_word (image.address, start + byte, row, byte >> (DST_SIZE / 2));
+    }
+  }
+}
+
+// Writes each invocation's pixels. The whole workgroup must call it.
+void
+store_chunk (int grid, Chunk chunk, uvec4 bits[PIXELS_PER_THREAD])
+{
+  bool staged = HAS (STAGED) && !pixel_is_word (grid);
+
+  if (staged)
+    barrier ();
+  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
+    ivec2 pixel = thread_pixel (grid, n);
+    if (!is_inside (chunk, pixel))
+      break;
+    if (staged)
+      stage_pixel (grid, pixel, bits[n]);
+    else
+      store_pixel (destination_image (), grid, chunk.origin + pixel, bits[n]);
+  }
+  if (staged) {
+    barrier ();
+    store_staged (destination_image (), grid, chunk);
+  }
+}
