@@ -10,11 +10,13 @@ add_project_arguments(
     '-Wmissing-prototypes', '-Wshadow', '-Wvla'),
   language: 'c')
 
+glib_dep = dependency('glib-2.0', version: '>= 2.68')
 gst_version = '>= 1.22'
 gst_dep = dependency('gstreamer-1.0', version: gst_version)
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
 vulkan_dep = dependency('vulkan', version: '>= 1.2')
+threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
 
 subdir('shaders')

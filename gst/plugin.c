@@ -3,15 +3,16 @@
  */
 #include "config.h"
 
+#include "debug.h"
 #include "elements/elements.h"
-#include "elements/metas.h"
+#include "elements/geometry-meta.h"
 #include "elements/tile-meta.h"
 #include "memory/allocator.h"
 
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
-  vkf_gpu_init_debug ();
+  vkf_debug_init ();
   vkf_geometry_meta_register ();
   vkf_tile_meta_register ();
   g_type_ensure (vkf_device_memory_meta_api_get_type ());

@@ -22,8 +22,8 @@ test_includes = include_directories('.')
 subdir('reference')
 subdir('common')
 
-foreach folder : ['layer', 'pixels', 'behaviour', 'robustness', 'fuzz', 'interface', 'python',
-    'bench']
+foreach folder : ['unit', 'layer', 'pixels', 'behaviour', 'robustness', 'fuzz', 'interface',
+    'python', 'bench']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

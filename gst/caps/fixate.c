@@ -1,70 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Fixates output caps: format, shape, colorimetry and what passes along.
+ * Ranks the formats that downstream takes, and fixates the first that can be made.
  */
 #include "fixate.h"
 
 #include <string.h>
 
+#include "color-tags.h"
 #include "error.h"
+#include "format/parse.h"
+#include "interlacing.h"
+#include "narrow.h"
 
-/* More than any vkf_format_loss (): video left free stays video, and a tensor a tensor. */
-#define CHANGE_OF_KIND (1U << 24)
-/* GStreamer takes taller video for high definition. */
-#define SD_ROWS 576
+/* Each outweighs all below it. Video left free stays video, and a tensor a tensor. */
+#define LOSS_OF_KIND (1U << 24)
+#define LOSS_OF_FIELDS (1U << 22)
+#define LOSS_OF_FORMAT 2U
+#define LOSS_OF_COLORIMETRY 1U
 
 typedef struct {
   const GstStructure *structure;
+  gboolean is_alternate;
   VkfFormat format;
   guint loss;
+  gboolean one_tensor;
 } Candidate;
-
-/* Narrows a field to `value`, if it may have that value. */
-static gboolean
-try_value (GstStructure *structure, const gchar *field, const GValue *value)
-{
-  const GValue *allowed = gst_structure_get_value (structure, field);
-
-  if (allowed && !gst_value_intersect (NULL, allowed, value))
-    return FALSE;
-  gst_structure_set_value (structure, field, value);
-  return TRUE;
-}
-
-static gboolean
-try_string (GstStructure *structure, const gchar *field, const gchar *text)
-{
-  g_auto (GValue) value = G_VALUE_INIT;
-
-  g_value_set_string (g_value_init (&value, G_TYPE_STRING), text);
-  return text && try_value (structure, field, &value);
-}
-
-static gboolean
-try_int (GstStructure *structure, const gchar *field, gint number)
-{
-  g_auto (GValue) value = G_VALUE_INIT;
-
-  g_value_set_int (g_value_init (&value, G_TYPE_INT), number);
-  return try_value (structure, field, &value);
-}
-
-static gboolean
-try_fraction (GstStructure *structure, const gchar *field, VkfFraction fraction)
-{
-  g_auto (GValue) value = G_VALUE_INIT;
-
-  gst_value_set_fraction (g_value_init (&value, GST_TYPE_FRACTION), fraction.n, fraction.d);
-  return try_value (structure, field, &value);
-}
-
-/* A field's alternatives: those of a list, else itself */
-static const GValue *
-nth_alternative (const GValue *value, guint n)
-{
-  if (value && GST_VALUE_HOLDS_LIST (value))
-    return n < gst_value_list_get_size (value) ? gst_value_list_get_value (value, n) : NULL;
-  return n == 0 ? value : NULL;
-}
 
 static gboolean
 refuse_mismatch (const gchar *made, const GstStructure *allowed, GError **error)
@@ -74,96 +33,54 @@ refuse_mismatch (const gchar *made, const GstStructure *allowed, GError **error)
   return vkf_refuse_caps (error, "The output is %s, but downstream expects %s", made, text);
 }
 
-static GstVideoColorimetry
-wanted_colorimetry (const VkfFrameInfo *source, const VkfFormat *format, gint height)
-{
-  GstVideoColorimetry wanted = source->colorimetry;
-
-  if (vkf_format_is_tensor (&source->format))
-    gst_video_colorimetry_from_string (&wanted, GST_VIDEO_COLORIMETRY_SRGB);
-  if (format->family == source->format.family && !vkf_format_is_tensor (&source->format) &&
-      !vkf_format_is_float (format))
-    return wanted;
-
-  wanted.range =
-      format->family == VKF_FAMILY_YUV ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
-  if (format->family == VKF_FAMILY_RGB)
-    wanted.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
-  else if (format->family == VKF_FAMILY_YUV && height > SD_ROWS)
-    wanted.matrix = GST_VIDEO_COLOR_MATRIX_BT709;
-  else
-    wanted.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
-  return wanted;
-}
-
 static void
-fixate_colorimetry (GstStructure *video, GstVideoColorimetry wanted)
-{
-  const GValue *allowed = gst_structure_get_value (video, "colorimetry"), *value;
-  g_autofree gchar *best = allowed ? NULL : gst_video_colorimetry_to_string (&wanted);
-  gint best_score = -1;
-
-  for (guint i = 0; (value = nth_alternative (allowed, i)); i++) {
-    GstVideoColorimetry offer;
-    gint score;
-
-    if (!G_VALUE_HOLDS_STRING (value) ||
-        !gst_video_colorimetry_from_string (&offer, g_value_get_string (value)))
-      continue;
-    /* Transfer and primaries are not converted, so a tag that changes them is the worst. */
-    score = 4 * gst_video_transfer_function_is_equivalent (offer.transfer, 8, wanted.transfer, 8) +
-        4 * (offer.primaries == wanted.primaries) + 2 * (offer.matrix == wanted.matrix) +
-        (offer.range == wanted.range);
-    if (score > best_score) {
-      best_score = score;
-      g_free (best);
-      best = g_value_dup_string (value);
-    }
-  }
-  try_string (video, "colorimetry", best);
-}
-
-static void
-fixate_color (
-    GstStructure *video, const VkfFixation *fixation, const VkfFormat *format, const gint size[2])
-{
-  const VkfFrameInfo *source = fixation->source;
-  gboolean unchanged =
-      vkf_format_is_equal (format, &source->format) && vkf_size_is_equal (size, source->size);
-  gboolean has_defaults = format->family != VKF_FAMILY_YUV &&
-      (format->family == source->format.family || vkf_format_is_tensor (&source->format));
-  gboolean names_site = gst_structure_has_field (fixation->source_caps, "chroma-site");
-  GstVideoChromaSite site = names_site || vkf_format_n_grids (&source->format) == 2
-      ? source->chroma_site
-      : size[VKF_Y] > SD_ROWS ? GST_VIDEO_CHROMA_SITE_MPEG2
-                              : GST_VIDEO_CHROMA_SITE_JPEG;
-  g_autofree gchar *site_name = gst_video_chroma_site_to_string (site);
-
-  /* An untagged picture stays untagged as long as GStreamer's defaults for it stay the same. */
-  if (!(unchanged || has_defaults) || gst_structure_has_field (video, "colorimetry") ||
-      gst_structure_has_field (fixation->source_caps, "colorimetry"))
-    fixate_colorimetry (video, wanted_colorimetry (source, format, size[VKF_Y]));
-  if (vkf_format_n_grids (format) == 2 &&
-      (!unchanged || gst_structure_has_field (video, "chroma-site") || names_site))
-    try_string (video, "chroma-site", site_name ? site_name : "jpeg");
-}
-
-static void
-pass_fields_along (GstStructure *video, const GstStructure *source, const VkfShape *shape)
+pass_fields_along (GstStructure *video, const GstStructure *source)
 {
   static const gchar *const decided[] = { "format", "width", "height", "framerate",
-    "pixel-aspect-ratio", "colorimetry", "chroma-site", NULL };
-  static const gchar *const interlacing[] = { "interlace-mode", "field-order", NULL };
+    "pixel-aspect-ratio", "colorimetry", "chroma-site", "interlace-mode", "field-order", NULL };
 
   for (gint i = 0; !vkf_structure_is_tensor (source) && i < gst_structure_n_fields (source); i++) {
     const gchar *field = gst_structure_nth_field_name (source, (guint) i);
 
-    if (!g_strv_contains (decided, field) &&
-        !(shape->progressive && g_strv_contains (interlacing, field)))
-      try_value (video, field, gst_structure_get_value (source, field));
+    if (!g_strv_contains (decided, field))
+      vkf_narrow (video, field, gst_structure_get_value (source, field));
   }
-  if (gst_structure_has_field (video, "interlace-mode"))
-    try_string (video, "interlace-mode", "progressive");
+}
+
+static GstVideoInterlaceMode
+wanted_interlacing (const VkfFixation *fixation)
+{
+  return fixation->is_progressive ? GST_VIDEO_INTERLACE_MODE_PROGRESSIVE
+                                  : fixation->source->interlace_mode;
+}
+
+/* Caps that do without the field mean progressive. */
+static gboolean
+fixate_interlacing (GstStructure *video, const Candidate *candidate, const VkfFixation *fixation,
+    const VkfShape *shape)
+{
+  if (!gst_structure_has_field (video, "interlace-mode") &&
+      (fixation->is_progressive ||
+          !gst_structure_has_field (fixation->source_caps, "interlace-mode")))
+    return TRUE;
+  return vkf_interlacing_fixate (
+             video, candidate->is_alternate, wanted_interlacing (fixation), shape->field_order) ||
+      shape->any_field_order;
+}
+
+static gboolean
+get_shape (const VkfFixation *fixation, const VkfOffer *offer, VkfShape *shape, GError **error)
+{
+  const VkfFrameInfo *source = fixation->source;
+
+  *shape = (VkfShape){
+    .picture = { { source->size[VKF_X], source->size[VKF_Y] }, source->pixel_aspect },
+    .n_images = source->n_images,
+    .rate = source->rate,
+    .field_order = source->field_order,
+    .any_field_order = TRUE,
+  };
+  return fixation->get_shape (fixation->data, offer, shape, error);
 }
 
 /* A field that the source does without is left out, unless it has something to say. */
@@ -174,7 +91,7 @@ fixate_optional (GstStructure *structure, const VkfFixation *fixation, const gch
   if (value.n == implied.n && value.d == implied.d && !gst_structure_has_field (structure, field) &&
       !gst_structure_has_field (fixation->source_caps, field))
     return TRUE;
-  return try_fraction (structure, field, value);
+  return vkf_narrow_fraction (structure, field, value);
 }
 
 static gboolean
@@ -189,14 +106,14 @@ static gboolean
 fixate_video (
     GstStructure *video, const Candidate *candidate, const VkfFixation *fixation, GError **error)
 {
-  VkfShape shape = { .n_images = 1 };
+  VkfShape shape;
   const VkfPictureSize *picture = &shape.picture;
 
-  if (!fixation->get_shape (fixation->data, &candidate->format, video, &shape, error))
+  if (!get_shape (fixation, &(VkfOffer){ &candidate->format, video }, &shape, error))
     return FALSE;
 
-  if (!try_int (video, "width", picture->size[VKF_X]) ||
-      !try_int (video, "height", picture->size[VKF_Y]) ||
+  if (!vkf_narrow_int (video, "width", picture->size[VKF_X]) ||
+      !vkf_narrow_int (video, "height", picture->size[VKF_Y]) ||
       !fixate_optional (
           video, fixation, "pixel-aspect-ratio", picture->pixel_aspect, (VkfFraction){ 1, 1 }) ||
       !fixate_rate (video, fixation, shape.rate)) {
@@ -206,9 +123,14 @@ fixate_video (
 
     return refuse_mismatch (made, candidate->structure, error);
   }
+  if (!fixate_interlacing (video, candidate, fixation, &shape))
+    return refuse_mismatch (
+        gst_video_field_order_to_string (shape.field_order), candidate->structure, error);
+
   gst_structure_set (video, "format", G_TYPE_STRING, candidate->format.name, NULL);
-  fixate_color (video, fixation, &candidate->format, picture->size);
-  pass_fields_along (video, fixation->source_caps, &shape);
+  vkf_color_tags_fixate (
+      video, &candidate->format, picture->size, fixation->source, fixation->source_caps);
+  pass_fields_along (video, fixation->source_caps);
   return TRUE;
 }
 
@@ -222,7 +144,7 @@ fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Candid
   g_autofree gchar *types = NULL, *made = NULL;
   VkfTensorSet asked = { .type = candidate->format.type }, set;
   VkfFrameInfo info = { .format = candidate->format };
-  VkfShape shape = { .n_images = 1 };
+  VkfShape shape;
 
   if (dimensions) {
     if (!vkf_tensor_dimensions_parse (dimensions, &asked, error) ||
@@ -231,7 +153,8 @@ fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Candid
     gst_structure_set (allowed, "width", G_TYPE_INT, info.size[VKF_X], "height", G_TYPE_INT,
         info.size[VKF_Y], NULL);
   }
-  if (!fixation->get_shape (fixation->data, &info.format, allowed, &shape, error))
+  if (!get_shape (
+          fixation, &(VkfOffer){ &info.format, allowed, candidate->one_tensor }, &shape, error))
     return FALSE;
 
   memcpy (info.size, shape.picture.size, sizeof info.size);
@@ -242,7 +165,7 @@ fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Candid
   made = vkf_tensor_dimensions_to_string (&set);
 
   if ((dimensions && memcmp (&asked, &set, sizeof set) != 0) ||
-      !try_string (tensors, vkf_tensor_caps_type_field (tensors), types) ||
+      !vkf_narrow_string (tensors, vkf_tensor_caps_type_field (tensors), types) ||
       !fixate_rate (tensors, fixation, shape.rate)) {
     g_autofree gchar *text = g_strdup_printf (
         "the %s tensor %s at %d/%d buffers a second", types, made, shape.rate.n, shape.rate.d);
@@ -252,7 +175,7 @@ fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Candid
   if (dimensions)
     gst_structure_set_value (tensors, vkf_tensor_caps_dimension_field (tensors), dimensions);
   else
-    try_string (tensors, vkf_tensor_caps_dimension_field (tensors), made);
+    vkf_narrow_string (tensors, vkf_tensor_caps_dimension_field (tensors), made);
   return TRUE;
 }
 
@@ -273,33 +196,58 @@ fixate_tensors (
 
   do {
     if (fixate_tensors_as (
-            tensors, nth_alternative (choices, n), candidate, fixation, unless_set (error)))
+            tensors, vkf_nth_alternative (choices, n), candidate, fixation, unless_set (error)))
       return TRUE;
-  } while (nth_alternative (choices, ++n));
+  } while (vkf_nth_alternative (choices, ++n));
   return FALSE;
 }
 
 static gboolean
-init_named_format (Candidate *candidate, const gchar *name, const VkfFixation *fixation)
+rate_video (Candidate *candidate, const gchar *name, const VkfFixation *fixation)
 {
-  gboolean from_tensor = vkf_format_is_tensor (&fixation->source->format);
+  const VkfFormat *source = &fixation->source->format;
+
+  if (!vkf_format_init_video (&candidate->format, name))
+    return FALSE;
+  candidate->loss = LOSS_OF_KIND * vkf_format_is_tensor (source) +
+      LOSS_OF_FIELDS * vkf_interlacing_loss (candidate->structure, wanted_interlacing (fixation)) +
+      LOSS_OF_FORMAT * vkf_format_loss (source, &candidate->format) +
+      LOSS_OF_COLORIMETRY * !vkf_color_tags_can_suit (candidate->structure, &candidate->format);
+  return TRUE;
+}
+
+static void
+init_wanted_tensor (VkfFormat *wanted, const VkfFixation *fixation)
+{
+  static const gint types[] = {
+    [VKF_TENSOR_TYPE_AUTO] = VKF_TYPE_F16,
+    [VKF_TENSOR_TYPE_UINT8] = VKF_TYPE_U8,
+    [VKF_TENSOR_TYPE_INT8] = VKF_TYPE_S8,
+    [VKF_TENSOR_TYPE_INT16] = VKF_TYPE_S16,
+    [VKF_TENSOR_TYPE_FLOAT16] = VKF_TYPE_F16,
+    [VKF_TENSOR_TYPE_FLOAT32] = VKF_TYPE_F32,
+  };
+  const VkfFormat *source = &fixation->source->format;
+  gboolean from_tensor = vkf_format_is_tensor (source);
+
+  vkf_format_init_tensor (wanted,
+      from_tensor && fixation->tensor_type == VKF_TENSOR_TYPE_AUTO ? source->type
+                                                                   : types[fixation->tensor_type],
+      MIN (source->n_components, from_tensor ? fixation->max_tensor_channels : 3),
+      fixation->tensor_layout);
+}
+
+static gboolean
+rate_tensors (Candidate *candidate, const gchar *types, const VkfFixation *fixation)
+{
   VkfFormat wanted;
 
-  if (!vkf_structure_is_tensor (candidate->structure)) {
-    if (!vkf_format_init_video (&candidate->format, name))
-      return FALSE;
-    candidate->loss = vkf_format_loss (&fixation->source->format, &candidate->format) +
-        (from_tensor ? CHANGE_OF_KIND : 0);
-    return TRUE;
-  }
-
-  vkf_format_init_tensor (
-      &wanted, fixation->tensor_type, fixation->tensor_channels, fixation->tensor_layout);
+  init_wanted_tensor (&wanted, fixation);
   for (gint type = 0; type <= VKF_TYPE_F32; type++) {
-    if (vkf_tensor_type_name (type) && g_str_has_prefix (name, vkf_tensor_type_name (type))) {
+    if (vkf_tensor_type_name (type) && g_str_has_prefix (types, vkf_tensor_type_name (type))) {
       vkf_format_init_tensor (&candidate->format, type, wanted.n_components, wanted.tensor_layout);
-      candidate->loss =
-          vkf_format_loss (&wanted, &candidate->format) + (from_tensor ? 0 : CHANGE_OF_KIND);
+      candidate->loss = LOSS_OF_KIND * !vkf_format_is_tensor (&fixation->source->format) +
+          LOSS_OF_FORMAT * vkf_format_loss (&wanted, &candidate->format);
       return TRUE;
     }
   }
@@ -319,20 +267,38 @@ rank_candidates (GstCaps *allowed, const VkfFixation *fixation)
   GArray *candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
 
   for (guint i = 0; i < gst_caps_get_size (allowed); i++) {
-    Candidate candidate = { gst_caps_get_structure (allowed, i) };
+    Candidate candidate = { gst_caps_get_structure (allowed, i),
+      vkf_features_are_alternate (gst_caps_get_features (allowed, i)) };
+    gboolean is_tensor = vkf_structure_is_tensor (candidate.structure);
     const GValue *name,
         *names = gst_structure_get_value (candidate.structure,
-            vkf_structure_is_tensor (candidate.structure)
-                ? vkf_tensor_caps_type_field (candidate.structure)
-                : "format");
+            is_tensor ? vkf_tensor_caps_type_field (candidate.structure) : "format");
 
-    for (guint n = 0; (name = nth_alternative (names, n)); n++)
+    if (candidate.is_alternate &&
+        wanted_interlacing (fixation) != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
+      continue;
+    for (guint n = 0; (name = vkf_nth_alternative (names, n)); n++)
       if (G_VALUE_HOLDS_STRING (name) &&
-          init_named_format (&candidate, g_value_get_string (name), fixation))
+          (is_tensor ? rate_tensors : rate_video) (&candidate, g_value_get_string (name), fixation))
         g_array_append_val (candidates, candidate);
   }
   g_array_sort (candidates, compare_loss);
   return candidates;
+}
+
+static GstCaps *
+fixate_candidate (const Candidate *candidate, const VkfFixation *fixation, GError **error)
+{
+  g_autoptr (GstStructure) structure = gst_structure_copy (candidate->structure);
+  GstCaps *caps;
+
+  if (!(vkf_structure_is_tensor (structure) ? fixate_tensors : fixate_video) (
+          structure, candidate, fixation, error))
+    return NULL;
+  caps = gst_caps_new_empty ();
+  gst_caps_append_structure_full (
+      caps, g_steal_pointer (&structure), vkf_interlacing_features (candidate->is_alternate));
+  return gst_caps_fixate (caps);
 }
 
 GstCaps *
@@ -341,13 +307,17 @@ vkf_caps_fixate (GstCaps *allowed, const VkfFixation *fixation, GError **error)
   g_autoptr (GArray) candidates = rank_candidates (allowed, fixation);
   g_autoptr (GError) first_error = NULL;
 
-  for (guint i = 0; i < candidates->len; i++) {
-    const Candidate *candidate = &g_array_index (candidates, Candidate, i);
-    g_autoptr (GstStructure) structure = gst_structure_copy (candidate->structure);
+  /* An element gives up its second tensor only if nothing else is possible. */
+  for (gboolean one_tensor = FALSE; one_tensor <= TRUE; one_tensor++) {
+    for (guint i = 0; i < candidates->len; i++) {
+      Candidate *candidate = &g_array_index (candidates, Candidate, i);
+      GstCaps *caps;
 
-    if ((vkf_structure_is_tensor (structure) ? fixate_tensors : fixate_video) (
-            structure, candidate, fixation, unless_set (&first_error)))
-      return gst_caps_fixate (gst_caps_new_full (g_steal_pointer (&structure), NULL));
+      candidate->one_tensor = one_tensor;
+      caps = fixate_candidate (candidate, fixation, unless_set (&first_error));
+      if (caps)
+        return caps;
+    }
   }
 
   if (first_error)
@@ -355,4 +325,17 @@ vkf_caps_fixate (GstCaps *allowed, const VkfFixation *fixation, GError **error)
   else
     (void) vkf_refuse_caps (error, "Downstream takes none of the formats on offer");
   return NULL;
+}
+
+gboolean
+vkf_multiply_rate (VkfFraction *rate, gint factor, GError **error)
+{
+  gdouble product = (gdouble) rate->n * factor / rate->d;
+
+  if (product > G_MAXINT)
+    return vkf_refuse_caps (
+        error, "%d times the frame rate exceeds the limit of %d", factor, G_MAXINT);
+  if (!gst_util_fraction_multiply (rate->n, rate->d, factor, 1, &rate->n, &rate->d))
+    gst_util_double_to_fraction (product, &rate->n, &rate->d);
+  return TRUE;
 }

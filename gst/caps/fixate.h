@@ -1,33 +1,58 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Picks an output's format among those allowed, and fills in the rest of its caps.
+ *
+ * Nothing here keeps state, and all pointers are borrowed.
  */
 #pragma once
 
+#include "format/info.h"
 #include "size.h"
 
-/* What an element makes of its input in a given format */
+/* The property tensor-type */
+typedef enum {
+  VKF_TENSOR_TYPE_AUTO,
+  VKF_TENSOR_TYPE_UINT8,
+  VKF_TENSOR_TYPE_INT8,
+  VKF_TENSOR_TYPE_INT16,
+  VKF_TENSOR_TYPE_FLOAT16,
+  VKF_TENSOR_TYPE_FLOAT32
+} VkfTensorType;
+
+/* One way in which downstream would take the output */
+typedef struct {
+  const VkfFormat *format;
+  const GstStructure *allowed; /* may limit width, height and pixel-aspect-ratio; tensors too */
+  gboolean one_tensor; /* a buffer cannot have two */
+} VkfOffer;
+
+/* What an element makes of its input under an offer */
 typedef struct {
   VkfPictureSize picture;
   gint n_images;
   gint n_transposed;
   VkfFraction rate;
-  gboolean progressive; /* whatever the source is */
+  GstVideoFieldOrder field_order;
+  gboolean any_field_order; /* it can also make the other one */
 } VkfShape;
 
 typedef struct {
   /* What the output resembles where it is free to */
   const GstStructure *source_caps;
   const VkfFrameInfo *source;
+  gboolean is_progressive; /* whatever the source is */
 
-  gint tensor_type;
-  gint tensor_channels;
-  VkfTensorLayout tensor_layout;
+  /* For a tensor whose caps leave them open */
+  VkfTensorType tensor_type;
+  VkfTensorLayout tensor_layout; /* of any tensor, since caps never tell */
+  gint max_tensor_channels; /* from a tensor; video gives at most three */
 
-  /* `allowed` has the width, height and pixel-aspect-ratio that downstream takes, tensors too. */
-  gboolean (*get_shape) (gpointer data, const VkfFormat *format, const GstStructure *allowed,
-      VkfShape *shape, GError **error);
+  /* `shape` comes filled in as the source's. */
+  gboolean (*get_shape) (gpointer data, const VkfOffer *offer, VkfShape *shape, GError **error);
   gpointer data;
 } VkfFixation;
 
 /* The last call of get_shape is the one for the result. An error is that of the best candidate. */
 GstCaps *vkf_caps_fixate (GstCaps *allowed, const VkfFixation *fixation, GError **error);
+
+/* Where the exact fraction is too long for caps, it gives the nearest that fits. */
+gboolean vkf_multiply_rate (VkfFraction *rate, gint factor, GError **error);

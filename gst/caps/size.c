@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "format/parse.h"
+
 #define PIXEL_ASPECT "pixel-aspect-ratio"
 
 typedef struct {
@@ -69,16 +71,7 @@ fitting_pixel_aspect (const Fixation *self, const gint size[2])
   return result.n > 0 ? result : (VkfFraction){ 1, G_MAXINT };
 }
 
-gdouble
-vkf_fitting_length (const VkfPictureSize *in, const VkfPictureSize *out, gint direction)
-{
-  gdouble wide = (gdouble) in->size[VKF_X] * in->pixel_aspect.n * out->pixel_aspect.d;
-  gdouble high = (gdouble) in->size[VKF_Y] * in->pixel_aspect.d * out->pixel_aspect.n;
-
-  return direction == VKF_X ? out->size[VKF_Y] * wide / high : out->size[VKF_X] * high / wide;
-}
-
-/* Sets a side as near to `exact` as is allowed; tells whether only rounding was in the way. */
+/* Sets a length as near to `exact` as is allowed; tells whether only rounding was in the way. */
 static gboolean
 set_length (const Fixation *self, gint direction, gdouble exact, VkfPictureSize *out)
 {
@@ -106,7 +99,8 @@ misfit (const Fixation *self, gint direction, const VkfPictureSize *out)
   return fabs (round (vkf_fitting_length (self->in, out, direction)) - out->size[direction]);
 }
 
-/* With both sides free and the pixels given, one side stays as near the input's as it can. */
+/* With width and height free and the pixels given, one of them stays as near the input's as it can.
+ */
 static gboolean
 fit_either_length (const Fixation *self, gboolean pixels_were_fixed, VkfPictureSize *out)
 {
@@ -126,6 +120,18 @@ fit_either_length (const Fixation *self, gboolean pixels_were_fixed, VkfPictureS
         ? by_height
         : by_width;
   return FALSE;
+}
+
+gboolean
+vkf_size_can_stay (const VkfPictureSize *current, const GstStructure *allowed)
+{
+  const Fixation self = { .allowed = allowed };
+  VkfFraction nearest;
+
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    if (!is_fixed (&self, vkf_length_field (d)) || nearest_length (&self, d, 1) != current->size[d])
+      return FALSE;
+  return allows_pixel_aspect (&self, current->pixel_aspect, &nearest);
 }
 
 gboolean
@@ -149,7 +155,7 @@ vkf_size_fixate (const VkfPictureSize *in, const GstStructure *allowed, const gi
   if (fixed[VKF_X] || fixed[VKF_Y])
     return fit_length (&self, fixed[VKF_X] ? VKF_Y : VKF_X, out);
 
-  /* Rounding one side to the chroma grid is no reason to scale the other. */
+  /* Rounding one length to the chroma grid is no reason to scale the other. */
   if (keeps_pixels && nearest_length (&self, VKF_X, in->size[VKF_X]) == in->size[VKF_X] &&
       nearest_length (&self, VKF_Y, in->size[VKF_Y]) == in->size[VKF_Y])
     return TRUE;

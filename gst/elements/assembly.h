@@ -1,33 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Builds frames from tiles that arrive in any order.
+ * Has the GPU build frames from tiles that arrive in any order.
+ *
+ * A merger has the programs and the spare memory for one setup. An assembly is one frame in the
+ * making, and holds a reference to its merger. Both belong to the streaming thread.
  */
 #pragma once
 
-#include "exec/step.h"
-#include "tile-meta.h"
+#include "memory/view.h"
+#include "merge-setup.h"
 
-/* All that stays the same from frame to frame */
-typedef struct {
-  VkfFrameInfo tiles; /* a buffer of them */
-  VkfFrameInfo source; /* what vktta was given */
-  VkfFrameInfo out;
-  VkfTileScheme scheme;
-  gint factor;
-} VkfAssemblyPlan;
-
+typedef struct VkfMerger VkfMerger;
 typedef struct VkfAssembly VkfAssembly;
 
-VkfAssembly *vkf_assembly_new (VkfClient *client, const VkfAssemblyPlan *plan);
+/* Borrows the client, and takes the setup's caps. */
+VkfMerger *vkf_merger_new (VkfClient *client, const VkfMergeSetup *setup);
+void vkf_merger_unref (VkfMerger *merger);
+const VkfMergeSetup *vkf_merger_get_setup (const VkfMerger *merger);
+
+/* `frame` is where it is built, and must last as long. */
+VkfAssembly *vkf_assembly_new (VkfMerger *merger, VkfStorage *frame);
 void vkf_assembly_free (VkfAssembly *assembly);
+const VkfMergeSetup *vkf_assembly_get_setup (const VkfAssembly *assembly);
 
-/* Forgets all tiles so far. */
-void vkf_assembly_reset (VkfAssembly *assembly);
-
-/* What came in one buffer. An input without a buffer is absent. */
+/* What came in one buffer. A view without a buffer is absent. */
 typedef struct {
   gint tile;
   guint variants;
-  VkfInput first, transposed, alpha;
+  VkfView first, transposed, alpha;
 } VkfTilePiece;
 
 /* Describes a piece's alpha; FALSE if the output has no use for it. */
@@ -38,5 +37,4 @@ gint vkf_assembly_missing_tiles (const VkfAssembly *assembly);
 
 /* The piece that completes a frame also delivers it. FALSE without an error means that the client
  * has failed. */
-gboolean vkf_assembly_add (
-    VkfAssembly *assembly, const VkfTilePiece *piece, VkfStorage *frame, GError **error);
+gboolean vkf_assembly_add (VkfAssembly *assembly, const VkfTilePiece *piece, GError **error);

@@ -5,6 +5,9 @@
 
 #include <gst/gst.h>
 
+/* Autopluggers such as autovideoconvert go by the words "Converter", "Scaler" and "Colorspace"
+ * whatever the rank, and would make pipelines that never name these elements need a GPU. */
+#define VKF_CLASS "Filter/Effect/Video/Hardware"
 #define VKF_AUTHOR "The gst-vkfilters authors"
 
 GST_ELEMENT_REGISTER_DECLARE (vkscale)

@@ -1,79 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Which metas survive, how regions of interest move, and GstVkfGeometryMeta.
+ * Which metas survive, and how those that have a position move.
  */
 #include "metas.h"
 
-#include "exec/step.h"
+#include <gst/video/video.h>
+#include <math.h>
+
+#include "debug.h"
+#include "geometry-meta.h"
 #include "tile-meta.h"
 
 #define GST_CAT_DEFAULT vkf_debug
-
-#define GEOMETRY_META "GstVkfGeometryMeta"
-
-static const gchar *const source_fields[2][2] = { { "source-x", "source-width" },
-  { "source-y", "source-height" } };
-static const gchar *const dest_fields[2][2] = { { "dest-x", "dest-width" },
-  { "dest-y", "dest-height" } };
-
-void
-vkf_geometry_meta_register (void)
-{
-  static const gchar *tags[] = { GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
-    GST_META_TAG_VIDEO_ORIENTATION_STR, NULL };
-
-  gst_meta_register_custom (GEOMETRY_META, tags, NULL, NULL, NULL);
-}
-
-/* A rectangle of the first frame, and where it lies now */
-typedef struct {
-  gdouble source_origin[2], source_size[2];
-  VkfRect dest;
-} History;
-
-static gboolean
-read_history (GstBuffer *buffer, History *history)
-{
-  GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, GEOMETRY_META);
-
-  for (gint d = VKF_X; meta && d <= VKF_Y; d++)
-    if (!gst_structure_get (gst_custom_meta_get_structure (meta), source_fields[d][0],
-            G_TYPE_DOUBLE, &history->source_origin[d], source_fields[d][1], G_TYPE_DOUBLE,
-            &history->source_size[d], dest_fields[d][0], G_TYPE_INT, &history->dest.origin[d],
-            dest_fields[d][1], G_TYPE_INT, &history->dest.size[d], NULL) ||
-        history->dest.size[d] < 1)
-      return FALSE;
-  return meta != NULL;
-}
-
-static gdouble
-to_first_frame (const History *history, const VkfGeometry *geometry, gint d, gint position)
-{
-  gdouble in_input = vkf_geometry_to_input (geometry, d, position);
-
-  return history->source_origin[d] +
-      (in_input - history->dest.origin[d]) * history->source_size[d] / history->dest.size[d];
-}
-
-/* The destination is rounded to pixels, and the source follows it so that the mapping stays exact.
- */
-static void
-add_geometry_meta (GstBuffer *buffer, const History *history, const VkfGeometry *geometry)
-{
-  GstStructure *fields =
-      gst_custom_meta_get_structure (gst_buffer_add_custom_meta (buffer, GEOMETRY_META));
-  VkfRect dest = history->dest;
-
-  if (!vkf_geometry_map_rect (geometry, &dest))
-    dest = geometry->dst;
-  for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gdouble start = to_first_frame (history, geometry, d, dest.origin[d]);
-    gdouble end = to_first_frame (history, geometry, d, dest.origin[d] + dest.size[d]);
-
-    gst_structure_set (fields, source_fields[d][0], G_TYPE_DOUBLE, start, source_fields[d][1],
-        G_TYPE_DOUBLE, end - start, dest_fields[d][0], G_TYPE_INT, dest.origin[d],
-        dest_fields[d][1], G_TYPE_INT, dest.size[d], NULL);
-  }
-}
 
 static void
 map_region_of_interest (
@@ -92,6 +29,57 @@ map_region_of_interest (
   copy->parent_id = roi->parent_id;
   for (const GList *param = roi->params; param; param = param->next)
     gst_video_region_of_interest_meta_add_param (copy, gst_structure_copy (param->data));
+}
+
+static gint
+to_output (const VkfGeometry *geometry, gint d, gdouble position)
+{
+  return (gint) CLAMP (
+      round (vkf_geometry_to_output (geometry, d, position)), G_MININT / 2, G_MAXINT / 2);
+}
+
+/* An overlay's pixels cannot be cut, so one that is partly shown moves as a whole. */
+static GstVideoOverlayRectangle *
+map_overlay (GstVideoOverlayRectangle *overlay, const VkfGeometry *geometry)
+{
+  GstVideoOverlayRectangle *copy;
+  gint origin[2];
+  guint size[2];
+  VkfRect shown;
+
+  gst_video_overlay_rectangle_get_render_rectangle (
+      overlay, &origin[VKF_X], &origin[VKF_Y], &size[VKF_X], &size[VKF_Y]);
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gint end = to_output (geometry, d, (gdouble) origin[d] + size[d]);
+
+    shown.origin[d] = origin[d];
+    shown.size[d] = (gint) MIN (size[d], G_MAXINT);
+    origin[d] = to_output (geometry, d, origin[d]);
+    size[d] = (guint) MAX (end - origin[d], 1);
+  }
+  if (!vkf_geometry_map_rect (geometry, &shown))
+    return NULL;
+
+  copy = gst_video_overlay_rectangle_copy (overlay);
+  gst_video_overlay_rectangle_set_render_rectangle (
+      copy, origin[VKF_X], origin[VKF_Y], size[VKF_X], size[VKF_Y]);
+  return copy;
+}
+
+static void
+map_overlays (GstBuffer *dst, GstVideoOverlayComposition *overlays, const VkfGeometry *geometry)
+{
+  g_autoptr (GstVideoOverlayComposition) mapped = gst_video_overlay_composition_new (NULL);
+
+  for (guint i = 0; i < gst_video_overlay_composition_n_rectangles (overlays); i++) {
+    g_autoptr (GstVideoOverlayRectangle) overlay =
+        map_overlay (gst_video_overlay_composition_get_rectangle (overlays, i), geometry);
+
+    if (overlay)
+      gst_video_overlay_composition_add_rectangle (mapped, overlay);
+  }
+  if (gst_video_overlay_composition_n_rectangles (mapped) > 0)
+    gst_buffer_add_video_overlay_composition_meta (dst, mapped);
 }
 
 static gboolean
@@ -122,17 +110,60 @@ copy_meta (GstBuffer *dst, GstBuffer *src, GstMeta *meta)
   meta->info->transform_func (dst, meta, src, g_quark_from_static_string ("gst-copy"), &whole);
 }
 
-static void
-scale_meta (GstBuffer *dst, GstBuffer *src, GstMeta *meta, const VkfMetaMapping *mapping)
+/* Older versions of GStreamer forget to tag overlay compositions. */
+static gboolean
+has_position (const GstMeta *meta)
+{
+  return has_tag (meta, GST_META_TAG_VIDEO_SIZE_STR) ||
+      meta->info->api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
+}
+
+static gboolean
+only_scales (const VkfMetaMapping *mapping)
+{
+  return vkf_size_is_equal (mapping->geometry.src.size, mapping->in_size) &&
+      vkf_size_is_equal (mapping->geometry.dst.size, mapping->out_size);
+}
+
+#if GST_CHECK_VERSION(1, 28, 0)
+static gboolean
+transform_by_matrix (GstBuffer *dst, GstBuffer *src, GstMeta *meta,
+    const GstVideoMetaTransform *frames, const VkfGeometry *geometry)
+{
+  const VkfRect *from = &geometry->src, *to = &geometry->dst;
+  GstVideoMetaTransformMatrix matrix;
+
+  gst_video_meta_transform_matrix_init (&matrix, frames->in_info,
+      &(GstVideoRectangle){
+          from->origin[VKF_X], from->origin[VKF_Y], from->size[VKF_X], from->size[VKF_Y] },
+      frames->out_info,
+      &(GstVideoRectangle){
+          to->origin[VKF_X], to->origin[VKF_Y], to->size[VKF_X], to->size[VKF_Y] });
+  return meta->info->transform_func (
+      dst, meta, src, gst_video_meta_transform_matrix_get_quark (), &matrix);
+}
+#endif
+
+/* Lets a meta that is unknown here move itself. */
+static gboolean
+transform_meta (GstBuffer *dst, GstBuffer *src, GstMeta *meta, const VkfMetaMapping *mapping)
 {
   GstVideoInfo in, out;
-  GstVideoMetaTransform scale = { &in, &out };
+  GstVideoMetaTransform frames = { &in, &out };
 
   gst_video_info_set_format (&in, GST_VIDEO_FORMAT_GRAY8, (guint) mapping->in_size[VKF_X],
       (guint) mapping->in_size[VKF_Y]);
   gst_video_info_set_format (&out, GST_VIDEO_FORMAT_GRAY8, (guint) mapping->out_size[VKF_X],
       (guint) mapping->out_size[VKF_Y]);
-  meta->info->transform_func (dst, meta, src, gst_video_meta_transform_scale_get_quark (), &scale);
+  if (only_scales (mapping) &&
+      meta->info->transform_func (
+          dst, meta, src, gst_video_meta_transform_scale_get_quark (), &frames))
+    return TRUE;
+#if GST_CHECK_VERSION(1, 28, 0)
+  return transform_by_matrix (dst, src, meta, &frames, &mapping->geometry);
+#else
+  return FALSE;
+#endif
 }
 
 static gboolean
@@ -146,33 +177,27 @@ void
 vkf_metas_map (GstBuffer *dst, GstBuffer *src, const VkfMetaMapping *mapping, gboolean announce)
 {
   const VkfGeometry *geometry = &mapping->geometry;
-  gboolean only_scales = vkf_size_is_equal (geometry->src.size, mapping->in_size) &&
-      vkf_size_is_equal (geometry->dst.size, mapping->out_size);
-  gboolean moves = !only_scales || !vkf_size_is_equal (mapping->in_size, mapping->out_size);
+  gboolean moves =
+      !only_scales (mapping) || !vkf_size_is_equal (mapping->in_size, mapping->out_size);
   gpointer state = NULL;
-  History history;
   GstMeta *meta;
 
   while ((meta = next_portable_meta (src, &state))) {
+    GType api = meta->info->api;
+
     if (has_tag (meta, GST_META_TAG_VIDEO_COLORSPACE_STR) && !mapping->keeps_colors)
       continue;
-    if (!moves || !has_tag (meta, GST_META_TAG_VIDEO_SIZE_STR))
+    if (!moves || !has_position (meta))
       copy_meta (dst, src, meta);
-    else if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
+    else if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
       map_region_of_interest (dst, (GstVideoRegionOfInterestMeta *) meta, geometry);
-    else if (only_scales && !is_custom (meta, GEOMETRY_META))
-      scale_meta (dst, src, meta, mapping);
-    else if (!is_custom (meta, GEOMETRY_META))
-      GST_INFO ("dropping %s, which cannot follow a crop or border", g_type_name (meta->info->api));
+    else if (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE)
+      map_overlays (dst, ((GstVideoOverlayCompositionMeta *) meta)->overlay, geometry);
+    else if (!is_custom (meta, VKF_GEOMETRY_META) && !transform_meta (dst, src, meta, mapping))
+      GST_INFO ("dropping %s, which cannot follow the picture", g_type_name (api));
   }
-
-  if (moves && read_history (src, &history)) {
-    add_geometry_meta (dst, &history, geometry);
-  } else if (moves && announce) {
-    history = (History){ { geometry->src.origin[VKF_X], geometry->src.origin[VKF_Y] },
-      { geometry->src.size[VKF_X], geometry->src.size[VKF_Y] }, geometry->src };
-    add_geometry_meta (dst, &history, geometry);
-  }
+  if (moves)
+    vkf_geometry_meta_map (dst, src, geometry, announce);
 }
 
 void
@@ -192,17 +217,7 @@ vkf_metas_copy_to_part (GstBuffer *dst, GstBuffer *src)
   GstMeta *meta;
 
   while ((meta = next_portable_meta (src, &state)))
-    if (!has_tag (meta, GST_META_TAG_VIDEO_SIZE_STR) &&
-        !has_tag (meta, GST_META_TAG_VIDEO_ORIENTATION_STR) &&
+    if (!has_position (meta) && !has_tag (meta, GST_META_TAG_VIDEO_ORIENTATION_STR) &&
         !has_tag (meta, GST_META_TAG_VIDEO_COLORSPACE_STR) && !is_custom (meta, VKF_TILE_META))
       copy_meta (dst, src, meta);
-}
-
-void
-vkf_metas_drop_captions (GstBuffer *buffer)
-{
-  GstMeta *meta;
-
-  while ((meta = gst_buffer_get_meta (buffer, GST_VIDEO_CAPTION_META_API_TYPE)))
-    gst_buffer_remove_meta (buffer, meta);
 }

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Carries a frame's metas to its output, through any change of geometry.
+ *
+ * Buffers are borrowed, and any thread that may write `dst` may call these.
  */
 #pragma once
+
+#include <gst/gst.h>
 
 #include "plan/geometry.h"
 
@@ -11,8 +15,6 @@ typedef struct {
   gboolean keeps_colors;
 } VkfMetaMapping;
 
-void vkf_geometry_meta_register (void);
-
 /* Attaches GstVkfGeometryMeta if `src` has one, or with `announce` if the picture moves. */
 void vkf_metas_map (
     GstBuffer *dst, GstBuffer *src, const VkfMetaMapping *mapping, gboolean announce);
@@ -20,5 +22,3 @@ void vkf_metas_map (
 void vkf_metas_copy (GstBuffer *dst, GstBuffer *src);
 /* For one of several buffers that show parts of a frame: nothing that depends on position */
 void vkf_metas_copy_to_part (GstBuffer *dst, GstBuffer *src);
-/* A frame's captions belong on only one of the buffers made from it. */
-void vkf_metas_drop_captions (GstBuffer *buffer);

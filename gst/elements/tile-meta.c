@@ -6,8 +6,8 @@
 #include <float.h>
 #include <string.h>
 
+#include "base/settings.h"
 #include "error.h"
-#include "settings.h"
 
 #define FIELD(name, member, min, max) \
   { \
@@ -21,14 +21,14 @@ static const struct {
 } int_fields[] = {
   FIELD ("tile", tile, 0, VKF_MAX_TILES - 1),
   FIELD ("variant", variant, 0, VKF_N_VARIANTS - 1),
-  FIELD ("private-region-x", scheme.region_origin[VKF_X], 0, VKF_MAX_LENGTH),
-  FIELD ("private-region-y", scheme.region_origin[VKF_Y], 0, VKF_MAX_LENGTH),
+  FIELD ("private-region-x", region_origin[VKF_X], 0, VKF_MAX_LENGTH),
+  FIELD ("private-region-y", region_origin[VKF_Y], 0, VKF_MAX_LENGTH),
   FIELD ("private-region-width", scheme.tiling.region_size[VKF_X], 1, VKF_MAX_LENGTH),
   FIELD ("private-region-height", scheme.tiling.region_size[VKF_Y], 1, VKF_MAX_LENGTH),
-  FIELD ("private-frame-width", scheme.frame_size[VKF_X], 1, VKF_MAX_LENGTH),
-  FIELD ("private-frame-height", scheme.frame_size[VKF_Y], 1, VKF_MAX_LENGTH),
-  FIELD ("private-step-x", scheme.tiling.core[VKF_X], 1, VKF_MAX_LENGTH),
-  FIELD ("private-step-y", scheme.tiling.core[VKF_Y], 1, VKF_MAX_LENGTH),
+  FIELD ("private-frame-width", frame_size[VKF_X], 1, VKF_MAX_LENGTH),
+  FIELD ("private-frame-height", frame_size[VKF_Y], 1, VKF_MAX_LENGTH),
+  FIELD ("private-core-x", scheme.tiling.core[VKF_X], 1, VKF_MAX_LENGTH),
+  FIELD ("private-core-y", scheme.tiling.core[VKF_Y], 1, VKF_MAX_LENGTH),
   FIELD ("private-padded-width", scheme.tiling.padded[VKF_X], 1, VKF_MAX_LENGTH),
   FIELD ("private-padded-height", scheme.tiling.padded[VKF_Y], 1, VKF_MAX_LENGTH),
   FIELD ("private-padding", scheme.tiling.padding, 0, VKF_MAX_LENGTH),
@@ -42,6 +42,15 @@ static const struct {
   FIELD ("private-alpha-type", scheme.alpha_type, VKF_TYPE_F16, VKF_TYPE_F32),
   FIELD ("private-channel-order", scheme.values.channel_order, 0, VKF_CHANNEL_ORDER_BGR),
   FIELD ("private-quant-offset", scheme.values.quant_offset, G_MININT, G_MAXINT),
+};
+
+static const struct {
+  const gchar *name;
+  glong offset;
+} counter_fields[] = {
+  { "private-sender", offsetof (VkfTileMeta, sender) },
+  { "private-frame", offsetof (VkfTileMeta, frame) },
+  { "private-first-frame", offsetof (VkfTileMeta, first_frame) },
 };
 
 void
@@ -73,9 +82,14 @@ vkf_tile_meta_add (GstBuffer *buffer, const VkfTileMeta *meta)
   for (gsize i = 0; i < G_N_ELEMENTS (int_fields); i++)
     gst_structure_set (fields, int_fields[i].name, G_TYPE_INT,
         G_STRUCT_MEMBER (const gint, meta, int_fields[i].offset), NULL);
-  gst_structure_set (fields, "private-frame", G_TYPE_UINT64, meta->frame, "private-source",
-      GST_TYPE_BUFFER, meta->source, "private-source-caps", GST_TYPE_CAPS, meta->source_caps,
-      "private-quant-scale", G_TYPE_DOUBLE, meta->scheme.values.quant_scale, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (counter_fields); i++)
+    gst_structure_set (fields, counter_fields[i].name, G_TYPE_UINT64,
+        G_STRUCT_MEMBER (const guint64, meta, counter_fields[i].offset), NULL);
+  if (meta->orientation)
+    gst_structure_set (fields, "private-orientation", G_TYPE_STRING, meta->orientation, NULL);
+  gst_structure_set (fields, "private-source", GST_TYPE_BUFFER, meta->source, "private-source-caps",
+      GST_TYPE_CAPS, meta->source_caps, "private-quant-scale", G_TYPE_DOUBLE,
+      meta->scheme.values.quant_scale, NULL);
   write_numbers (fields, "private-mean", &meta->scheme.values.mean);
   write_numbers (fields, "private-std", &meta->scheme.values.std);
 }
@@ -134,6 +148,15 @@ vkf_tile_meta_parse (const GstStructure *fields, VkfTileMeta *meta, GError **err
       return refuse_field (int_fields[i].name, error);
   }
 
+  for (gsize i = 0; i < G_N_ELEMENTS (counter_fields); i++) {
+    guint64 *counter = G_STRUCT_MEMBER_P (meta, counter_fields[i].offset);
+
+    if (!gst_structure_get_uint64 (fields, counter_fields[i].name, counter) ||
+        *counter > G_MAXINT64)
+      return refuse_field (counter_fields[i].name, error);
+  }
+
+  meta->orientation = gst_structure_get_string (fields, "private-orientation");
   meta->alpha = borrow (fields, "alpha", GST_TYPE_BUFFER);
   meta->source = borrow (fields, "private-source", GST_TYPE_BUFFER);
   meta->source_caps = borrow (fields, "private-source-caps", GST_TYPE_CAPS);
@@ -143,8 +166,10 @@ vkf_tile_meta_parse (const GstStructure *fields, VkfTileMeta *meta, GError **err
     return refuse_field ("private-source", error);
   if (!meta->source_caps || !gst_caps_is_fixed (meta->source_caps))
     return refuse_field ("private-source-caps", error);
-  if (!gst_structure_get_uint64 (fields, "private-frame", &meta->frame))
+  if (meta->frame < meta->first_frame)
     return refuse_field ("private-frame", error);
+  if (meta->orientation && (!*meta->orientation || !g_utf8_validate (meta->orientation, -1, NULL)))
+    return refuse_field ("private-orientation", error);
   if (!gst_structure_get_double (fields, "private-quant-scale", &values->quant_scale) ||
       !(values->quant_scale >= 0 && values->quant_scale <= FLT_MAX))
     return refuse_field ("private-quant-scale", error);

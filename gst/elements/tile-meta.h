@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * GstVkfTileMeta: what vkttamerge must know about each of vktta's buffers.
+ *
+ * VkfTileMeta is a plain value, and any thread may read or write one.
  */
 #pragma once
 
-#include "color/conversion.h"
+#include "color/tensor-values.h"
 #include "plan/tiling.h"
 
 #define VKF_TILE_META "GstVkfTileMeta"
@@ -11,8 +13,6 @@
 /* The same for all tiles while vktta's caps and properties stay */
 typedef struct {
   VkfTiling tiling;
-  gint region_origin[2];
-  gint frame_size[2];
   VkfTensorLayout source_layout, tile_layout;
   gint n_images;
   VkfFraction rate;
@@ -27,7 +27,11 @@ typedef struct {
   gint variant;
   GstBuffer *alpha; /* or NULL */
 
-  guint64 frame; /* no two frames of a process have the same */
+  guint64 sender; /* no two vktta of a process have the same */
+  guint64 frame; /* counts up by one, and never starts again */
+  guint64 first_frame; /* since the sender was last flushed or started */
+  gint region_origin[2], frame_size[2];
+  const gchar *orientation; /* the withheld tag, or NULL */
   GstBuffer *source; /* has the frame's timestamps, flags and metas, but no memory */
   GstCaps *source_caps;
   VkfTileScheme scheme;

@@ -1,22 +1,48 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * vkborderfill: adds borders, or repaints a frame's own.
  */
+
+/**
+ * SECTION:element-vkborderfill
+ * @title: vkborderfill
+ *
+ * Pads video and tensors on a GPU: with a colour, or with the picture replicated, mirrored or
+ * wrapped. It can also keep the size, and repaint a frame's own outer pixels.
+ *
+ * ## Example launch line
+ *
+ * |[
+ * gst-launch-1.0 videotestsrc ! vkborderfill left=32 right=32 border-mode=reflect ! autovideosink
+ * ]|
+ */
+
 #include "elements.h"
 #include "error.h"
+#include "filter-class.h"
+#include "memory/allocator.h"
 #include "plan/border.h"
-#include "transform.h"
 
 typedef struct {
-  GstVkfTransform parent;
-  VkfGeometry picture; /* with `inside`, only the part within the borders */
-  VkfChain *copy;
-  VkfStep *repaint; /* made when a frame first allows it */
+  VkfFilterSettings filter;
+  VkfBorder border;
+  gint before[2], after[2];
+  VkfPadding padding;
+  gint multiple;
+  gboolean inside;
+} Settings;
+
+#define SETTING(member) VKF_SETTING (Settings, member)
+
+typedef struct {
+  GstVkfImageFilter parent;
+  Settings settings;
+  VkfImageProgram *repaints[VKF_N_SCANS]; /* each is recorded when a frame first allows it */
 } GstVkBorderFill;
 
-typedef GstVkfTransformClass GstVkBorderFillClass;
+typedef GstVkfImageFilterClass GstVkBorderFillClass;
 
 GType gst_vk_border_fill_get_type (void);
-G_DEFINE_TYPE (GstVkBorderFill, gst_vk_border_fill, VKF_TYPE_TRANSFORM)
+G_DEFINE_TYPE (GstVkBorderFill, gst_vk_border_fill, GST_TYPE_VKF_IMAGE_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (
     vkborderfill, "vkborderfill", GST_RANK_NONE, gst_vk_border_fill_get_type ())
 
@@ -30,17 +56,17 @@ static const GEnumValue paddings[] = {
 };
 
 static gint64
-both_borders (const VkfSettings *settings, gint d)
+both_borders (const Settings *settings, gint d)
 {
-  return (gint64) settings->fill.before[d] + settings->fill.after[d];
+  return (gint64) settings->before[d] + settings->after[d];
 }
 
 static gint64
-output_length (const VkfSettings *settings, gint d, gint64 region_length)
+output_length (const Settings *settings, gint d, gint64 region_length)
 {
-  gint64 multiple = settings->fill.multiple;
+  gint64 multiple = settings->multiple;
 
-  if (settings->fill.inside)
+  if (settings->inside)
     return region_length;
   return (region_length + both_borders (settings, d) + multiple - 1) / multiple * multiple;
 }
@@ -51,19 +77,21 @@ to_length (gint64 length)
   return (gint) CLAMP (length, 1, G_MAXINT);
 }
 
-/* A crop that does not fit rules nothing out here, so that it can be refused by name. */
+/* A crop that leaves nothing rules nothing out here, so that it can be refused by name. */
 static void
 map_length (gconstpointer data, gboolean upstream, gint d, VkfRange *range)
 {
-  const VkfSettings *settings = data;
-  gint64 origin = settings->crop.origin[d], size = settings->crop.size[d];
-  gint64 multiple = settings->fill.inside ? 1 : settings->fill.multiple;
-  gint64 added = settings->fill.inside ? 0 : both_borders (settings, d);
+  const Settings *settings = data;
+  gint64 origin = settings->filter.crop.origin[d], size = settings->filter.crop.size[d];
+  gint64 longest = size ? size : G_MAXINT;
+  gint64 multiple = settings->inside ? 1 : settings->multiple;
+  gint64 added = settings->inside ? 0 : both_borders (settings, d);
   gint64 shortest = (range->min - 1) / multiple * multiple + 1 - added;
 
   if (!upstream)
-    *range = (VkfRange){ to_length (output_length (settings, d, size ? size : range->min - origin)),
-      to_length (output_length (settings, d, size ? size : range->max - origin)) };
+    *range =
+        (VkfRange){ to_length (output_length (settings, d, MIN (longest, range->min - origin))),
+          to_length (output_length (settings, d, MIN (longest, range->max - origin))) };
   else if (size)
     *range = (VkfRange){ 1, G_MAXINT };
   else
@@ -73,21 +101,21 @@ map_length (gconstpointer data, gboolean upstream, gint d, VkfRange *range)
 }
 
 static gboolean
-get_shape (GstVkfTransform *base, const VkfFormat *format, const GstStructure *allowed,
+get_shape (gconstpointer data, VkfSetup *setup, const VkfOffer *offer, const VkfFrameInfo *current,
     VkfShape *shape, GError **error)
 {
-  const VkfSettings *settings = &base->settings;
+  const Settings *settings = data;
   gint *size = shape->picture.size;
   gint64 width = output_length (settings, VKF_X, size[VKF_X]);
   gint64 height = output_length (settings, VKF_Y, size[VKF_Y]);
 
-  if (settings->fill.inside &&
+  if (settings->inside &&
       (both_borders (settings, VKF_X) >= width || both_borders (settings, VKF_Y) >= height))
     return vkf_refuse_settings (error,
         "With inside=true the borders (left=%d right=%d top=%d bottom=%d) leave nothing of the "
         "%dx%d frame",
-        settings->fill.before[VKF_X], settings->fill.after[VKF_X], settings->fill.before[VKF_Y],
-        settings->fill.after[VKF_Y], size[VKF_X], size[VKF_Y]);
+        settings->before[VKF_X], settings->after[VKF_X], settings->before[VKF_Y],
+        settings->after[VKF_Y], size[VKF_X], size[VKF_Y]);
   if (!vkf_check_size (width, height, error))
     return FALSE;
   size[VKF_X] = (gint) width;
@@ -95,132 +123,172 @@ get_shape (GstVkfTransform *base, const VkfFormat *format, const GstStructure *a
   return TRUE;
 }
 
-static gboolean
-place (GstVkfTransform *base)
+/* With `inside`, the picture is only the part within the borders. */
+static VkfGeometry
+place_picture (const Settings *settings, VkfRect region)
 {
-  VkfGeometry *picture = &((GstVkBorderFill *) base)->picture;
-  const VkfSettings *settings = &base->settings;
-  const VkfRect whole = vkf_frame_info_rect (&base->out);
+  VkfGeometry picture = { region };
 
-  picture->src = base->region;
   for (gint d = VKF_X; d <= VKF_Y; d++) {
-    if (settings->fill.inside) {
-      picture->src.origin[d] += settings->fill.before[d];
-      picture->src.size[d] -= (gint) both_borders (settings, d);
+    if (settings->inside) {
+      picture.src.origin[d] += settings->before[d];
+      picture.src.size[d] -= (gint) both_borders (settings, d);
     }
-    picture->dst.origin[d] = settings->fill.before[d];
-    picture->dst.size[d] = picture->src.size[d];
+    picture.dst.origin[d] = settings->before[d];
+    picture.dst.size[d] = picture.src.size[d];
   }
-  base->geometry = settings->fill.inside ? (VkfGeometry){ base->region, whole } : *picture;
-  return vkf_rect_is_equal (picture->dst, whole);
-}
-
-static VkfPass *
-plan_pass (GstVkBorderFill *self, GError **error)
-{
-  const GstVkfTransform *base = &self->parent;
-
-  return vkf_plan_border (&base->in, &base->out, &self->picture, base->settings.fill.padding,
-      &base->settings.border, error);
+  return picture;
 }
 
 static gboolean
-plan (GstVkfTransform *base, GError **error)
+locate (gconstpointer data, const VkfSetup *setup, const VkfPictureSize *out,
+    const VkfFormat *format, VkfGeometry *geometry)
 {
-  GstVkBorderFill *self = (GstVkBorderFill *) base;
-  VkfPass *pass = plan_pass (self, error);
-  GPtrArray *passes;
+  const Settings *settings = data;
+  const VkfRect whole = { { 0, 0 }, { out->size[VKF_X], out->size[VKF_Y] } };
+  const VkfGeometry picture = place_picture (settings, setup->region);
 
-  if (!pass)
-    return FALSE;
-  passes = g_ptr_array_new ();
-  g_ptr_array_add (passes, pass);
-  self->copy = vkf_chain_new (base->client, passes, base->target);
-  return self->copy != NULL;
+  *geometry = settings->inside ? (VkfGeometry){ setup->region, whole } : picture;
+  return vkf_rect_is_equal (picture.dst, whole);
+}
+
+static GPtrArray *
+plan (GstVkfImageFilter *base, const VkfPictures *pictures, GError **error)
+{
+  const Settings *settings = &((GstVkBorderFill *) base)->settings;
+  const VkfGeometry picture = place_picture (settings, base->setup.region);
+  VkfPass *pass = vkf_plan_border (pictures, &picture, settings->padding, &settings->border, error);
+  GPtrArray *passes = pass ? vkf_passes_new () : NULL;
+
+  if (pass)
+    g_ptr_array_add (passes, pass);
+  return passes;
 }
 
 static void
-unplan (GstVkfTransform *base)
+forget_plan (GstVkfImageFilter *base)
 {
-  GstVkBorderFill *self = (GstVkBorderFill *) base;
-
-  g_clear_pointer (&self->copy, vkf_chain_free);
-  g_clear_pointer (&self->repaint, vkf_step_free);
+  for (gint scan = 0; scan < VKF_N_SCANS; scan++)
+    g_clear_pointer (&((GstVkBorderFill *) base)->repaints[scan], vkf_image_program_free);
 }
 
-/* The frame's own storage, if its border may be repainted there */
+/* The frame's own storage, if only its border changes and may be repainted there */
 static VkfStorage *
-find_repaintable (GstVkfTransform *base)
+find_repaintable (GstVkBorderFill *self)
 {
-  GstBuffer *buffer = base->frame.buffer;
+  const VkfSetup *setup = &self->parent.setup;
+  GstBuffer *buffer = self->parent.frame.buffer;
 
-  if (!base->settings.fill.inside || !vkf_frames_are_alike (&base->in, &base->out) ||
-      !vkf_layout_is_equal (&base->frame.layout, &base->out.layout) ||
+  if (!self->settings.inside || !vkf_frames_are_alike (&setup->in, &setup->out) ||
+      vkf_setup_weaves (setup) || vkf_frame_info_has_spare_row (&setup->out) ||
+      !vkf_layout_is_equal (&self->parent.frame.layout, &setup->out.layout) ||
       gst_buffer_n_memory (buffer) != 1 || gst_buffer_peek_memory (buffer, 0)->offset != 0 ||
       !gst_buffer_is_writable (buffer) || !gst_buffer_is_all_memory_writable (buffer) ||
       GST_MEMORY_IS_READONLY (gst_buffer_peek_memory (buffer, 0)))
     return NULL;
-  return vkf_transform_storage (base, buffer, 0);
+  return vkf_buffer_get_storage (buffer, 0, self->parent.parent.client);
 }
 
 static gboolean
-repaint (GstVkBorderFill *self, VkfStorage *storage, GError **error)
+repaint (GstVkBorderFill *self, VkfImageProgram *program, VkfStorage *storage)
 {
-  GstVkfTransform *base = &self->parent;
-  const VkfInput input = { .storage = storage, .layout = base->out.layout };
-  VkfCall call = { &input, .dst = storage, .adds_to_dst = TRUE, .n_images = base->in.n_images };
+  const VkfSetup *setup = &self->parent.setup;
+  const VkfView frame = { .storage = storage, .layout = setup->out.layout };
+  VkfImageCall call = { &frame, storage, setup->in.n_images, .adds_to_dst = TRUE };
   VkfRect strips[4];
   VkfJob job;
 
-  if (!self->repaint)
-    self->repaint = vkf_step_new (base->client, plan_pass (self, error), VKF_TARGET_IN_PLACE);
-  if (!self->repaint)
-    return FALSE;
+  vkf_border_strips (setup->out.size, place_picture (&self->settings, setup->region).dst, strips);
+  vkf_storage_expect_new_frame (storage);
 
   /* The job holds no reference to the buffer, which goes downstream and must stay writable. */
-  vkf_border_strips (base->out.size, self->picture.dst, strips);
-  vkf_job_begin (&job, base->client);
+  vkf_job_begin (&job, self->parent.parent.client);
   for (gsize i = 0; i < G_N_ELEMENTS (strips); i++) {
     call.rect = strips[i];
-    if (call.rect.size[VKF_X] > 0 && call.rect.size[VKF_Y] > 0)
-      vkf_step_record (self->repaint, &job, &call);
+    if (!vkf_rect_is_empty (call.rect))
+      vkf_image_program_replay (program, &job, &call);
   }
   return vkf_job_submit (&job);
 }
 
 static gboolean
-process (GstVkfTransform *base, guint index, GstBuffer **output, GError **error)
+render (GstVkfImageFilter *base, GstBuffer **output, GError **error)
 {
   GstVkBorderFill *self = (GstVkBorderFill *) base;
-  VkfStorage *storage = find_repaintable (base);
+  VkfImageProgram **program = &self->repaints[base->frame.scan];
+  VkfStorage *storage = find_repaintable (self);
 
   if (!storage)
-    return vkf_transform_run_chain (base, self->copy, output, error);
+    return vkf_image_filter_render (base, output, error);
+
+  if (!*program)
+    *program = vkf_image_filter_record (base, VKF_TARGET_IN_PLACE, error);
   *output = g_steal_pointer (&base->frame.buffer);
   GST_BUFFER_FLAG_UNSET (*output, GST_BUFFER_FLAG_GAP);
-  return repaint (self, storage, error);
+  return *program && repaint (self, *program, storage);
 }
 
 static void
 install_properties (GObjectClass *klass)
 {
-  vkf_install_crop_settings (klass);
-  vkf_install_border_settings (klass);
-  vkf_install_pixels (klass, VKF_SETTING (fill.before[VKF_X]), "left", "Left",
-      "Pixels of border on the left", 0, 0);
-  vkf_install_pixels (klass, VKF_SETTING (fill.after[VKF_X]), "right", "Right",
-      "Pixels of border on the right", 0, 0);
+  vkf_install_border_properties (klass, SETTING (border));
+
+  /**
+   * GstVkBorderFill:left:
+   *
+   * Pixels of border on the left.
+   */
   vkf_install_pixels (
-      klass, VKF_SETTING (fill.before[VKF_Y]), "top", "Top", "Pixels of border above", 0, 0);
+      klass, SETTING (before[VKF_X]), "left", "Left", "Pixels of border on the left", 0, 0);
+
+  /**
+   * GstVkBorderFill:right:
+   *
+   * Pixels of border on the right.
+   */
   vkf_install_pixels (
-      klass, VKF_SETTING (fill.after[VKF_Y]), "bottom", "Bottom", "Pixels of border below", 0, 0);
-  vkf_install_pixels (klass, VKF_SETTING (fill.multiple), "multiple", "Multiple",
+      klass, SETTING (after[VKF_X]), "right", "Right", "Pixels of border on the right", 0, 0);
+
+  /**
+   * GstVkBorderFill:top:
+   *
+   * Pixels of border above. An odd number swaps the field order of interlaced video.
+   */
+  vkf_install_pixels (klass, SETTING (before[VKF_Y]), "top", "Top", "Pixels of border above", 0, 0);
+
+  /**
+   * GstVkBorderFill:bottom:
+   *
+   * Pixels of border below.
+   */
+  vkf_install_pixels (
+      klass, SETTING (after[VKF_Y]), "bottom", "Bottom", "Pixels of border below", 0, 0);
+
+  /**
+   * GstVkBorderFill:multiple:
+   *
+   * The right and bottom borders grow until the size is a multiple of this. It has no effect with
+   * #GstVkBorderFill:inside.
+   */
+  vkf_install_pixels (klass, SETTING (multiple), "multiple", "Multiple",
       "The right and bottom borders grow until the size is a multiple of this; not with inside", 1,
       1);
-  g_object_class_install_property (klass, VKF_SETTING (fill.padding),
+
+  /**
+   * GstVkBorderFill:border-mode:
+   *
+   * What the borders show. Each field of interlaced video makes its own.
+   */
+  g_object_class_install_property (klass, SETTING (padding),
       g_param_spec_enum ("border-mode", "Border mode", "What the borders show",
           vkf_enum_type ("GstVkfBorderMode", paddings), VKF_PADDING_CONSTANT, VKF_PARAM_FLAGS));
-  g_object_class_install_property (klass, VKF_SETTING (fill.inside),
+
+  /**
+   * GstVkBorderFill:inside:
+   *
+   * Keep the size, and repaint the frame's outer pixels from those within.
+   */
+  g_object_class_install_property (klass, SETTING (inside),
       g_param_spec_boolean ("inside", "Inside",
           "Keep the size, and repaint the frame's outer pixels from those within", FALSE,
           VKF_PARAM_FLAGS));
@@ -229,23 +297,27 @@ install_properties (GObjectClass *klass)
 static void
 gst_vk_border_fill_class_init (GstVkBorderFillClass *klass)
 {
-  vkf_transform_class_setup (klass, 1, 1);
+  klass->rules = (VkfFilterRules){
+    .keeps_stream = TRUE,
+    .keeps_pixel_aspect = TRUE,
+    .max_tensor_channels = VKF_MAX_COMPONENTS,
+    .map_length = map_length,
+    .get_shape = get_shape,
+    .locate = locate,
+  };
+  klass->plan = plan;
+  klass->render = render;
+  klass->forget_plan = forget_plan;
+  vkf_filter_class_setup (klass, 1);
   install_properties (G_OBJECT_CLASS (klass));
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vulkan border filler",
-      "Filter/Effect/Video/Hardware",
+      VKF_CLASS,
       "Pads video and tensors on a GPU: with a colour, or replicated, mirrored or wrapped",
       VKF_AUTHOR);
-
-  klass->keeps_stream = klass->keeps_pixel_aspect = TRUE;
-  klass->map_length = map_length;
-  klass->get_shape = get_shape;
-  klass->place = place;
-  klass->plan = plan;
-  klass->unplan = unplan;
-  klass->process = process;
 }
 
 static void
 gst_vk_border_fill_init (GstVkBorderFill *self)
 {
+  vkf_image_filter_init_settings (&self->parent, &self->settings.filter, sizeof self->settings);
 }

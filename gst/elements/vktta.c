@@ -1,36 +1,62 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * vktta: cuts padded tiles, in up to eight orientations.
  */
+
+/**
+ * SECTION:element-vktta
+ * @title: vktta
+ * @see_also: vkttamerge
+ *
+ * Cuts each frame into padded tiles, and sends each tile in up to eight orientations, for a model
+ * that runs with test-time augmentation. Each buffer carries a `GstVkfTileMeta`, from which
+ * vkttamerge rebuilds the frame.
+ *
+ * ## Example launch line
+ *
+ * |[
+ * gst-launch-1.0 videotestsrc ! vktta tile-width=128 tile-height=128 ! other/tensors ! \
+ *     identity ! vkttamerge ! autovideosink
+ * ]|
+ *
+ * A model takes the place of `identity`.
+ */
+
+#include "base/stamp.h"
+#include "cutter.h"
 #include "elements.h"
-#include "memory/pool.h"
-#include "plan/tta.h"
-#include "tile-meta.h"
-#include "transform.h"
-
-#define INTERLACE_FLAGS \
-  (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF | \
-      GST_VIDEO_BUFFER_FLAG_ONEFIELD)
-
-/* A job costs about as much time as downloading a megabyte, so small buffers share one. */
-#define MAX_BUFFERS_PER_JOB 16
-#define MAX_BYTES_PER_JOB (10 << 20)
+#include "filter-class.h"
+#include "metas.h"
+#include "orientation.h"
 
 typedef struct {
-  GstVkfTransform parent;
+  VkfFilterSettings filter;
+  gint size[2];
+  gint padding;
+  guint variants;
+  gboolean batch;
+} Settings;
 
+#define SETTING(member) VKF_SETTING (Settings, member)
+
+typedef struct {
+  GstVkfImageFilter parent;
+  Settings settings;
+
+  VkfCutter *cutter;
   VkfTileMeta meta; /* of the last buffer made; owns `source` and `alpha` */
   GQueue made; /* buffers of this frame that have yet to be pushed */
-  gint variants_per_buffer, buffers_per_tile;
-  VkfStep *cut[2]; /* for upright variants, and for transposed ones */
-  VkfStep *cut_alpha;
-  GstBufferPool *alpha_pool;
+  guint64 n_frames;
+  gboolean has_dropped_frame;
+  gchar *orientation; /* withheld from the tiles */
 } GstVkTta;
 
-typedef GstVkfTransformClass GstVkTtaClass;
+typedef GstVkfImageFilterClass GstVkTtaClass;
 
 GType gst_vk_tta_get_type (void);
-G_DEFINE_TYPE (GstVkTta, gst_vk_tta, VKF_TYPE_TRANSFORM)
+G_DEFINE_TYPE (GstVkTta, gst_vk_tta, GST_TYPE_VKF_IMAGE_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (vktta, "vktta", GST_RANK_NONE, gst_vk_tta_get_type ())
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_vk_tta_parent_class)
 
 static const GFlagsValue variant_flags[] = {
   { 1 << 0, "As it is", "identity" },
@@ -46,271 +72,201 @@ static const GFlagsValue variant_flags[] = {
 };
 
 static gboolean
-is_batched (const GstVkfTransform *base, const VkfFormat *format)
+is_batched (const Settings *settings, const VkfFormat *format)
 {
-  return base->settings.tiles.batch && vkf_format_is_tensor (format);
+  return settings->batch && vkf_format_is_tensor (format);
 }
 
 static gboolean
-init_tiling (
-    const GstVkfTransform *base, const VkfFormat *format, VkfTiling *tiling, GError **error)
+init_tiling (const Settings *settings, const VkfSetup *setup, gboolean one_size, VkfTiling *tiling,
+    GError **error)
 {
-  return vkf_tiling_init (tiling, base->region.size, base->settings.tiles.size,
-      base->settings.tiles.padding, base->settings.tiles.variants, !is_batched (base, format),
-      error);
+  return vkf_tiling_init (tiling, setup->region.size, settings->size, settings->padding,
+      settings->variants, one_size, error);
 }
 
 static gboolean
-get_shape (GstVkfTransform *base, const VkfFormat *format, const GstStructure *allowed,
+get_shape (gconstpointer data, VkfSetup *setup, const VkfOffer *offer, const VkfFrameInfo *current,
     VkfShape *shape, GError **error)
 {
-  gint count = vkf_variants_count (base->settings.tiles.variants);
-  gint transposed = vkf_variants_count_transposed (base->settings.tiles.variants);
-  gboolean turned = transposed == count;
+  const Settings *settings = data;
+  gint count = vkf_variants_count (settings->variants);
+  gint transposed = vkf_variants_count_transposed (settings->variants);
+  gboolean turned = transposed == count, batched = is_batched (settings, offer->format);
   VkfFraction *aspect = &shape->picture.pixel_aspect;
   VkfTiling tiling;
 
-  if (!init_tiling (base, format, &tiling, error))
+  if (!init_tiling (settings, setup, !batched || offer->one_tensor, &tiling, error))
     return FALSE;
 
-  shape->progressive = TRUE;
   shape->picture.size[VKF_X] = tiling.padded[turned];
   shape->picture.size[VKF_Y] = tiling.padded[!turned];
   if (turned)
     *aspect = (VkfFraction){ aspect->d, aspect->n };
-  if (!is_batched (base, format))
-    return vkf_multiply_rate (&shape->rate, vkf_tiling_n_tiles (&tiling) * count, error);
+  setup->n_parts = vkf_tiling_n_tiles (&tiling) * (batched ? 1 : count);
+  if (!batched)
+    return TRUE;
 
   if (!turned && tiling.padded[VKF_X] != tiling.padded[VKF_Y])
     shape->n_transposed = shape->n_images * transposed;
   shape->n_images = shape->n_images * count - shape->n_transposed;
-  return vkf_multiply_rate (&shape->rate, vkf_tiling_n_tiles (&tiling), error);
-}
-
-static gboolean
-describe_scheme (const GstVkfTransform *base, VkfTileScheme *scheme, GError **error)
-{
-  const VkfFormat *format = &base->out.format;
-
-  *scheme = (VkfTileScheme){
-    .region_origin = { base->region.origin[VKF_X], base->region.origin[VKF_Y] },
-    .frame_size = { base->in.size[VKF_X], base->in.size[VKF_Y] },
-    .source_layout = base->in.format.tensor_layout,
-    .tile_layout = format->tensor_layout,
-    .n_images = base->in.n_images,
-    .rate = base->in.rate,
-    .channels = format->n_components,
-    .alpha_type = vkf_format_is_float (format) ? format->type : VKF_TYPE_F16,
-    .values = base->settings.values,
-  };
-  return vkf_multiply_rate (&scheme->rate, base->n_splits, error) &&
-      init_tiling (base, format, &scheme->tiling, error);
-}
-
-static gboolean
-plan_alpha (GstVkTta *self, const VkfTileSource *source, GError **error)
-{
-  VkfClient *client = self->parent.client;
-  g_autoptr (GstAllocator) allocator = NULL;
-
-  self->cut_alpha = vkf_step_new (client,
-      vkf_plan_cut_alpha (source, &self->meta.scheme.tiling, self->meta.scheme.alpha_type, error),
-      VKF_TARGET_DEVICE);
-  if (!self->cut_alpha)
-    return FALSE;
-
-  /* It goes around the model, so the host seldom looks at it. */
-  allocator = vkf_allocator_new (client, VKF_ON_DEVICE);
-  self->alpha_pool =
-      vkf_pool_new (allocator, NULL, vkf_frame_info_bytes (&self->cut_alpha->pass->dst), 0);
-  return gst_buffer_pool_set_active (self->alpha_pool, TRUE);
-}
-
-static gboolean
-plan (GstVkfTransform *base, GError **error)
-{
-  GstVkTta *self = (GstVkTta *) base;
-  const VkfTileSource source = { &base->in, base->visible, base->region };
-  const VkfTiling *tiling = &self->meta.scheme.tiling;
-  gint count = vkf_variants_count (base->settings.tiles.variants);
-
-  if (!describe_scheme (base, &self->meta.scheme, error))
-    return FALSE;
-  self->variants_per_buffer = is_batched (base, &base->out.format) ? count : 1;
-  self->buffers_per_tile = count / self->variants_per_buffer;
-  base->outputs_per_frame = (guint) (vkf_tiling_n_tiles (tiling) * self->buffers_per_tile);
-
-  for (gboolean transposed = FALSE; transposed <= TRUE; transposed++) {
-    guint variants = vkf_variants_run (
-        vkf_variants_of_kind (tiling->variants, transposed), 0, self->variants_per_buffer);
-    VkfFrameInfo dst = base->out;
-
-    if (!variants)
-      continue;
-    if (transposed && dst.n_transposed)
-      vkf_frame_info_get_transposed (&base->out, &dst);
-    self->cut[transposed] = vkf_step_new (
-        base->client, vkf_plan_cut (&source, tiling, &dst, variants, error), base->target);
-    if (!self->cut[transposed])
-      return FALSE;
-  }
-
-  if (vkf_format_has_alpha (&base->in.format) && !vkf_format_has_alpha (&base->out.format))
-    return plan_alpha (self, &source, error);
   return TRUE;
 }
 
-static void
-unplan (GstVkfTransform *base)
+static gboolean
+start_cutter (GstVkTta *self, GError **error)
 {
-  GstVkTta *self = (GstVkTta *) base;
+  const VkfSetup *setup = &self->parent.setup;
+  const VkfTileSource source = { &setup->in, setup->visible, setup->region };
+  const VkfFormat *format = &setup->out.format;
+  VkfTileScheme *scheme = &self->meta.scheme;
 
-  g_clear_pointer (&self->cut[0], vkf_step_free);
-  g_clear_pointer (&self->cut[1], vkf_step_free);
-  g_clear_pointer (&self->cut_alpha, vkf_step_free);
-  g_clear_pointer (&self->alpha_pool, vkf_pool_close);
+  *scheme = (VkfTileScheme){
+    .source_layout = setup->in.format.tensor_layout,
+    .tile_layout = format->tensor_layout,
+    .n_images = setup->in.n_images,
+    .rate = setup->in.rate,
+    .channels = format->n_components,
+    .alpha_type = vkf_format_is_float (format) ? format->type : VKF_TYPE_F16,
+    .values = self->settings.filter.element.values,
+  };
+  memcpy (self->meta.region_origin, setup->region.origin, sizeof self->meta.region_origin);
+  memcpy (self->meta.frame_size, setup->in.size, sizeof self->meta.frame_size);
+
+  if (vkf_multiply_rate (&scheme->rate, setup->n_splits, error) &&
+      init_tiling (&self->settings, setup, setup->out.n_transposed == 0, &scheme->tiling, error))
+    self->cutter = vkf_cutter_new (
+        self->parent.parent.client, self->parent.target, &source, scheme, &setup->out, error);
+  return self->cutter != NULL;
+}
+
+static void
+forget_frame (GstVkTta *self)
+{
   g_queue_clear_full (&self->made, (GDestroyNotify) gst_mini_object_unref);
   gst_clear_buffer (&self->meta.source);
   gst_clear_buffer (&self->meta.alpha);
 }
 
 static void
+forget_plan (GstVkfImageFilter *base)
+{
+  forget_frame ((GstVkTta *) base);
+  g_clear_pointer (&((GstVkTta *) base)->cutter, vkf_cutter_free);
+}
+
+static void
 begin_frame (GstVkTta *self)
 {
-  static gsize frames;
-  GstVkfTransform *base = &self->parent;
+  const VkfSetup *setup = &self->parent.setup;
+  const VkfFrame *frame = &self->parent.frame;
 
   /* A flush may have cut the last frame short. */
-  g_queue_clear_full (&self->made, (GDestroyNotify) gst_mini_object_unref);
-  self->meta.frame = (guint64) g_atomic_pointer_add (&frames, 1);
-  self->meta.source_caps = base->in_caps;
-  gst_clear_buffer (&self->meta.source);
+  forget_frame (self);
+  self->meta.frame = self->n_frames++;
+  self->meta.orientation = self->orientation;
+  self->meta.source_caps = self->parent.parent.in_caps;
   self->meta.source = gst_buffer_new ();
-  vkf_transform_stamp (base, self->meta.source, base->frame.next_output / base->outputs_per_frame,
-      (guint) base->n_splits);
-  vkf_metas_copy (self->meta.source, base->frame.buffer);
+  vkf_buffer_stamp (
+      self->meta.source, frame->buffer, setup->in.rate, frame->image, (guint) setup->n_splits);
+  vkf_metas_copy (self->meta.source, frame->buffer);
+  if (self->has_dropped_frame)
+    GST_BUFFER_FLAG_SET (self->meta.source, GST_BUFFER_FLAG_DISCONT);
+  self->has_dropped_frame = FALSE;
 }
 
-static void
-record_alpha (GstVkTta *self, VkfJob *job, const VkfTileMeta *meta)
+/* Queues the frame's next buffer, complete but for its pixels, and says which those are. */
+static gboolean
+make_buffer (GstVkTta *self, VkfCut *cut)
 {
-  GstVkfTransform *base = &self->parent;
-  VkfRect content = vkf_tiling_rect (&meta->scheme.tiling, meta->tile, 1);
-  const VkfCall call = {
-    .src = &base->frame.input,
-    .dst = vkf_transform_storage (base, meta->alpha, 0),
-    .shift = { content.origin[VKF_X], content.origin[VKF_Y] },
-    .n_images = base->in.n_images,
-  };
+  GstVkfImageFilter *base = &self->parent;
+  const VkfTiling *tiling = &self->meta.scheme.tiling;
+  guint part = base->frame.part + self->made.length;
+  gint buffers_per_tile = base->setup.n_parts / vkf_tiling_n_tiles (tiling);
+  gint nth_of_tile = (gint) part % buffers_per_tile;
 
-  vkf_step_record (self->cut_alpha, job, &call);
-}
+  *cut = (VkfCut){ (gint) part / buffers_per_tile, vkf_variants_nth (tiling->variants, nth_of_tile),
+    vkf_image_filter_new_output (base, part) };
+  if (!cut->buffer)
+    return FALSE;
+  g_queue_push_tail (&self->made, cut->buffer);
 
-static void
-record_variants (GstVkTta *self, VkfJob *job, const VkfTileMeta *meta, GstBuffer *output)
-{
-  GstVkfTransform *base = &self->parent;
-  const VkfTiling *tiling = &meta->scheme.tiling;
-  guint all = vkf_variants_run (tiling->variants, meta->variant, self->variants_per_buffer);
-  guint n_tensors = gst_buffer_n_memory (output);
-  gint images_done = 0;
-
-  for (gboolean transposed = FALSE; transposed <= TRUE; transposed++) {
-    guint variants = vkf_variants_of_kind (all, transposed);
-    VkfCall call = {
-      .src = &base->frame.input,
-      .dst = vkf_transform_storage (base, output, transposed ? n_tensors - 1 : 0),
-      .first_dst_image = n_tensors == 1 ? images_done : 0,
-      .variants = vkf_variants_pack (variants),
-      .n_images = base->in.n_images,
-    };
-
-    if (!variants)
-      continue;
-    vkf_cut_placement (
-        self->cut[transposed]->pass, tiling, meta->tile, variants, &call.rect, call.shift);
-    vkf_step_record (self->cut[transposed], job, &call);
-    images_done += vkf_variants_count (variants) * call.n_images;
-  }
-}
-
-/* Queues the frame's index-th buffer, complete but for its pixels. */
-static GstBuffer *
-make_buffer (GstVkTta *self, guint index)
-{
-  GstVkfTransform *base = &self->parent;
-  guint earlier_images = base->frame.next_output / base->outputs_per_frame;
-  gint part = (gint) index % self->buffers_per_tile;
-  GstBuffer *buffer;
-
-  self->meta.tile = (gint) index / self->buffers_per_tile;
-  self->meta.variant = vkf_variants_nth (self->meta.scheme.tiling.variants, part);
-  if (self->cut_alpha && part == 0) {
+  if (nth_of_tile == 0) {
     gst_clear_buffer (&self->meta.alpha);
-    if (gst_buffer_pool_acquire_buffer (self->alpha_pool, &self->meta.alpha, NULL) != GST_FLOW_OK)
-      return NULL;
-  }
-  buffer = vkf_transform_new_output (base);
-  if (!buffer)
-    return NULL;
-
-  vkf_transform_stamp (base, buffer, earlier_images * base->outputs_per_frame + index,
-      base->outputs_per_frame * (guint) base->n_splits);
-  GST_BUFFER_FLAG_UNSET (buffer, INTERLACE_FLAGS);
-  vkf_metas_copy_to_part (buffer, base->frame.buffer);
-  vkf_tile_meta_add (buffer, &self->meta);
-  g_queue_push_tail (&self->made, buffer);
-  return buffer;
-}
-
-static gboolean
-cut_buffers (GstVkTta *self, guint first, guint count)
-{
-  GstVkfTransform *base = &self->parent;
-  GstBuffer *buffers[MAX_BUFFERS_PER_JOB];
-  VkfTileMeta metas[MAX_BUFFERS_PER_JOB];
-  VkfJob job;
-
-  for (guint i = 0; i < count; i++) {
-    buffers[i] = make_buffer (self, first + i);
-    metas[i] = self->meta;
-    if (!buffers[i])
+    if (!vkf_cutter_new_alpha (self->cutter, &self->meta.alpha))
       return FALSE;
+    cut->alpha = self->meta.alpha;
   }
-
-  vkf_job_begin (&job, base->client);
-  vkf_job_hold_buffer (&job, base->frame.input.buffer);
-  for (guint i = 0; i < count; i++) {
-    record_variants (self, &job, &metas[i], buffers[i]);
-    if (self->cut_alpha && (first + i) % (guint) self->buffers_per_tile == 0)
-      record_alpha (self, &job, &metas[i]);
-  }
-  /* After all dispatches, one barrier serves all downloads. */
-  for (guint i = 0; i < count; i++)
-    for (guint memory = 0; memory < gst_buffer_n_memory (buffers[i]); memory++)
-      vkf_job_deliver (&job, vkf_transform_storage (base, buffers[i], memory));
-  return vkf_job_submit (&job);
+  self->meta.tile = cut->tile;
+  self->meta.variant = cut->first_variant;
+  vkf_metas_copy_to_part (cut->buffer, base->frame.buffer);
+  vkf_tile_meta_add (cut->buffer, &self->meta);
+  return TRUE;
 }
 
 static gboolean
-process (GstVkfTransform *base, guint index, GstBuffer **output, GError **error)
+render (GstVkfImageFilter *base, GstBuffer **output, GError **error)
 {
   GstVkTta *self = (GstVkTta *) base;
-  guint per_job = (guint) CLAMP (
-      (gsize) MAX_BYTES_PER_JOB / vkf_frame_info_buffer_bytes (&base->out), 1, MAX_BUFFERS_PER_JOB);
+  guint per_job, remaining = (guint) base->setup.n_parts - base->frame.part;
 
-  if (index == 0)
-    begin_frame (self);
-  if (!vkf_transform_open_input (base, error))
+  if ((!self->cutter && !start_cutter (self, error)) || !vkf_image_filter_open_input (base, error))
     return FALSE;
+  if (base->frame.part == 0)
+    begin_frame (self);
+
   /* The next job is under way while this one's buffers are pushed, or a short queue would starve
    * the GPU. */
-  for (guint next;
-       (next = index + self->made.length) < base->outputs_per_frame && self->made.length < per_job;)
-    if (!cut_buffers (self, next, MIN (per_job, base->outputs_per_frame - next)))
+  per_job = vkf_cutter_cuts_per_job (self->cutter);
+  while (self->made.length < MIN (remaining, per_job)) {
+    VkfCut cuts[VKF_MAX_CUTS_PER_JOB];
+    guint count = MIN (per_job, remaining - self->made.length);
+
+    for (guint i = 0; i < count; i++)
+      if (!make_buffer (self, &cuts[i]))
+        return FALSE;
+    if (!vkf_cutter_cut (self->cutter, &base->frame.view, cuts, count))
       return FALSE;
+  }
   *output = g_queue_pop_head (&self->made);
   return TRUE;
+}
+
+static GstFlowReturn
+submit_input_buffer (GstBaseTransform *base, gboolean is_discont, GstBuffer *buffer)
+{
+  GstFlowReturn flow = PARENT_CLASS->submit_input_buffer (base, is_discont, buffer);
+
+  ((GstVkTta *) base)->has_dropped_frame |= flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
+  return flow;
+}
+
+static gboolean
+sink_event (GstBaseTransform *base, GstEvent *event)
+{
+  GstVkTta *self = (GstVkTta *) base;
+  GstEventType type = GST_EVENT_TYPE (event);
+  gboolean handled;
+
+  if (type == GST_EVENT_TAG)
+    event = vkf_orientation_withhold (event, &self->orientation);
+  handled = !event || PARENT_CLASS->sink_event (base, event);
+
+  if (type == GST_EVENT_STREAM_START)
+    g_clear_pointer (&self->orientation, g_free);
+  if (type == GST_EVENT_FLUSH_STOP)
+    self->meta.first_frame = self->n_frames;
+  return handled;
+}
+
+static gboolean
+stop (GstBaseTransform *base)
+{
+  GstVkTta *self = (GstVkTta *) base;
+
+  g_clear_pointer (&self->orientation, g_free);
+  self->meta.first_frame = self->n_frames;
+  return PARENT_CLASS->stop (base);
 }
 
 static void
@@ -319,18 +275,48 @@ install_properties (GObjectClass *klass)
   GType variants_type = g_flags_register_static ("GstVkfVariants", variant_flags);
 
   gst_type_mark_as_plugin_api (variants_type, 0);
-  vkf_install_crop_settings (klass);
-  vkf_install_pixels (klass, VKF_SETTING (tiles.size[VKF_X]), "tile-width", "Tile width",
+
+  /**
+   * GstVkTta:tile-width:
+   *
+   * The width of a tile without its padding. 0 is that of the whole region.
+   */
+  vkf_install_pixels (klass, SETTING (size[VKF_X]), "tile-width", "Tile width",
       "Width of a tile without its padding; 0 is the whole region", 0, 0);
-  vkf_install_pixels (klass, VKF_SETTING (tiles.size[VKF_Y]), "tile-height", "Tile height",
+
+  /**
+   * GstVkTta:tile-height:
+   *
+   * The height of a tile without its padding. 0 is that of the whole region.
+   */
+  vkf_install_pixels (klass, SETTING (size[VKF_Y]), "tile-height", "Tile height",
       "Height of a tile without its padding; 0 is the whole region", 0, 0);
-  vkf_install_pixels (klass, VKF_SETTING (tiles.padding), "padding", "Padding",
+
+  /**
+   * GstVkTta:padding:
+   *
+   * Pixels of context on each side of a tile, which vkttamerge cuts off again. Past the frame's
+   * edge they are reflected.
+   */
+  vkf_install_pixels (klass, SETTING (padding), "padding", "Padding",
       "Pixels of context on each side of a tile, reflected past the frame's edge", 0, 10);
-  g_object_class_install_property (klass, VKF_SETTING (tiles.variants),
+
+  /**
+   * GstVkTta:variants:
+   *
+   * The orientations of each tile, which come in the order of these flags.
+   */
+  g_object_class_install_property (klass, SETTING (variants),
       g_param_spec_flags ("variants", "Variants",
           "The orientations of each tile, which come in the order of these flags", variants_type,
           VKF_ALL_VARIANTS, VKF_PARAM_FLAGS));
-  g_object_class_install_property (klass, VKF_SETTING (tiles.batch),
+
+  /**
+   * GstVkTta:batch:
+   *
+   * Whether a tile's variants share one buffer. Video always has one in each.
+   */
+  g_object_class_install_property (klass, SETTING (batch),
       g_param_spec_boolean ("batch", "Batch",
           "For tensors: put a tile's variants into one buffer instead of one each", TRUE,
           VKF_PARAM_FLAGS));
@@ -339,21 +325,24 @@ install_properties (GObjectClass *klass)
 static void
 gst_vk_tta_class_init (GstVkTtaClass *klass)
 {
-  vkf_transform_class_setup (klass, 1, VKF_MAX_TENSORS);
+  klass->rules = (VkfFilterRules){ .max_tensor_channels = 3, .get_shape = get_shape };
+  klass->render = render;
+  klass->forget_plan = forget_plan;
+  GST_BASE_TRANSFORM_CLASS (klass)->submit_input_buffer = submit_input_buffer;
+  GST_BASE_TRANSFORM_CLASS (klass)->sink_event = sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = stop;
+  vkf_filter_class_setup (klass, VKF_MAX_TENSORS);
   install_properties (G_OBJECT_CLASS (klass));
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vulkan tile cutter",
-      "Filter/Converter/Video/Hardware",
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vulkan tile cutter", VKF_CLASS,
       "Cuts padded tiles in up to eight orientations on a GPU, for test-time augmentation",
       VKF_AUTHOR);
-
-  klass->max_free_channels = 3;
-  klass->get_shape = get_shape;
-  klass->plan = plan;
-  klass->unplan = unplan;
-  klass->process = process;
 }
 
 static void
 gst_vk_tta_init (GstVkTta *self)
 {
+  static gsize n_instances;
+
+  self->meta.sender = (guint64) g_atomic_pointer_add (&n_instances, 1);
+  vkf_image_filter_init_settings (&self->parent, &self->settings.filter, sizeof self->settings);
 }

@@ -73,7 +73,7 @@ vkf_format_init_tensor (VkfFormat *format, gint type, gint channels, VkfTensorLa
   };
   format->depth = 8 * vkf_format_sample_size (format);
   for (gint c = 0; c < channels; c++)
-    (planar ? format->plane : format->slot)[c] = c;
+    (planar ? format->plane : format->position)[c] = c;
 }
 
 static void
@@ -96,11 +96,12 @@ describe_stock_format (VkfFormat *format, const GstVideoFormatInfo *info)
   for (gint c = 0; c < format->n_components; c++) {
     format->plane[c] = (gint) info->plane[c];
     /* Rounded up, because GStreamer 1.22 gives P010's V an offset of one byte */
-    format->slot[c] = ((gint) info->poffset[c] + sample_size - 1) / sample_size;
+    format->position[c] = ((gint) info->poffset[c] + sample_size - 1) / sample_size;
   }
   format->padded = format->n_components == 3 && format->step[0] == 4;
   if (format->padded)
-    format->slot[VKF_ALPHA] = 0 + 1 + 2 + 3 - format->slot[0] - format->slot[1] - format->slot[2];
+    format->position[VKF_ALPHA] =
+        0 + 1 + 2 + 3 - format->position[0] - format->position[1] - format->position[2];
 }
 
 gboolean
@@ -137,7 +138,7 @@ vkf_format_keep_component (VkfFormat *format, gint component)
   format->family = VKF_FAMILY_GRAY;
   format->n_components = 1;
   format->plane[0] = format->plane[component];
-  format->slot[0] = format->slot[component];
+  format->position[0] = format->position[component];
 }
 
 void
@@ -147,7 +148,7 @@ vkf_format_swap_red_blue (VkfFormat *format)
 
   for (gint c = 0; c <= 2; c += 2) {
     format->plane[c] = before.plane[2 - c];
-    format->slot[c] = before.slot[2 - c];
+    format->position[c] = before.position[2 - c];
   }
 }
 

@@ -1,20 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Pixel formats as data: where each component of a video frame or a tensor lies.
+ *
+ * A VkfFormat is a plain value, and its name is static. Any thread may use any of this.
  */
 #pragma once
 
 #include <gst/video/video.h>
 
-#include "interface.h"
+#include "rect.h"
+#include "terms.h"
 
 #define VKF_MAX_COMPONENTS 4
 #define VKF_ALPHA 3
-
-/* Indices into whatever exists once for each direction */
-enum {
-  VKF_X,
-  VKF_Y
-};
 
 typedef enum {
   VKF_FAMILY_GRAY,
@@ -28,26 +25,27 @@ typedef enum {
   VKF_TENSOR_LAYOUT_NHWC
 } VkfTensorLayout;
 
-/* Components are R,G,B,A or Y,U,V,A. Grids are explained in shaders/interface.h. */
+/* Components are R,G,B,A or Y,U,V,A. Grids are explained in shaders/lib/terms.h. */
 typedef struct {
   const gchar *name; /* of the video format, or of the tensor's type */
   GstVideoFormat video_format; /* unknown for tensors and float video */
   VkfTensorLayout tensor_layout; /* auto for video */
   VkfFamily family;
   gint type; /* VKF_TYPE_* */
-  gint depth;
-  gint shift;
+  gint depth; /* in bits */
+  gint shift; /* unused bits below those */
   gint n_components;
   gboolean padded; /* an unused sample lies where alpha would */
   gint subsampling[2]; /* of chroma, as a shift */
   gint step[2]; /* samples from pixel to pixel on each grid; 0 without that grid */
   gint n_planes;
   gint plane[VKF_MAX_COMPONENTS];
-  gint slot[VKF_MAX_COMPONENTS]; /* place in the pixel, in samples */
+  gint position[VKF_MAX_COMPONENTS]; /* in the pixel, in samples */
 } VkfFormat;
 
 /* The video formats in order of preference, then FALSE */
 gboolean vkf_format_init_nth_video (VkfFormat *format, guint n);
+/* FALSE for a name that is not in the table, or NULL */
 gboolean vkf_format_init_video (VkfFormat *format, const gchar *name);
 void vkf_format_init_tensor (VkfFormat *format, gint type, gint channels, VkfTensorLayout layout);
 
@@ -96,6 +94,19 @@ static inline gint
 vkf_format_sample_size (const VkfFormat *format)
 {
   return format->type == VKF_TYPE_F32 ? 4 : format->type >= VKF_TYPE_U16 ? 2 : 1;
+}
+
+/* The least number that an integer format stores, and the greatest */
+static inline gint
+vkf_format_min (const VkfFormat *format)
+{
+  return vkf_format_is_signed (format) ? -(1 << (format->depth - 1)) : 0;
+}
+
+static inline gint
+vkf_format_max (const VkfFormat *format)
+{
+  return vkf_format_min (format) + (1 << format->depth) - 1;
 }
 
 static inline gint

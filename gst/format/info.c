@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Describes frames from caps, within the limits.
+ * Lays frames out in memory, within the limits.
  */
 #include "info.h"
 
@@ -11,17 +11,17 @@ vkf_check_size (gint64 width, gint64 height, GError **error)
   if (width < 1 || height < 1 || width > VKF_MAX_LENGTH || height > VKF_MAX_LENGTH)
     return vkf_refuse_format (error,
         "A size of %" G_GINT64_FORMAT "x%" G_GINT64_FORMAT
-        " is outside the limit of 1 to %d a side",
+        " is outside the limit of 1 to %d pixels each way",
         width, height, VKF_MAX_LENGTH);
   return TRUE;
 }
 
 static gboolean
-check_bytes (guint64 image_bytes, gint n_images, GError **error)
+check_bytes (guint64 image_bytes, gint64 n_images, GError **error)
 {
   if (n_images > VKF_MAX_IMAGES)
-    return vkf_refuse_format (
-        error, "A batch of %d images exceeds the limit of %d", n_images, VKF_MAX_IMAGES);
+    return vkf_refuse_format (error,
+        "A batch of %" G_GINT64_FORMAT " images exceeds the limit of %d", n_images, VKF_MAX_IMAGES);
   if (image_bytes * (guint64) n_images > VKF_MAX_BYTES)
     return vkf_refuse_format (error,
         "A buffer of %" G_GUINT64_FORMAT " bytes exceeds the limit of 2 GiB (%d bytes)",
@@ -32,8 +32,11 @@ check_bytes (guint64 image_bytes, gint n_images, GError **error)
 gint
 vkf_frame_info_grid_size (const VkfFrameInfo *info, gint grid, gint direction)
 {
+  gboolean is_halved = direction == VKF_Y && info->field == VKF_WHOLE_FRAME &&
+      info->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+
   return GST_VIDEO_SUB_SCALE (
-      vkf_format_grid_shift (&info->format, grid, direction), info->size[direction]);
+      vkf_format_grid_shift (&info->format, grid, direction) + is_halved, info->size[direction]);
 }
 
 gint
@@ -67,16 +70,10 @@ vkf_frame_info_row_bytes (const VkfFrameInfo *info, gint plane)
       (gsize) vkf_format_sample_size (&info->format);
 }
 
-gboolean
-vkf_frame_info_is_word_aligned (const VkfFrameInfo *info)
+static gboolean
+has_gaps (const VkfFrameInfo *info)
 {
-  return info->layout.stride[0] % 4 == 0;
-}
-
-gboolean
-vkf_frame_info_has_gaps (const VkfFrameInfo *info)
-{
-  gsize samples = (gsize) info->size[VKF_X] * (gsize) info->size[VKF_Y];
+  gsize samples = (gsize) info->size[VKF_X] * (gsize) vkf_frame_info_grid_size (info, 0, VKF_Y);
 
   if (vkf_format_n_grids (&info->format) == 2)
     samples += 2 * (gsize) vkf_frame_info_grid_size (info, 1, VKF_X) *
@@ -124,17 +121,20 @@ vkf_frame_info_resize (VkfFrameInfo *info, const gint size[2], GError **error)
     take_video_layout (info, &video);
     bytes = video.size;
   }
-  return check_bytes (bytes, info->n_images + info->n_transposed, error);
+  info->has_gaps = has_gaps (info);
+  info->chroma_rows = vkf_frame_info_grid_size (info, 1, VKF_Y);
+  return check_bytes (bytes, (gint64) info->n_images + info->n_transposed, error);
 }
 
-static void
-init_encoding (VkfFrameInfo *info)
+void
+vkf_frame_info_set_colorimetry (VkfFrameInfo *info, GstVideoColorimetry colorimetry)
 {
   const VkfFormat *format = &info->format;
   gboolean is_signed = vkf_format_is_signed (format);
-  gboolean limited = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 ||
-      (format->family == VKF_FAMILY_YUV && info->colorimetry.range != GST_VIDEO_COLOR_RANGE_0_255);
+  gboolean limited = colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 ||
+      (format->family == VKF_FAMILY_YUV && colorimetry.range != GST_VIDEO_COLOR_RANGE_0_255);
 
+  info->colorimetry = colorimetry;
   for (gint c = 0; c < VKF_MAX_COMPONENTS; c++) {
     gboolean is_chroma = format->family == VKF_FAMILY_YUV && (c == 1 || c == 2);
     VkfEncoding *encoding = &info->encoding[c];
@@ -164,113 +164,8 @@ vkf_frame_info_init (
     .pixel_aspect = { 1, 1 },
     .rate = { 0, 1 },
   };
-  init_encoding (info);
+  vkf_frame_info_set_colorimetry (info, (GstVideoColorimetry){ 0 });
   return vkf_frame_info_resize (info, size, error);
-}
-
-/* Where width, height and channels are among a tensor's dimensions */
-static const gint *
-axis_order (VkfTensorLayout layout)
-{
-  static const gint nchw[] = { 0, 1, 2 }, nhwc[] = { 1, 2, 0 };
-
-  return layout == VKF_TENSOR_LAYOUT_NHWC ? nhwc : nchw;
-}
-
-void
-vkf_frame_info_to_tensors (const VkfFrameInfo *info, VkfTensorSet *set)
-{
-  const gint *order = axis_order (info->format.tensor_layout);
-
-  *set = (VkfTensorSet){ .type = info->format.type, .n_tensors = info->n_transposed ? 2 : 1 };
-  for (gint i = 0; i < set->n_tensors; i++) {
-    set->dimensions[i][order[0]] = info->size[i];
-    set->dimensions[i][order[1]] = info->size[1 - i];
-    set->dimensions[i][order[2]] = info->format.n_components;
-    set->dimensions[i][3] = i ? info->n_transposed : info->n_images;
-  }
-}
-
-gboolean
-vkf_frame_info_from_tensors (
-    VkfFrameInfo *info, const VkfTensorSet *set, VkfTensorLayout layout, GError **error)
-{
-  const gint *order = axis_order (layout);
-  const gint *first = set->dimensions[0], *second = set->dimensions[1];
-  const gint size[] = { first[order[0]], first[order[1]] };
-  gint channels = first[order[2]];
-  g_autofree gchar *text = vkf_tensor_dimensions_to_string (set);
-  VkfFormat format;
-
-  if (channels > VKF_MAX_COMPONENTS)
-    return vkf_refuse_format (error,
-        "Read as %s, the tensor %s has %d channels, over the limit of %d; "
-        "input-layout and tensor-layout say how to read dimensions",
-        layout == VKF_TENSOR_LAYOUT_NHWC ? "nhwc (C:W:H:N)" : "nchw (W:H:C:N)", text, channels,
-        VKF_MAX_COMPONENTS);
-
-  vkf_format_init_tensor (&format, set->type, channels, layout);
-  if (!vkf_frame_info_init (info, &format, size, first[3], error))
-    return FALSE;
-  if (set->n_tensors == 1)
-    return TRUE;
-
-  if (second[order[0]] != size[VKF_Y] || second[order[1]] != size[VKF_X] ||
-      second[order[2]] != channels)
-    return vkf_refuse_format (
-        error, "Expected the second tensor to be the first one transposed, but got %s", text);
-  info->n_transposed = second[3];
-  return check_bytes (info->image_bytes, info->n_transposed, error) &&
-      check_bytes (info->image_bytes, info->n_images + info->n_transposed, error);
-}
-
-static gboolean
-from_video_structure (VkfFrameInfo *info, const GstStructure *structure, GError **error)
-{
-  g_autoptr (GstCaps) caps = gst_caps_new_full (gst_structure_copy (structure), NULL);
-  const gchar *site = gst_structure_get_string (structure, "chroma-site");
-  gint size[2] = { 0, 0 };
-  GstVideoInfo video;
-  VkfFormat format;
-
-  if (!vkf_format_init_video (&format, gst_structure_get_string (structure, "format")))
-    return vkf_refuse_format (error, "The caps name no supported video format");
-  gst_structure_get_int (structure, "width", &size[VKF_X]);
-  gst_structure_get_int (structure, "height", &size[VKF_Y]);
-  if (!vkf_frame_info_init (info, &format, size, 1, error))
-    return FALSE;
-
-  /* All other fields mean the same for a format that GstVideoInfo knows. */
-  if (vkf_format_is_float (&format))
-    gst_caps_set_simple (caps, "format", G_TYPE_STRING, "RGBA", NULL);
-  if (!gst_caps_is_fixed (caps) || !gst_video_info_from_caps (&video, caps) || video.par_n < 1 ||
-      video.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE)
-    return vkf_refuse_format (error, "The video caps are not valid");
-
-  info->colorimetry = video.colorimetry;
-  /* GstVideoInfo forgets the siting of caps that have no colorimetry. */
-  info->chroma_site = site ? gst_video_chroma_site_from_string (site) : video.chroma_site;
-  info->interlace_mode = video.interlace_mode;
-  info->pixel_aspect = (VkfFraction){ video.par_n, video.par_d };
-  init_encoding (info);
-  return vkf_frame_info_resize (info, size, error);
-}
-
-gboolean
-vkf_frame_info_from_structure (
-    VkfFrameInfo *info, const GstStructure *structure, VkfTensorLayout layout, GError **error)
-{
-  VkfTensorSet set;
-
-  if (vkf_structure_is_tensor (structure)) {
-    if (!vkf_tensor_caps_parse (structure, &set, error) ||
-        !vkf_frame_info_from_tensors (info, &set, layout, error))
-      return FALSE;
-  } else if (!from_video_structure (info, structure, error)) {
-    return FALSE;
-  }
-  gst_structure_get_fraction (structure, "framerate", &info->rate.n, &info->rate.d);
-  return TRUE;
 }
 
 void

@@ -3,6 +3,7 @@
  */
 #include "tensor-caps.h"
 
+#include "bounds.h"
 #include "error.h"
 
 /* NNStreamer's own limit on the numbers that it writes */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Reads and writes NNStreamer's tensor caps.
+ *
+ * Nothing here keeps state. The caller frees strings and caps, but for the names of fields.
  */
 #pragma once
 
@@ -8,6 +10,7 @@
 #define VKF_TENSOR_RANK 4
 #define VKF_MAX_TENSORS 2
 
+/* The tensors of one buffer */
 typedef struct {
   gint type; /* of every tensor */
   gint n_tensors;

@@ -5,9 +5,7 @@
 
 #define GST_CAT_DEFAULT vkf_device_debug
 
-/* The error's code sets "there is none" apart from "it broke". */
-#define not_found(error, ...) \
-  (g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
+#define not_found(error, ...) vkf_refuse (error, VKF_ERROR_NOT_FOUND, __VA_ARGS__)
 
 gboolean
 vkf_instance_create (VkInstance *instance, GError **error)
@@ -65,7 +63,7 @@ find_queue_families (VkfAdapter *adapter)
 {
   const VkQueueFlags busy = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT;
   g_autofree VkQueueFamilyProperties *families = NULL;
-  guint32 count = 0, *compute = &adapter->families[VKF_QUEUE_MAIN];
+  guint32 count = 0, *compute = &adapter->families[VKF_QUEUE_COMPUTE];
 
   vkGetPhysicalDeviceQueueFamilyProperties (adapter->handle, &count, NULL);
   families = g_new0 (VkQueueFamilyProperties, count);
@@ -109,8 +107,11 @@ describe (VkPhysicalDevice handle, gint index, VkfAdapter *adapter)
   VkPhysicalDeviceMaintenance3Properties allocation = {
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES
   };
+  VkPhysicalDeviceFloatControlsProperties floats = {
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES, &allocation
+  };
   VkPhysicalDeviceProperties2 properties = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-    &allocation };
+    &floats };
 
   *adapter = (VkfAdapter){ .handle = handle, .index = index };
   vkGetPhysicalDeviceProperties (handle, &adapter->properties);
@@ -124,15 +125,14 @@ describe (VkPhysicalDevice handle, gint index, VkfAdapter *adapter)
   vkGetPhysicalDeviceProperties2 (handle, &properties);
   adapter->max_allocation = allocation.maxMemoryAllocationSize;
   adapter->import_alignment = import.minImportedHostPointerAlignment;
+  adapter->preserves_nan = floats.shaderSignedZeroInfNanPreserveFloat32;
   adapter->missing =
       find_queue_families (adapter) ? find_missing_feature (handle) : "a compute queue";
 }
 
 static gint
-rank (const VkfAdapter *adapter)
+rank_of_type (const VkfAdapter *adapter)
 {
-  if (adapter->missing)
-    return 0;
   switch (adapter->properties.deviceType) {
     case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
       return 4;
@@ -145,42 +145,85 @@ rank (const VkfAdapter *adapter)
   }
 }
 
-gboolean
-vkf_adapter_choose (VkInstance instance, gint index, VkfAdapter *adapter, GError **error)
+/* NULL if there is none. The first of equals wins. */
+static const VkfAdapter *
+find_best (const VkfAdapter *adapters, guint32 count, gboolean must_be_usable)
+{
+  const VkfAdapter *best = NULL;
+
+  for (const VkfAdapter *adapter = adapters; adapter < adapters + count; adapter++)
+    if (!(must_be_usable && adapter->missing) &&
+        (!best || rank_of_type (adapter) > rank_of_type (best)))
+      best = adapter;
+  return best;
+}
+
+static gchar *
+list_adapters (const VkfAdapter *adapters, guint32 count)
+{
+  GString *listing = g_string_new (NULL);
+
+  for (guint32 i = 0; i < count; i++) {
+    g_string_append_printf (
+        listing, "%sdevice-index=%u is %s", i ? "; " : "", i, adapters[i].properties.deviceName);
+    if (adapters[i].missing)
+      g_string_append_printf (listing, ", which lacks %s", adapters[i].missing);
+  }
+  return g_string_free (listing, FALSE);
+}
+
+static VkfAdapter *
+describe_all (VkInstance instance, guint32 *count, GError **error)
 {
   g_autofree VkPhysicalDevice *handles = NULL;
-  g_autoptr (GString) listing = g_string_new (NULL);
-  guint32 count = 0;
+  VkfAdapter *adapters;
 
-  if (!VKF_CALL (error, vkEnumeratePhysicalDevices, instance, &count, NULL)) {
+  if (!VKF_CALL (error, vkEnumeratePhysicalDevices, instance, count, NULL)) {
     g_prefix_error (error, "No Vulkan driver has a device: ");
-    return FALSE;
+    return NULL;
   }
-  if (count == 0)
-    return not_found (error, "No Vulkan driver has a device");
-  handles = g_new0 (VkPhysicalDevice, count);
-  if (!VKF_CALL (error, vkEnumeratePhysicalDevices, instance, &count, handles))
-    return FALSE;
-
-  *adapter = (VkfAdapter){ 0 };
-  for (gint i = 0; i < (gint) count; i++) {
-    VkfAdapter candidate;
-
-    describe (handles[i], i, &candidate);
-    g_string_append_printf (listing, "%s%d: %s", i ? "; " : "", i, candidate.properties.deviceName);
-    if (candidate.missing)
-      g_string_append_printf (listing, ", which lacks %s", candidate.missing);
-    if (i == index || (index < 0 && (!adapter->handle || rank (&candidate) > rank (adapter))))
-      *adapter = candidate;
+  handles = g_new0 (VkPhysicalDevice, *count);
+  if (handles && !VKF_CALL (error, vkEnumeratePhysicalDevices, instance, count, handles))
+    return NULL;
+  if (!handles || *count == 0) {
+    (void) not_found (error, "No Vulkan driver has a device");
+    return NULL;
   }
-  GST_INFO ("devices are %s", listing->str);
 
-  if (!adapter->handle)
-    return not_found (
-        error, "device-index %d names no Vulkan device. There are %s", index, listing->str);
-  if (adapter->missing)
-    return not_found (error, "Vulkan device %d (%s) lacks %s", adapter->index,
-        adapter->properties.deviceName, adapter->missing);
+  adapters = g_new (VkfAdapter, *count);
+  for (guint32 i = 0; i < *count; i++)
+    describe (handles[i], (gint) i, &adapters[i]);
+  return adapters;
+}
+
+gboolean
+vkf_adapter_choose (
+    VkInstance instance, gint index, VkfAdapter *adapter, gchar **warning, GError **error)
+{
+  guint32 count = 0;
+  g_autofree VkfAdapter *adapters = describe_all (instance, &count, error);
+  g_autofree gchar *listing = NULL;
+  const VkfAdapter *wanted, *chosen;
+
+  if (!adapters)
+    return FALSE;
+  listing = list_adapters (adapters, count);
+  GST_INFO ("%s", listing);
+  if (index >= (gint) count)
+    return not_found (error, "There is no Vulkan device with device-index=%d. Found %u: %s", index,
+        count, listing);
+
+  wanted = index < 0 ? find_best (adapters, count, FALSE) : &adapters[index];
+  chosen = index < 0 ? find_best (adapters, count, TRUE) : wanted;
+  if (!chosen || chosen->missing)
+    return not_found (error, "Vulkan device %d (%s) lacks %s", wanted->index,
+        wanted->properties.deviceName, wanted->missing);
+  if (rank_of_type (chosen) < rank_of_type (wanted))
+    *warning =
+        g_strdup_printf ("Vulkan device %d (%s) lacks %s, so %s is used instead", wanted->index,
+            wanted->properties.deviceName, wanted->missing, chosen->properties.deviceName);
+
+  *adapter = *chosen;
   GST_INFO ("chose device %d: %s", adapter->index, adapter->properties.deviceName);
   return TRUE;
 }
@@ -211,10 +254,10 @@ vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError *
     .ppEnabledExtensionNames = &extension,
   };
 
-  for (gint lane = 0; lane < VKF_N_QUEUES; lane++)
-    queues[lane] = (VkDeviceQueueCreateInfo){
+  for (gint role = 0; role < VKF_N_QUEUES; role++)
+    queues[role] = (VkDeviceQueueCreateInfo){
       .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-      .queueFamilyIndex = adapter->families[lane],
+      .queueFamilyIndex = adapter->families[role],
       .queueCount = 1,
       .pQueuePriorities = &priority,
     };

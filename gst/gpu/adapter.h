@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * The GPUs that Vulkan offers, and the choice among them.
+ *
+ * A VkfAdapter is a plain value that never changes. It is valid while its instance lives.
  */
 #pragma once
 
@@ -7,25 +9,31 @@
 
 /* Large uploads have a queue of their own, so that they run beside the previous frame's work. */
 typedef enum {
-  VKF_QUEUE_MAIN,
+  VKF_QUEUE_COMPUTE,
   VKF_QUEUE_UPLOAD,
   VKF_N_QUEUES
 } VkfQueueRole;
 
 typedef struct {
   VkPhysicalDevice handle;
-  gint index;
+  gint index; /* as in the property device-index */
   VkPhysicalDeviceProperties properties;
   VkDeviceSize max_allocation;
   VkDeviceSize import_alignment; /* 0 if host pointers cannot be imported */
+  gboolean preserves_nan; /* in float32 arithmetic, if a shader asks for that */
   guint32 families[VKF_N_QUEUES];
-  guint32 n_families; /* 1 if the lanes share a queue */
+  guint32 n_families; /* 1 if one Vulkan queue plays both roles */
   guint32 timestamp_bits;
-  const gchar *missing; /* a requirement that it does not meet */
+  const gchar *missing; /* a requirement that it does not meet, or NULL */
 } VkfAdapter;
 
+/* The caller destroys the instance. */
 gboolean vkf_instance_create (VkInstance *instance, GError **error);
 
-/* An index of -1 prefers discrete, then integrated, then software devices. */
-gboolean vkf_adapter_choose (VkInstance instance, gint index, VkfAdapter *adapter, GError **error);
+/* An index of -1 prefers discrete, then integrated, then software devices. If a better kind had to
+ * be passed over, `warning` is set to a text for the user, which the caller frees. */
+gboolean vkf_adapter_choose (
+    VkInstance instance, gint index, VkfAdapter *adapter, gchar **warning, GError **error);
+
+/* The caller destroys the device. */
 gboolean vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError **error);

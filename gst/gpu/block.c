@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Memory types, allocation, import, and a cache of freed blocks.
+ * Allocation, import, and a cache of freed blocks.
  */
 #include "block.h"
+
+#include "fork.h"
 
 #define GST_CAT_DEFAULT vkf_memory_debug
 
@@ -13,67 +15,21 @@
 
 #define HOST_POINTER VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
 
-struct VkfHeaps {
-  VkPhysicalDeviceMemoryProperties properties;
-  guint32 types[2]; /* by side */
-  gint allocations;
+struct VkfHeap {
+  const VkfAdapter *adapter;
+  VkDevice device;
+  VkfMemoryTypes types;
+  gint allocations; /* atomic */
 
   GMutex lock;
-  GQueue cache; /* newest first; these hold no reference to the device */
+  GQueue cache; /* newest first */
   VkDeviceSize cached_bytes;
 };
-
-static VkMemoryPropertyFlags
-type_flags (const VkfHeaps *heaps, guint32 type)
-{
-  return heaps->properties.memoryTypes[type].propertyFlags;
-}
-
-static gboolean
-is_discrete (const VkfDevice *device)
-{
-  return device->adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-}
-
-gboolean
-vkf_device_is_unified (const VkfDevice *device)
-{
-  return !is_discrete (device) &&
-      (type_flags (device->heaps, device->heaps->types[VKF_ON_HOST]) &
-          VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-}
-
-gboolean
-vkf_device_has_cached_memory (const VkfDevice *device)
-{
-  return (type_flags (device->heaps, device->heaps->types[VKF_ON_HOST]) &
-             VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0;
-}
-
-/* 0 if a type cannot serve the side */
-static gint
-rate_type (const VkfDevice *device, VkMemoryPropertyFlags flags, VkfLocation side)
-{
-  const VkMemoryPropertyFlags ordinary = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT |
-      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
-      VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
-  gboolean local = (flags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) != 0;
-  gboolean visible = (flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0;
-
-  if (flags & ~ordinary)
-    return 0;
-  if (side == VKF_ON_DEVICE)
-    return 1 + 2 * local + !visible;
-  /* What a discrete GPU shows of its own memory is scarce, and slow for the CPU. */
-  return visible *
-      (1 + 4 * !!(flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT) +
-          2 * (local != is_discrete (device)) + !!(flags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT));
-}
 
 static gboolean
 create_buffer (VkfBlock *block, GError **error)
 {
-  const VkfAdapter *adapter = &block->device->adapter;
+  const VkfAdapter *adapter = block->heap->adapter;
   const VkExternalMemoryBufferCreateInfo external = {
     .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
     .handleTypes = HOST_POINTER,
@@ -91,91 +47,89 @@ create_buffer (VkfBlock *block, GError **error)
   };
   VkBuffer buffer;
 
-  if (!VKF_CALL (error, vkCreateBuffer, block->device->handle, &info, NULL, &buffer))
+  if (!VKF_CALL (error, vkCreateBuffer, block->heap->device, &info, NULL, &buffer))
     return FALSE;
   block->buffer = buffer;
   return TRUE;
 }
 
-VkfHeaps *
-vkf_heaps_new (VkfDevice *device, GError **error)
+VkfHeap *
+vkf_heap_new (const VkfAdapter *adapter, VkDevice device, GError **error)
 {
-  VkfBlock probe = { .device = device, .size = GRANULE };
+  g_autofree VkfHeap *heap = g_new0 (VkfHeap, 1);
+  VkfBlock probe = { .heap = heap, .size = GRANULE };
   VkMemoryRequirements requirements;
-  VkfHeaps *heaps;
+
+  heap->adapter = adapter;
+  heap->device = device;
 
   /* All buffers of the same usage take the same memory types. */
   if (!create_buffer (&probe, error))
     return NULL;
-  vkGetBufferMemoryRequirements (device->handle, probe.buffer, &requirements);
-  vkDestroyBuffer (device->handle, probe.buffer, NULL);
+  vkGetBufferMemoryRequirements (device, probe.buffer, &requirements);
+  vkDestroyBuffer (device, probe.buffer, NULL);
 
-  heaps = g_new0 (VkfHeaps, 1);
-  g_mutex_init (&heaps->lock);
-  vkGetPhysicalDeviceMemoryProperties (device->adapter.handle, &heaps->properties);
-  for (VkfLocation side = VKF_ON_HOST; side <= VKF_ON_DEVICE; side++) {
-    gint best = 0;
+  vkf_memory_types_choose (&heap->types, adapter, requirements.memoryTypeBits);
+  g_mutex_init (&heap->lock);
+  return g_steal_pointer (&heap);
+}
 
-    for (guint32 type = 0; type < heaps->properties.memoryTypeCount; type++) {
-      gint rating = rate_type (device, type_flags (heaps, type), side);
-
-      if ((requirements.memoryTypeBits & (1U << type)) && rating > best) {
-        best = rating;
-        heaps->types[side] = type;
-      }
-    }
-  }
-  return heaps;
+const VkfMemoryTypes *
+vkf_heap_get_types (const VkfHeap *heap)
+{
+  return &heap->types;
 }
 
 static void
-destroy (VkfBlock *block, VkfHeaps *heaps)
+destroy (VkfBlock *block)
 {
-  vkDestroyBuffer (block->device->handle, block->buffer, NULL);
+  VkfHeap *heap = block->heap;
+
+  vkDestroyBuffer (heap->device, block->buffer, NULL);
   if (block->memory) {
-    vkFreeMemory (block->device->handle, block->memory, NULL);
-    g_atomic_int_add (&heaps->allocations, -1);
+    vkFreeMemory (heap->device, block->memory, NULL);
+    g_atomic_int_add (&heap->allocations, -1);
   }
   g_free (block);
 }
 
 /* Returns whether it freed anything. */
 static gboolean
-trim_cache (VkfHeaps *heaps, guint max_blocks)
+trim_cache (VkfHeap *heap, guint max_blocks)
 {
   gboolean freed = FALSE;
 
-  g_mutex_lock (&heaps->lock);
-  while (heaps->cache.length > max_blocks || heaps->cached_bytes > MAX_CACHED_BYTES) {
-    VkfBlock *oldest = g_queue_pop_tail (&heaps->cache);
+  g_mutex_lock (&heap->lock);
+  while (heap->cache.length > max_blocks || heap->cached_bytes > MAX_CACHED_BYTES) {
+    VkfBlock *oldest = g_queue_pop_tail (&heap->cache);
 
-    heaps->cached_bytes -= oldest->size;
-    destroy (oldest, heaps);
+    heap->cached_bytes -= oldest->size;
+    destroy (oldest);
     freed = TRUE;
   }
-  g_mutex_unlock (&heaps->lock);
+  g_mutex_unlock (&heap->lock);
   return freed;
 }
 
 void
-vkf_heaps_free (VkfHeaps *heaps)
+vkf_heap_free (VkfHeap *heap)
 {
-  trim_cache (heaps, 0);
-  g_mutex_clear (&heaps->lock);
-  g_free (heaps);
+  trim_cache (heap, 0);
+  g_mutex_clear (&heap->lock);
+  g_free (heap);
 }
 
 static VkfBlock *
-take_from_cache (VkfHeaps *heaps, VkfLocation side, VkDeviceSize size)
+take_from_cache (VkfHeap *heap, VkfLocation location, VkDeviceSize size)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heaps->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heap->lock);
 
-  for (GList *item = heaps->cache.head; item; item = item->next) {
+  for (GList *item = heap->cache.head; item; item = item->next) {
     VkfBlock *block = item->data;
 
-    if (block->side == side && block->size >= size && block->size <= size + size / 4) {
-      g_queue_delete_link (&heaps->cache, item);
-      heaps->cached_bytes -= block->size;
+    if (block->location == location && block->size >= size && block->size <= size + size / 4) {
+      g_queue_delete_link (&heap->cache, item);
+      heap->cached_bytes -= block->size;
       block->cleared = FALSE;
       return block;
     }
@@ -184,26 +138,23 @@ take_from_cache (VkfHeaps *heaps, VkfLocation side, VkDeviceSize size)
 }
 
 static gboolean
-check_limits (const VkfDevice *device, VkDeviceSize size, GError **error)
+check_limits (VkfHeap *heap, VkDeviceSize size, GError **error)
 {
-  guint32 max_count = device->adapter.properties.limits.maxMemoryAllocationCount;
+  guint32 max_count = heap->adapter->properties.limits.maxMemoryAllocationCount;
 
-  if (size > device->adapter.max_allocation)
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+  if (size > heap->adapter->max_allocation)
+    return vkf_refuse (error, VKF_ERROR_NO_SPACE,
         "A buffer of %" G_GUINT64_FORMAT " bytes exceeds the device's limit of %" G_GUINT64_FORMAT,
-        (guint64) size, (guint64) device->adapter.max_allocation);
-  else if ((guint32) g_atomic_int_get (&device->heaps->allocations) >= max_count)
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
-        "The buffers in use have reached the device's limit of %u allocations", max_count);
-  else
-    return TRUE;
-  return FALSE;
+        (guint64) size, (guint64) heap->adapter->max_allocation);
+  return (guint32) g_atomic_int_get (&heap->allocations) < max_count ||
+      vkf_refuse (error, VKF_ERROR_NO_SPACE,
+          "The buffers in use have reached the device's limit of %u allocations", max_count);
 }
 
 static gboolean
 bind_memory (VkfBlock *block, guint32 type, VkDeviceSize size, const void *import, GError **error)
 {
-  VkfDevice *device = block->device;
+  VkfHeap *heap = block->heap;
   const VkMemoryAllocateFlagsInfo flags = {
     .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
     .pNext = import,
@@ -214,96 +165,96 @@ bind_memory (VkfBlock *block, guint32 type, VkDeviceSize size, const void *impor
     block->buffer };
   VkDeviceMemory memory;
 
-  if (!VKF_CALL (error, vkAllocateMemory, device->handle, &info, NULL, &memory))
+  if (!VKF_CALL (error, vkAllocateMemory, heap->device, &info, NULL, &memory))
     return FALSE;
   block->memory = memory;
-  g_atomic_int_inc (&device->heaps->allocations);
+  g_atomic_int_inc (&heap->allocations);
 
-  if (!VKF_CALL (error, vkBindBufferMemory, device->handle, block->buffer, memory, 0))
+  if (!VKF_CALL (error, vkBindBufferMemory, heap->device, block->buffer, memory, 0))
     return FALSE;
-  block->address = vkGetBufferDeviceAddress (device->handle, &address);
-  block->coherent = (type_flags (device->heaps, type) & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
+  block->address = vkGetBufferDeviceAddress (heap->device, &address);
+  block->coherent = vkf_memory_type_has (&heap->types, type, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
   return TRUE;
 }
 
 static VkfBlock *
-allocate (VkfDevice *device, VkfLocation side, VkDeviceSize size, GError **error)
+allocate (VkfHeap *heap, VkfLocation location, VkDeviceSize size, GError **error)
 {
   VkfBlock *block = g_new (VkfBlock, 1);
   VkMemoryRequirements requirements;
   gpointer data = NULL;
 
-  *block = (VkfBlock){ .device = device, .side = side, .size = size };
-  if (!check_limits (device, size, error) || !create_buffer (block, error))
+  *block = (VkfBlock){ .heap = heap, .location = location, .size = size };
+  if (!check_limits (heap, size, error) || !create_buffer (block, error))
     goto failed;
-  vkGetBufferMemoryRequirements (device->handle, block->buffer, &requirements);
-  if (!bind_memory (block, device->heaps->types[side], requirements.size, NULL, error))
+  vkGetBufferMemoryRequirements (heap->device, block->buffer, &requirements);
+  if (!bind_memory (block, heap->types.index[location], requirements.size, NULL, error))
     goto failed;
-  if (side == VKF_ON_HOST &&
-      !VKF_CALL (error, vkMapMemory, device->handle, block->memory, 0, VK_WHOLE_SIZE, 0, &data))
+  if (location == VKF_ON_HOST &&
+      !VKF_CALL (error, vkMapMemory, heap->device, block->memory, 0, VK_WHOLE_SIZE, 0, &data))
     goto failed;
 
   block->data = data;
   GST_LOG ("allocate %" G_GUINT64_FORMAT " bytes on the %s", (guint64) size,
-      side == VKF_ON_HOST ? "host" : "device");
+      location == VKF_ON_HOST ? "host" : "device");
   return block;
 
 failed:
-  destroy (block, device->heaps);
+  destroy (block);
   return NULL;
 }
 
-static VkfBlock *
-hand_out (VkfBlock *block)
-{
-  g_atomic_ref_count_init (&block->references);
-  vkf_device_ref (block->device);
-  return block;
-}
-
 VkfBlock *
-vkf_block_new (VkfDevice *device, VkfLocation side, gsize size, GError **error)
+vkf_block_new (VkfHeap *heap, VkfLocation location, gsize size, GError **error)
 {
   VkDeviceSize rounded = GST_ROUND_UP_N ((VkDeviceSize) MAX (size, 1), (VkDeviceSize) GRANULE);
-  VkfBlock *block = take_from_cache (device->heaps, side, rounded);
+  VkfBlock *block;
 
+  if (!vkf_fork_allows_gpu (error))
+    return NULL;
+  if (heap->types.is_unified)
+    location = VKF_ON_HOST;
+
+  block = take_from_cache (heap, location, rounded);
   if (!block)
-    block = allocate (device, side, rounded, error);
-  if (!block && trim_cache (device->heaps, 0)) {
+    block = allocate (heap, location, rounded, error);
+  if (!block && trim_cache (heap, 0)) {
     g_clear_error (error);
-    block = allocate (device, side, rounded, error);
+    block = allocate (heap, location, rounded, error);
   }
-  return block ? hand_out (block) : NULL;
+  if (block)
+    g_atomic_ref_count_init (&block->references);
+  return block;
 }
 
 /* Nobody would flush or invalidate foreign memory, so it must be coherent. */
 static gboolean
 find_import_type (const VkfBlock *block, guint32 *type)
 {
-  VkfDevice *device = block->device;
+  const VkfHeap *heap = block->heap;
   PFN_vkGetMemoryHostPointerPropertiesEXT get_properties =
       (PFN_vkGetMemoryHostPointerPropertiesEXT) vkGetDeviceProcAddr (
-          device->handle, "vkGetMemoryHostPointerPropertiesEXT");
+          heap->device, "vkGetMemoryHostPointerPropertiesEXT");
   VkMemoryHostPointerPropertiesEXT pointer = {
     VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT
   };
   VkMemoryRequirements requirements;
 
-  vkGetBufferMemoryRequirements (device->handle, block->buffer, &requirements);
+  vkGetBufferMemoryRequirements (heap->device, block->buffer, &requirements);
   if (!get_properties || requirements.size > block->size ||
-      get_properties (device->handle, HOST_POINTER, block->data, &pointer) != VK_SUCCESS)
+      get_properties (heap->device, HOST_POINTER, block->data, &pointer) != VK_SUCCESS)
     return FALSE;
-  for (*type = 0; *type < device->heaps->properties.memoryTypeCount; ++*type)
+  for (*type = 0; *type < heap->types.properties.memoryTypeCount; ++*type)
     if ((pointer.memoryTypeBits & requirements.memoryTypeBits & (1U << *type)) &&
-        (type_flags (device->heaps, *type) & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
+        vkf_memory_type_has (&heap->types, *type, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
       return TRUE;
   return FALSE;
 }
 
 VkfBlock *
-vkf_block_import (VkfDevice *device, gpointer data, gsize size)
+vkf_block_import (VkfHeap *heap, gpointer data, gsize size)
 {
-  VkDeviceSize page = device->adapter.import_alignment;
+  VkDeviceSize page = heap->adapter->import_alignment;
   gsize lead = (guintptr) data % page;
   VkfBlock *block = g_new (VkfBlock, 1);
   const VkImportMemoryHostPointerInfoEXT import = {
@@ -313,18 +264,19 @@ vkf_block_import (VkfDevice *device, gpointer data, gsize size)
   };
   guint32 type;
 
-  *block = (VkfBlock){ .device = device,
+  *block = (VkfBlock){ .heap = heap,
     .imported = TRUE,
     .data = import.pHostPointer,
     .size = GST_ROUND_UP_N (lead + size, page) };
-  if (!check_limits (device, block->size, NULL) || !create_buffer (block, NULL) ||
+  if (!check_limits (heap, block->size, NULL) || !create_buffer (block, NULL) ||
       !find_import_type (block, &type) || !bind_memory (block, type, block->size, &import, NULL)) {
     GST_DEBUG ("cannot import %p, so it will be copied", data);
-    destroy (block, device->heaps);
+    destroy (block);
     return NULL;
   }
   GST_LOG ("import %" G_GSIZE_FORMAT " bytes at %p", size, data);
-  return hand_out (block);
+  g_atomic_ref_count_init (&block->references);
+  return block;
 }
 
 VkfBlock *
@@ -337,24 +289,22 @@ vkf_block_ref (VkfBlock *block)
 void
 vkf_block_unref (VkfBlock *block)
 {
-  VkfDevice *device = block->device;
-  VkfHeaps *heaps = device->heaps;
+  VkfHeap *heap = block->heap;
 
-  if (!g_atomic_ref_count_dec (&block->references))
+  if (!g_atomic_ref_count_dec (&block->references) || !vkf_fork_allows_gpu (NULL))
     return;
-
   if (block->imported || block->size > MAX_CACHED_BYTES) {
-    destroy (block, heaps);
-  } else {
-    /* Lines left dirty in the CPU's cache could later land on the next user's pixels. */
-    vkf_block_flush (block, NULL);
-    g_mutex_lock (&heaps->lock);
-    g_queue_push_head (&heaps->cache, block);
-    heaps->cached_bytes += block->size;
-    g_mutex_unlock (&heaps->lock);
-    trim_cache (heaps, MAX_CACHED_BLOCKS);
+    destroy (block);
+    return;
   }
-  vkf_device_unref (device);
+
+  /* Lines left dirty in the CPU's cache could later land on the next user's pixels. */
+  vkf_block_flush (block, NULL);
+  g_mutex_lock (&heap->lock);
+  g_queue_push_head (&heap->cache, block);
+  heap->cached_bytes += block->size;
+  g_mutex_unlock (&heap->lock);
+  trim_cache (heap, MAX_CACHED_BLOCKS);
 }
 
 static VkMappedMemoryRange
@@ -370,7 +320,7 @@ vkf_block_flush (VkfBlock *block, GError **error)
   VkMappedMemoryRange range = whole_range (block);
 
   return block->coherent || !block->data ||
-      VKF_CALL (error, vkFlushMappedMemoryRanges, block->device->handle, 1, &range);
+      VKF_CALL (error, vkFlushMappedMemoryRanges, block->heap->device, 1, &range);
 }
 
 gboolean
@@ -379,5 +329,5 @@ vkf_block_invalidate (VkfBlock *block, GError **error)
   VkMappedMemoryRange range = whole_range (block);
 
   return block->coherent ||
-      VKF_CALL (error, vkInvalidateMappedMemoryRanges, block->device->handle, 1, &range);
+      VKF_CALL (error, vkInvalidateMappedMemoryRanges, block->heap->device, 1, &range);
 }

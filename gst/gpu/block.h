@@ -1,54 +1,53 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * A Vulkan buffer with an allocation of its own.
+ * Blocks, which are Vulkan buffers with an allocation of their own, and the heap they come from.
+ *
+ * Any thread may make and free blocks. A block does not keep its heap alive: whoever holds one also
+ * holds the device.
  */
 #pragma once
 
-#include "device.h"
+#include "memory-types.h"
 
-typedef enum {
-  VKF_ON_HOST,
-  VKF_ON_DEVICE
-} VkfLocation;
+typedef struct VkfHeap VkfHeap;
 
-/* A point in the queue's work */
+/* A point in the device's work */
 typedef struct {
-  guint64 ticket; /* the job */
-  guint64 command;
+  guint64 ticket; /* of the submission */
+  guint64 command; /* counts all commands of the device */
 } VkfMoment;
 
 typedef struct {
   gatomicrefcount references;
-  VkfDevice *device;
-  VkfLocation side;
+
+  /* These never change. */
+  VkfHeap *heap;
+  VkfLocation location;
   gboolean imported;
   gboolean coherent;
-
   VkBuffer buffer;
   VkDeviceMemory memory;
-  VkDeviceSize size;
+  VkDeviceSize size; /* may be more than was asked for */
   VkDeviceAddress address;
-  guint8 *data; /* on the host side */
+  guint8 *data; /* NULL on the device */
 
-  /* Under the queue's lock */
+  /* Under the scheduler's lock */
   VkfMoment last_write, last_use;
-  gboolean cleared;
+  gboolean cleared; /* it was zeroed for its present owner, and only shaders have written since */
 } VkfBlock;
 
-VkfHeaps *vkf_heaps_new (VkfDevice *device, GError **error);
-void vkf_heaps_free (VkfHeaps *heaps);
+/* Borrows the adapter and the device, which must outlive it. */
+VkfHeap *vkf_heap_new (const VkfAdapter *adapter, VkDevice device, GError **error);
+void vkf_heap_free (VkfHeap *heap);
+const VkfMemoryTypes *vkf_heap_get_types (const VkfHeap *heap);
 
-/* Whether the host's memory is the GPU's own too, so that nothing needs a device side */
-gboolean vkf_device_is_unified (const VkfDevice *device);
-/* Whether the CPU reads the host side at full speed */
-gboolean vkf_device_has_cached_memory (const VkfDevice *device);
-
-VkfBlock *vkf_block_new (VkfDevice *device, VkfLocation side, gsize size, GError **error);
-/* Covers the pages that the range touches, from the block's `data` on. NULL if the driver refuses.
- */
-VkfBlock *vkf_block_import (VkfDevice *device, gpointer data, gsize size);
+/* Its contents are undefined. Freed blocks are used again, as allocating is slow. */
+VkfBlock *vkf_block_new (VkfHeap *heap, VkfLocation location, gsize size, GError **error);
+/* Covers the pages that the range touches, which must be writable and outlive the block. NULL if
+ * the driver refuses. */
+VkfBlock *vkf_block_import (VkfHeap *heap, gpointer data, gsize size);
 VkfBlock *vkf_block_ref (VkfBlock *block);
 void vkf_block_unref (VkfBlock *block);
 
-/* These do nothing to coherent memory. */
+/* After the CPU has written, and before it reads. They do nothing to coherent memory. */
 gboolean vkf_block_flush (VkfBlock *block, GError **error);
 gboolean vkf_block_invalidate (VkfBlock *block, GError **error);

@@ -3,18 +3,6 @@
  */
 #include "check.h"
 
-GST_DEBUG_CATEGORY (vkf_device_debug);
-GST_DEBUG_CATEGORY (vkf_memory_debug);
-GST_DEBUG_CATEGORY (vkf_timing_debug);
-
-void
-vkf_gpu_init_debug (void)
-{
-  GST_DEBUG_CATEGORY_INIT (vkf_device_debug, "vkfdevice", 0, "vkfilters: choice of the GPU");
-  GST_DEBUG_CATEGORY_INIT (vkf_memory_debug, "vkfmemory", 0, "vkfilters: allocations and copies");
-  GST_DEBUG_CATEGORY_INIT (vkf_timing_debug, "vkftiming", 0, "vkfilters: kernel times");
-}
-
 static const gchar *
 result_name (VkResult result)
 {
@@ -41,15 +29,14 @@ result_name (VkResult result)
 }
 
 gboolean
-vkf_check_result (VkResult result, const gchar *call, GError **error)
+vkf_check_result (VkResult result, const gchar *call, const VkfPlace *place, GError **error)
 {
   gboolean exhausted =
       result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
 
   if (result >= VK_SUCCESS)
     return TRUE;
-  g_set_error (error, GST_RESOURCE_ERROR,
-      exhausted ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_FAILED,
+  vkf_set_error (error, exhausted ? VKF_ERROR_NO_SPACE : VKF_ERROR_FAILED, place,
       "%s failed: %s (%d)", call, result_name (result), result);
   return FALSE;
 }

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The one check of Vulkan results, which names the call; and this layer's debug categories.
+ * The one check of Vulkan results, which names the call that failed.
+ *
+ * It keeps no state, so any thread may call it. Arguments are borrowed.
  */
 #pragma once
 
-#include <gst/gst.h>
 #include <vulkan/vulkan.h>
 
-GST_DEBUG_CATEGORY_EXTERN (vkf_device_debug);
-GST_DEBUG_CATEGORY_EXTERN (vkf_memory_debug);
-GST_DEBUG_CATEGORY_EXTERN (vkf_timing_debug);
+#include "debug.h"
+#include "error.h"
 
-void vkf_gpu_init_debug (void);
+/* Calls `function`. If that fails, sets `error` and is FALSE. */
+#define VKF_CALL(error, function, ...) \
+  vkf_check_result (function (__VA_ARGS__), #function, VKF_HERE, error)
 
-gboolean vkf_check_result (VkResult result, const gchar *call, GError **error);
-
-#define VKF_CALL(error, function, ...) vkf_check_result (function (__VA_ARGS__), #function, error)
+gboolean vkf_check_result (
+    VkResult result, const gchar *call, const VkfPlace *place, GError **error);

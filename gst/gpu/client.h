@@ -1,28 +1,49 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * One user's share of a device: its work in flight, and where its first error goes.
+ * One element's share of a device: its work in flight, and where its first error goes.
+ *
+ * Each client has a completion thread, which waits for its jobs and releases what they held. That
+ * runs the destructors of other elements' buffers, and a slow one must hold up nobody else.
+ *
+ * The element owns the client, and submits from one thread at a time. Memory holds references too,
+ * and may outlive the element.
  */
 #pragma once
 
 #include "device.h"
 
+typedef struct VkfClient VkfClient;
+
 /* Called once, from any thread. `lost_device` is the device's serial if it has failed as a whole,
- * and else 0. No two calls overlap. */
+ * and else 0. No two calls in a process overlap. */
 typedef void (*VkfFailureFunc) (GstObject *owner, const GError *error, guint lost_device);
 
-typedef struct {
-  VkfDevice *device;
-  gchar *name;
-  GWeakRef owner;
-  VkfFailureFunc on_failure;
-  gint failed;
-  guint jobs_in_flight; /* under the queue's lock */
-} VkfClient;
+/* `device_index` and `warning` are as for vkf_adapter_choose (). `owner` is not kept alive. */
+VkfClient *vkf_client_open (gint device_index, GstObject *owner, VkfFailureFunc on_failure,
+    gchar **warning, GError **error);
+/* For the owner: drains, ends the thread, and drops the owner's reference. */
+void vkf_client_close (VkfClient *client);
 
-/* The owner must drain the client before it lets go. Memory may keep it alive for longer. */
-VkfClient *vkf_client_new (VkfDevice *device, GstObject *owner, VkfFailureFunc on_failure);
+/* ---- From any thread ---- */
+
 VkfClient *vkf_client_ref (VkfClient *client);
 void vkf_client_unref (VkfClient *client);
 
+/* Both are borrowed. The name is the owner's, for the log. */
+VkfDevice *vkf_client_get_device (const VkfClient *client);
+const gchar *vkf_client_get_name (const VkfClient *client);
+
+/* Reports the error, if it is the client's first. */
 void vkf_client_fail (VkfClient *client, const GError *error);
-/* TRUE only once the failure has been reported */
+/* TRUE only once the failure has been reported: it waits for a report that is under way. */
 gboolean vkf_client_has_failed (VkfClient *client);
+/* Whether new work can succeed, which another client's failure may also prevent */
+gboolean vkf_client_is_usable (VkfClient *client);
+
+/* ---- For the owner, without the scheduler's lock ---- */
+
+/* Blocks while more than `max_jobs` are in flight. */
+void vkf_client_throttle (VkfClient *client, guint max_jobs);
+/* Returns once all that its jobs held is released, and their errors are reported. */
+void vkf_client_drain (VkfClient *client);
+/* Hands a submission to the completion thread. */
+void vkf_client_retire_later (VkfClient *client, VkfSubmission *submission);

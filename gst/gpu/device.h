@@ -1,35 +1,53 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The Vulkan device that all elements on one GPU share.
+ * An open Vulkan device, with what all its users share. registry.h opens and closes them.
+ *
+ * Its fields never change, and its parts have locks of their own, so any thread may use it.
  */
 #pragma once
 
-#include "adapter.h"
-
-typedef struct VkfHeaps VkfHeaps;
-typedef struct VkfPipelines VkfPipelines;
-typedef struct VkfScheduler VkfScheduler;
+#include "descriptors.h"
+#include "pipeline.h"
+#include "scheduler.h"
 
 typedef struct {
-  gint references;
-  guint serial; /* no two devices of a process have the same */
-  gboolean is_default; /* what index -1 chooses */
-
-  VkInstance instance;
+  guint serial; /* no two devices of a process have the same, and none has 0 */
   VkfAdapter adapter;
   VkDevice handle;
 
-  VkfHeaps *heaps;
+  VkfHeap *heap;
+  VkfDescriptors *descriptors;
   VkfPipelines *pipelines;
   VkfScheduler *scheduler;
 } VkfDevice;
 
-/* A device that has failed is never handed out again. */
-VkfDevice *vkf_device_acquire (gint index, GError **error);
-VkfDevice *vkf_device_ref (VkfDevice *device);
-void vkf_device_unref (VkfDevice *device);
+/* The adapter's instance must outlive the device. Callers serialise these two. */
+VkfDevice *vkf_device_new (const VkfAdapter *adapter, GError **error);
+void vkf_device_free (VkfDevice *device);
+
+static inline const gchar *
+vkf_device_get_name (const VkfDevice *device)
+{
+  return device->adapter.properties.deviceName;
+}
 
 static inline gboolean
 vkf_device_is_software (const VkfDevice *device)
 {
   return device->adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+/* Whether the GPU works in the host's memory, so that nothing is ever uploaded or downloaded */
+static inline gboolean
+vkf_device_is_unified (const VkfDevice *device)
+{
+  return vkf_heap_get_types (device->heap)->is_unified;
+}
+
+/* Invocations in a workgroup of one dimension */
+static inline guint
+vkf_device_max_group_size (const VkfDevice *device)
+{
+  const VkPhysicalDeviceLimits *limits = &device->adapter.properties.limits;
+
+  return MIN (limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Compute pipelines, keyed by kernel and specialisation.
+ * Compute pipelines, keyed by kernel and specialisation constants.
  */
 #include "pipeline.h"
 
@@ -7,179 +7,140 @@
 
 #define GST_CAT_DEFAULT vkf_memory_debug
 
-G_STATIC_ASSERT (sizeof (VkfArguments) <= 128);
-
-static const guint32 remap_code[] = {
-#include "remap.spv.inc"
-};
-static const guint32 scale_code[] = {
-#include "scale.spv.inc"
-};
-static const guint32 tta_code[] = {
-#include "tta.spv.inc"
-};
-static const guint32 merge_code[] = {
-#include "merge.spv.inc"
-};
-
-static const struct {
-  const guint32 *code;
-  gsize size;
-} kernels[] = {
-  [VKF_KERNEL_REMAP] = { remap_code, sizeof remap_code },
-  [VKF_KERNEL_SCALE] = { scale_code, sizeof scale_code },
-  [VKF_KERNEL_TTA] = { tta_code, sizeof tta_code },
-  [VKF_KERNEL_MERGE] = { merge_code, sizeof merge_code },
-};
+/* From the SPIR-V specification. An instruction's first word is its length << 16 | its opcode. */
+#define SPIRV_HEADER_WORDS 5
+#define OP_CAPABILITY (2 << 16 | 17)
+#define OP_EXECUTION_MODE_WITH_WIDTH (4 << 16 | 16)
+#define CAPABILITY_PRESERVE_NAN 4466
+#define MODE_PRESERVE_NAN 4461
 
 typedef struct {
-  gint32 kernel;
-  gint32 specs[VKF_N_SPECS];
-} Key;
-
-typedef struct {
-  Key key;
+  const VkfKernel *kernel;
+  gint32 *constants;
+  VkShaderModule module; /* owned by the kernel's first entry */
+  gboolean owns_module;
   VkPipeline pipeline;
 } Entry;
 
 struct VkfPipelines {
+  const VkfAdapter *adapter;
   VkDevice device;
-  VkDescriptorSetLayout set_layout;
   VkPipelineLayout layout;
 
   GMutex lock;
-  VkShaderModule modules[G_N_ELEMENTS (kernels)];
   GArray *entries;
 };
 
-static gboolean
-create_layouts (VkfPipelines *self, GError **error)
+VkfPipelines *
+vkf_pipelines_new (const VkfAdapter *adapter, VkDevice device, VkPipelineLayout layout)
 {
-  const VkDescriptorSetLayoutBinding bindings[] = {
-    { 0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT },
-    { 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT },
-  };
-  const VkDescriptorSetLayoutCreateInfo set_info = {
-    .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-    .bindingCount = G_N_ELEMENTS (bindings),
-    .pBindings = bindings,
-  };
-  const VkPushConstantRange arguments = { VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof (VkfArguments) };
-  const VkPipelineLayoutCreateInfo info = {
-    .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-    .setLayoutCount = 1,
-    .pSetLayouts = &self->set_layout,
-    .pushConstantRangeCount = 1,
-    .pPushConstantRanges = &arguments,
-  };
+  VkfPipelines *self = g_new (VkfPipelines, 1);
 
-  if (!VKF_CALL (
-          error, vkCreateDescriptorSetLayout, self->device, &set_info, NULL, &self->set_layout))
-    return FALSE;
-  if (VKF_CALL (error, vkCreatePipelineLayout, self->device, &info, NULL, &self->layout))
-    return TRUE;
-  vkDestroyDescriptorSetLayout (self->device, self->set_layout, NULL);
-  return FALSE;
+  *self = (VkfPipelines){ adapter, device, layout,
+    .entries = g_array_new (FALSE, FALSE, sizeof (Entry)) };
+  g_mutex_init (&self->lock);
+  return self;
 }
 
-VkfPipelines *
-vkf_pipelines_new (VkDevice device, GError **error)
+static void
+clear_entry (const VkfPipelines *self, Entry *entry)
 {
-  g_autofree VkfPipelines *self = g_new0 (VkfPipelines, 1);
-
-  self->device = device;
-  if (!create_layouts (self, error))
-    return NULL;
-  g_mutex_init (&self->lock);
-  self->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
-  return g_steal_pointer (&self);
+  vkDestroyPipeline (self->device, entry->pipeline, NULL);
+  if (entry->owns_module)
+    vkDestroyShaderModule (self->device, entry->module, NULL);
+  g_free (entry->constants);
 }
 
 void
 vkf_pipelines_free (VkfPipelines *self)
 {
   for (guint i = 0; i < self->entries->len; i++)
-    vkDestroyPipeline (self->device, g_array_index (self->entries, Entry, i).pipeline, NULL);
-  for (gsize i = 0; i < G_N_ELEMENTS (self->modules); i++)
-    vkDestroyShaderModule (self->device, self->modules[i], NULL);
-  vkDestroyPipelineLayout (self->device, self->layout, NULL);
-  vkDestroyDescriptorSetLayout (self->device, self->set_layout, NULL);
+    clear_entry (self, &g_array_index (self->entries, Entry, i));
   g_array_unref (self->entries);
   g_mutex_clear (&self->lock);
   g_free (self);
 }
 
-VkDescriptorSetLayout
-vkf_pipelines_set_layout (const VkfPipelines *self)
+static gboolean
+asks_to_preserve_nan (const guint32 *instruction)
 {
-  return self->set_layout;
+  return (instruction[0] == OP_CAPABILITY && instruction[1] == CAPABILITY_PRESERVE_NAN) ||
+      (instruction[0] == OP_EXECUTION_MODE_WITH_WIDTH && instruction[2] == MODE_PRESERVE_NAN);
 }
 
-VkPipelineLayout
-vkf_pipelines_layout (const VkfPipelines *self)
+/* A device that cannot promise to preserve NaN must not be asked to. */
+static gboolean
+create_module (VkfPipelines *self, Entry *entry, GError **error)
 {
-  return self->layout;
-}
+  const guint32 *code = entry->kernel->code, *end = code + entry->kernel->code_bytes / sizeof *code;
+  g_autoptr (GArray) kept = g_array_new (FALSE, FALSE, sizeof *code);
+  VkShaderModuleCreateInfo info = { VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO };
 
-static VkShaderModule
-get_module (VkfPipelines *self, gint kernel, GError **error)
-{
-  const VkShaderModuleCreateInfo info = {
-    .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-    .codeSize = kernels[kernel].size,
-    .pCode = kernels[kernel].code,
-  };
-  VkShaderModule module;
+  g_array_append_vals (kept, code, SPIRV_HEADER_WORDS);
+  for (code += SPIRV_HEADER_WORDS; code < end; code += *code >> 16)
+    if (self->adapter->preserves_nan || !asks_to_preserve_nan (code))
+      g_array_append_vals (kept, code, *code >> 16);
 
-  if (!self->modules[kernel] &&
-      VKF_CALL (error, vkCreateShaderModule, self->device, &info, NULL, &module))
-    self->modules[kernel] = module;
-  return self->modules[kernel];
+  info.codeSize = kept->len * sizeof *code;
+  info.pCode = (gconstpointer) kept->data;
+  entry->owns_module =
+      VKF_CALL (error, vkCreateShaderModule, self->device, &info, NULL, &entry->module);
+  return entry->owns_module;
 }
 
 static gboolean
 compile (VkfPipelines *self, Entry *entry, GError **error)
 {
-  VkSpecializationMapEntry map[VKF_N_SPECS];
-  const VkSpecializationInfo specialization = { VKF_N_SPECS, map, sizeof entry->key.specs,
-    entry->key.specs };
+  guint32 count = entry->kernel->n_constants;
+  g_autofree VkSpecializationMapEntry *map = g_new (VkSpecializationMapEntry, count);
+  const VkSpecializationInfo specialization = { count, map, count * sizeof (gint32),
+    entry->constants };
   const VkComputePipelineCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
     .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
     .stage = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
       .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-      .module = get_module (self, entry->key.kernel, error),
+      .module = entry->module,
       .pName = "main",
       .pSpecializationInfo = &specialization,
     },
     .layout = self->layout,
   };
+  VkPipeline pipeline;
 
-  for (guint32 i = 0; i < VKF_N_SPECS; i++)
+  for (guint32 i = 0; i < count; i++)
     map[i] = (VkSpecializationMapEntry){ i, i * sizeof (gint32), sizeof (gint32) };
   GST_LOG ("compile pipeline %u", self->entries->len + 1);
-  return info.stage.module &&
-      VKF_CALL (error, vkCreateComputePipelines, self->device, VK_NULL_HANDLE, 1, &info, NULL,
-          &entry->pipeline);
+  if (!VKF_CALL (
+          error, vkCreateComputePipelines, self->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline))
+    return FALSE;
+  entry->pipeline = pipeline;
+  return TRUE;
 }
 
 VkPipeline
-vkf_pipelines_get (VkfPipelines *self, gint kernel, const gint32 specs[VKF_N_SPECS], GError **error)
+vkf_pipelines_get (
+    VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  Entry entry = { .key.kernel = kernel };
+  gsize constant_bytes = kernel->n_constants * sizeof *constants;
+  Entry entry = { kernel };
 
-  memcpy (entry.key.specs, specs, sizeof entry.key.specs);
   for (guint i = 0; i < self->entries->len; i++) {
     const Entry *known = &g_array_index (self->entries, Entry, i);
 
-    if (memcmp (&known->key, &entry.key, sizeof entry.key) == 0)
+    if (known->kernel != kernel)
+      continue;
+    if (memcmp (known->constants, constants, constant_bytes) == 0)
       return known->pipeline;
+    entry.module = known->module;
   }
 
-  if (!compile (self, &entry, error))
-    return VK_NULL_HANDLE;
-  g_array_append_val (self->entries, entry);
+  entry.constants = g_memdup2 (constants, constant_bytes);
+  if ((entry.module || create_module (self, &entry, error)) && compile (self, &entry, error))
+    g_array_append_val (self->entries, entry);
+  else
+    clear_entry (self, &entry);
   return entry.pipeline;
 }

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The embedded shaders, specialised on demand and kept for the device's life.
+ * Compiles kernels on demand, and keeps the pipelines for the device's life.
  */
 #pragma once
 
-#include "device.h"
-#include "interface.h"
+#include "adapter.h"
+#include "kernel.h"
 
-VkfPipelines *vkf_pipelines_new (VkDevice device, GError **error);
+typedef struct VkfPipelines VkfPipelines;
+
+/* Borrows all three. */
+VkfPipelines *vkf_pipelines_new (
+    const VkfAdapter *adapter, VkDevice device, VkPipelineLayout layout);
 void vkf_pipelines_free (VkfPipelines *pipelines);
 
-/* All kernels share these. */
-VkDescriptorSetLayout vkf_pipelines_set_layout (const VkfPipelines *pipelines);
-VkPipelineLayout vkf_pipelines_layout (const VkfPipelines *pipelines);
-
-/* Compiling can take a while, so call this before beginning a job. */
+/* The pipeline is borrowed. Any thread may ask, but compiling can take a second, so not in a job.
+ */
 VkPipeline vkf_pipelines_get (
-    VkfPipelines *pipelines, gint kernel, const gint32 specs[VKF_N_SPECS], GError **error);
+    VkfPipelines *pipelines, const VkfKernel *kernel, const gint32 *constants, GError **error);

@@ -4,7 +4,7 @@
 #include "queue.h"
 
 gboolean
-vkf_queue_open (VkfQueue *lane, VkDevice device, guint32 family, GError **error)
+vkf_queue_open (VkfQueue *queue, VkDevice device, guint32 family, GError **error)
 {
   const VkCommandPoolCreateInfo pool_info = {
     .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
@@ -19,32 +19,32 @@ vkf_queue_open (VkfQueue *lane, VkDevice device, guint32 family, GError **error)
   VkCommandPool pool;
   VkSemaphore semaphore;
 
-  *lane = (VkfQueue){ .device = device };
-  vkGetDeviceQueue (device, family, 0, &lane->queue);
+  *queue = (VkfQueue){ .device = device };
+  vkGetDeviceQueue (device, family, 0, &queue->handle);
   if (!VKF_CALL (error, vkCreateCommandPool, device, &pool_info, NULL, &pool))
     return FALSE;
-  lane->command_pool = pool;
+  queue->command_pool = pool;
   if (!VKF_CALL (error, vkCreateSemaphore, device, &semaphore_info, NULL, &semaphore))
     return FALSE;
-  lane->timeline = semaphore;
+  queue->timeline = semaphore;
   return TRUE;
 }
 
 void
-vkf_queue_close (VkfQueue *lane)
+vkf_queue_close (VkfQueue *queue)
 {
-  if (!lane->device)
+  if (!queue->device)
     return;
-  vkDestroySemaphore (lane->device, lane->timeline, NULL);
-  vkDestroyCommandPool (lane->device, lane->command_pool, NULL);
+  vkDestroySemaphore (queue->device, queue->timeline, NULL);
+  vkDestroyCommandPool (queue->device, queue->command_pool, NULL);
 }
 
 VkCommandBuffer
-vkf_queue_begin (VkfQueue *lane, GArray *buffers, guint n, GError **error)
+vkf_queue_begin (VkfQueue *queue, GArray *buffers, guint n, GError **error)
 {
   const VkCommandBufferAllocateInfo allocation = {
     .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-    .commandPool = lane->command_pool,
+    .commandPool = queue->command_pool,
     .commandBufferCount = 1,
   };
   const VkCommandBufferBeginInfo begin = {
@@ -54,7 +54,7 @@ vkf_queue_begin (VkfQueue *lane, GArray *buffers, guint n, GError **error)
   VkCommandBuffer commands;
 
   if (n == buffers->len) {
-    if (!VKF_CALL (error, vkAllocateCommandBuffers, lane->device, &allocation, &commands))
+    if (!VKF_CALL (error, vkAllocateCommandBuffers, queue->device, &allocation, &commands))
       return VK_NULL_HANDLE;
     g_array_append_val (buffers, commands);
   }
@@ -63,7 +63,7 @@ vkf_queue_begin (VkfQueue *lane, GArray *buffers, guint n, GError **error)
 }
 
 gboolean
-vkf_queue_submit (VkfQueue *lane, VkCommandBuffer commands, const VkfQueue *after, guint64 wait,
+vkf_queue_submit (VkfQueue *queue, VkCommandBuffer commands, const VkfQueue *after, guint64 wait,
     guint64 signal, GError **error)
 {
   const VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
@@ -84,9 +84,9 @@ vkf_queue_submit (VkfQueue *lane, VkCommandBuffer commands, const VkfQueue *afte
     .commandBufferCount = 1,
     .pCommandBuffers = &commands,
     .signalSemaphoreCount = signal > 0,
-    .pSignalSemaphores = &lane->timeline,
+    .pSignalSemaphores = &queue->timeline,
   };
 
   return VKF_CALL (error, vkEndCommandBuffer, commands) &&
-      VKF_CALL (error, vkQueueSubmit, lane->queue, 1, &info, VK_NULL_HANDLE);
+      VKF_CALL (error, vkQueueSubmit, queue->handle, 1, &info, VK_NULL_HANDLE);
 }

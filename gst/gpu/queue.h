@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * A Vulkan queue with its command pool and timeline semaphore. Callers serialise all of it.
+ * A Vulkan queue with its command pool and timeline semaphore.
+ *
+ * It has no lock: the scheduler, which owns it, calls all of this under its own.
  */
 #pragma once
 
@@ -7,18 +9,20 @@
 
 typedef struct {
   VkDevice device;
-  VkQueue queue;
+  VkQueue handle;
   VkCommandPool command_pool;
   VkSemaphore timeline;
 } VkfQueue;
 
 /* Close it even if this fails. */
-gboolean vkf_queue_open (VkfQueue *lane, VkDevice device, guint32 family, GError **error);
-void vkf_queue_close (VkfQueue *lane);
+gboolean vkf_queue_open (VkfQueue *queue, VkDevice device, guint32 family, GError **error);
+/* Frees all command buffers too. Nothing may be running. */
+void vkf_queue_close (VkfQueue *queue);
 
-/* Begins the n-th of `buffers`, and allocates it if it is the next. */
-VkCommandBuffer vkf_queue_begin (VkfQueue *lane, GArray *buffers, guint n, GError **error);
+/* Begins the n-th VkCommandBuffer of `buffers`, which grows by one if it has only n. */
+VkCommandBuffer vkf_queue_begin (VkfQueue *queue, GArray *buffers, guint n, GError **error);
 
-/* Runs once the timeline of `after` reaches `wait`, then signals its own. 0 stands for neither. */
-gboolean vkf_queue_submit (VkfQueue *lane, VkCommandBuffer commands, const VkfQueue *after,
+/* Ends and submits `commands`. They run once the timeline of `after` has reached `wait`, and then
+ * this queue's is set to `signal`. A value of 0 leaves that part out. */
+gboolean vkf_queue_submit (VkfQueue *queue, VkCommandBuffer commands, const VkfQueue *after,
     guint64 wait, guint64 signal, GError **error);

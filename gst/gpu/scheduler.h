@@ -1,60 +1,68 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The order of a device's work, its timeline, and the thread that retires finished work.
+ * Puts all work on a device into one order, and knows how far the GPU has come.
+ *
+ * If recording, submitting or waiting fails, nobody knows what the GPU has done. The scheduler has
+ * then failed for good, and every later call gives a copy of that first error.
  */
 #pragma once
 
 #include "block.h"
-#include "client.h"
 
-/* What one job submits, and keeps alive until the GPU is done with it. Batches are recycled. */
+#define VKF_MAX_TIMESTAMPS 64
+
+typedef struct VkfScheduler VkfScheduler;
+
+/* The command buffers of one job, and what must live until the GPU is done with them. The scheduler
+ * lends it out from opening to retirement, to one thread at a time. */
 typedef struct {
-  VkfClient *client;
-  guint64 ticket; /* the timeline's value once it is done */
+  guint64 ticket; /* the compute queue's timeline reaches this when it is done */
 
   GArray *command_buffers[VKF_N_QUEUES];
   guint n_begun[VKF_N_QUEUES];
   VkQueryPool timestamps; /* only while kernel times are logged */
   guint32 n_timestamps;
 
-  GArray *held; /* released last to first */
-} VkfBatch;
+  GArray *held;
+} VkfSubmission;
 
-#define VKF_MAX_TIMESTAMPS 64
+/* `release` is called at retirement, for the last thing held first. */
+void vkf_submission_hold (VkfSubmission *submission, gpointer data, GDestroyNotify release);
 
-VkfScheduler *vkf_scheduler_new (VkfDevice *device, GError **error);
-void vkf_scheduler_free (VkfScheduler *queue);
+/* Borrows the adapter and the device. All submissions must be retired before it is freed. */
+VkfScheduler *vkf_scheduler_new (const VkfAdapter *adapter, VkDevice device, GError **error);
+void vkf_scheduler_free (VkfScheduler *scheduler);
 
-/* The lock guards the queue, and what every block and memory knows about the GPU's use of it.
- * It is held from the beginning of a batch to its submission, so that batches run in the order
- * in which they changed that knowledge. */
-void vkf_scheduler_lock (VkfScheduler *queue);
-void vkf_scheduler_unlock (VkfScheduler *queue);
+/* The lock also guards what blocks and storages know about the GPU's use of them. A job holds it
+ * from its opening to its submission, so jobs run in the order in which they changed that. */
+void vkf_scheduler_lock (VkfScheduler *scheduler);
+void vkf_scheduler_unlock (VkfScheduler *scheduler);
 
-/* These need the lock. A failure of theirs, but for the first's allocations, is the queue's. */
-VkfBatch *vkf_scheduler_open_batch (VkfScheduler *queue, VkfClient *client, GError **error);
+/* With or without the lock */
+gboolean vkf_scheduler_has_failed (VkfScheduler *scheduler);
+
+/* ---- With the lock ---- */
+
+/* The submission must be retired, whether or not anything of it could be submitted. */
+VkfSubmission *vkf_scheduler_open (VkfScheduler *scheduler, GError **error);
 VkCommandBuffer vkf_scheduler_begin_commands (
-    VkfScheduler *queue, VkfBatch *batch, VkfQueueRole lane, GError **error);
-gboolean vkf_scheduler_submit_commands (
-    VkfScheduler *queue, VkfBatch *batch, VkCommandBuffer commands, gboolean last, GError **error);
-/* The batch's main commands wait for its uploads, so its ticket stands for both. */
+    VkfScheduler *scheduler, VkfSubmission *submission, VkfQueueRole role, GError **error);
+/* On the compute queue, behind the submission's uploads. The `last` commands signal its ticket. */
+gboolean vkf_scheduler_submit_commands (VkfScheduler *scheduler, VkfSubmission *submission,
+    VkCommandBuffer commands, gboolean last, GError **error);
+/* On the upload queue, once an earlier submission is done */
 gboolean vkf_scheduler_submit_upload (
-    VkfScheduler *queue, VkCommandBuffer commands, guint64 after_ticket, GError **error);
-/* Hands the batch over to be retired, whether or not it could be submitted. */
-void vkf_scheduler_close_batch (VkfScheduler *queue, VkfBatch *batch);
-/* Blocks while the client has more than `max_jobs` in flight. */
-void vkf_scheduler_throttle (VkfScheduler *queue, VkfClient *client, guint max_jobs);
+    VkfScheduler *scheduler, VkCommandBuffer commands, guint64 after_ticket, GError **error);
 
-/* Whether a command recorded now is certain to run after that moment; needs the lock */
-gboolean vkf_scheduler_is_ordered_after (const VkfScheduler *queue, VkfMoment moment);
-void vkf_scheduler_record_barrier (VkfScheduler *queue, VkCommandBuffer commands);
-VkfMoment vkf_scheduler_next_moment (VkfScheduler *queue, const VkfBatch *batch);
+/* Records a barrier, unless one has been recorded since `earlier`. */
+void vkf_scheduler_order_after (
+    VkfScheduler *scheduler, VkCommandBuffer commands, VkfMoment earlier);
+/* Numbers the command that is recorded next. */
+VkfMoment vkf_scheduler_next_moment (VkfScheduler *scheduler, const VkfSubmission *submission);
 
-/* These must not have the lock. */
-gboolean vkf_scheduler_wait (VkfScheduler *queue, guint64 ticket, GError **error);
-/* For a batch that is not closed: waits for it and retires it on the caller's thread. */
-gboolean vkf_scheduler_finish_batch (VkfScheduler *queue, VkfBatch *batch, GError **error);
-/* Returns once all that the client's jobs held is released, and their errors are reported. */
-void vkf_client_drain (VkfClient *client);
-gboolean vkf_scheduler_has_failed (VkfScheduler *queue);
+/* ---- Without the lock, from any thread ---- */
 
-void vkf_batch_hold (VkfBatch *batch, gpointer data, GDestroyNotify release);
+/* Blocks until the submission with that ticket, and all before it, are done. */
+gboolean vkf_scheduler_wait (VkfScheduler *scheduler, guint64 ticket, GError **error);
+/* After a wait for its ticket, good or bad: logs its kernels' time under `name`, releases what it
+ * holds and takes it back. */
+void vkf_scheduler_retire (VkfScheduler *scheduler, VkfSubmission *submission, const gchar *name);

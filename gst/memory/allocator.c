@@ -10,7 +10,7 @@
 
 typedef struct {
   GstMemory parent;
-  VkfStorage storage; /* unused in a shared part of another memory */
+  VkfStorage *storage; /* NULL in a shared part of another memory */
 } VkfMemory;
 
 #define VKF_TYPE_ALLOCATOR (vkf_allocator_get_type ())
@@ -39,7 +39,7 @@ vkf_device_memory_meta_api_get_type (void)
 static VkfStorage *
 storage_of (GstMemory *memory)
 {
-  return &((VkfMemory *) (memory->parent ? memory->parent : memory))->storage;
+  return ((VkfMemory *) (memory->parent ? memory->parent : memory))->storage;
 }
 
 static VkfClient *
@@ -51,128 +51,101 @@ client_of (const GstMemory *memory)
 VkfStorage *
 vkf_memory_get_storage (GstMemory *memory, const VkfDevice *device)
 {
-  return VKF_IS_ALLOCATOR (memory->allocator) && client_of (memory)->device == device
+  return VKF_IS_ALLOCATOR (memory->allocator) &&
+          vkf_client_get_device (client_of (memory)) == device
       ? storage_of (memory)
       : NULL;
 }
 
+VkfStorage *
+vkf_buffer_get_storage (GstBuffer *buffer, guint n, const VkfClient *client)
+{
+  return vkf_memory_get_storage (
+      gst_buffer_peek_memory (buffer, n), vkf_client_get_device (client));
+}
+
+/* Takes the storage. */
 static GstMemory *
-memory_new (GstAllocator *allocator, VkfBlock *block, GstMemoryFlags flags, gsize maxsize,
+memory_new (GstAllocator *allocator, VkfStorage *storage, GstMemoryFlags flags, gsize maxsize,
     gsize offset, gsize size)
 {
   VkfMemory *memory = g_new0 (VkfMemory, 1);
 
   gst_memory_init (&memory->parent, flags, allocator, NULL, maxsize, MAX_ALIGN_MASK, offset, size);
-  vkf_storage_init (&memory->storage, block, maxsize);
-  memory->storage.is_frame = TRUE;
+  memory->storage = storage;
   return &memory->parent;
+}
+
+static gboolean
+zero_margins (VkfAllocator *self, VkfStorage *storage, gsize size,
+    const GstAllocationParams *params, GError **error)
+{
+  guint8 *bytes = vkf_storage_map (storage, self->client, TRUE, error);
+
+  if (!bytes)
+    return FALSE;
+  memset (bytes, 0, params->prefix);
+  memset (bytes + params->prefix + size, 0, params->padding);
+  vkf_storage_unmap (storage, TRUE);
+  return TRUE;
 }
 
 static GstMemory *
 vkf_allocator_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {
   VkfAllocator *self = VKF_ALLOCATOR (allocator);
-  gsize maxsize = params->prefix + size + params->padding;
+  gsize maxsize = MAX (params->prefix + size + params->padding, 1);
   g_autoptr (GError) error = NULL;
-  VkfBlock *block;
-  GstMemory *memory;
+  VkfStorage *storage;
 
   if (params->align > MAX_ALIGN_MASK)
     return gst_allocator_alloc (NULL, size, params);
 
-  block = vkf_block_new (self->client->device, self->home, maxsize, &error);
-  if (!block) {
-    vkf_client_fail (self->client, error);
-    return NULL;
-  }
-
-  memory = memory_new (allocator, block, params->flags, MAX (maxsize, 1), params->prefix, size);
-  if (block->data && maxsize > size) {
-    memset (block->data, 0, params->prefix);
-    memset (block->data + params->prefix + size, 0, params->padding);
-    storage_of (memory)->unflushed = TRUE;
-  }
-  return memory;
+  storage =
+      vkf_storage_new (vkf_client_get_device (self->client), self->home, maxsize, TRUE, &error);
+  if (storage && (params->prefix || params->padding) &&
+      !zero_margins (self, storage, size, params, &error))
+    g_clear_pointer (&storage, vkf_storage_free);
+  if (storage)
+    return memory_new (allocator, storage, params->flags, maxsize, params->prefix, size);
+  vkf_client_fail (self->client, error);
+  return NULL;
 }
 
 GstMemory *
 vkf_allocator_import (GstAllocator *allocator, gpointer data, gsize size)
 {
-  VkfBlock *block = vkf_block_import (VKF_ALLOCATOR (allocator)->client->device, data, size);
-  GstMemory *memory;
-  gsize lead;
+  gsize start;
+  VkfStorage *storage = vkf_storage_import (
+      vkf_client_get_device (VKF_ALLOCATOR (allocator)->client), data, size, &start);
 
-  if (!block)
-    return NULL;
-  lead = (gsize) ((guint8 *) data - block->data);
-  memory = memory_new (allocator, block, 0, lead + size, lead, size);
-  storage_of (memory)->start = lead;
-  return memory;
+  return storage ? memory_new (allocator, storage, 0, start + size, start, size) : NULL;
 }
 
 static void
 vkf_allocator_free (GstAllocator *allocator, GstMemory *memory)
 {
-  vkf_storage_clear (&((VkfMemory *) memory)->storage);
+  g_clear_pointer (&((VkfMemory *) memory)->storage, vkf_storage_free);
   g_free (memory);
-}
-
-static gboolean
-make_ready_for_cpu (VkfStorage *storage, VkfClient *client, gboolean writes, GError **error)
-{
-  VkfScheduler *queue = client->device->scheduler;
-  VkfBlock *host;
-  guint64 ticket;
-  gboolean ready;
-
-  if (!vkf_storage_download (storage, client, error))
-    return FALSE;
-
-  vkf_scheduler_lock (queue);
-  host = storage->blocks[VKF_ON_HOST];
-  ticket = writes ? host->last_use.ticket : host->last_write.ticket;
-  vkf_scheduler_unlock (queue);
-  if (!vkf_scheduler_wait (queue, ticket, error))
-    return FALSE;
-
-  vkf_scheduler_lock (queue);
-  ready = !storage->uninvalidated || vkf_block_invalidate (host, error);
-  storage->uninvalidated = !ready;
-  if (ready && writes) {
-    storage->write_maps++;
-    storage->unflushed = TRUE;
-    storage->valid[VKF_ON_DEVICE] = FALSE;
-    host->cleared = FALSE;
-  }
-  vkf_scheduler_unlock (queue);
-  return ready;
 }
 
 static gpointer
 memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
 {
-  VkfStorage *storage = storage_of (memory);
   g_autoptr (GError) error = NULL;
+  guint8 *bytes = vkf_storage_map (
+      storage_of (memory), client_of (memory), (info->flags & GST_MAP_WRITE) != 0, &error);
 
-  if (make_ready_for_cpu (storage, client_of (memory), (info->flags & GST_MAP_WRITE) != 0, &error))
-    return storage->blocks[VKF_ON_HOST]->data;
   /* Stock filters only warn when a map fails. */
-  vkf_client_fail (client_of (memory), error);
-  return NULL;
+  if (!bytes)
+    vkf_client_fail (client_of (memory), error);
+  return bytes;
 }
 
 static void
 memory_unmap (GstMemory *memory, GstMapInfo *info)
 {
-  VkfScheduler *queue = client_of (memory)->device->scheduler;
-  VkfStorage *storage = storage_of (memory);
-
-  if (!(info->flags & GST_MAP_WRITE))
-    return;
-  vkf_scheduler_lock (queue);
-  storage->write_maps--;
-  storage->valid[VKF_ON_DEVICE] = FALSE;
-  vkf_scheduler_unlock (queue);
+  vkf_storage_unmap (storage_of (memory), (info->flags & GST_MAP_WRITE) != 0);
 }
 
 static GstMemory *
@@ -221,6 +194,6 @@ vkf_allocator_new (VkfClient *client, VkfLocation home)
   VkfAllocator *self = g_object_new (VKF_TYPE_ALLOCATOR, NULL);
 
   self->client = vkf_client_ref (client);
-  self->home = vkf_device_is_unified (client->device) ? VKF_ON_HOST : home;
+  self->home = home;
   return gst_object_ref_sink (self);
 }

@@ -1,19 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * A GstMemory that shaders can reach and anyone can map.
+ *
+ * Memory holds its allocator, which holds the client and so the device: buffers may outlive their
+ * element. Any thread may allocate, map and free, but not while it records a job.
  */
 #pragma once
 
-#include "gpu/job.h"
+#include "gpu/storage.h"
 
-/* Its allocations' failures, and those of maps, go to the client. */
+/* Failures of its allocations and maps go to the client. */
 GstAllocator *vkf_allocator_new (VkfClient *client, VkfLocation home);
 
-/* A memory over foreign pages; it covers exactly `size` bytes from `data` on. */
+/* A memory over foreign pages; it covers exactly `size` bytes from `data` on. NULL if the driver
+ * refuses. */
 GstMemory *vkf_allocator_import (GstAllocator *allocator, gpointer data, gsize size);
 
-/* NULL unless the memory is ours and on that device. Byte 0 of a memory is its storage's byte
- * `memory->offset`. */
+/* Borrowed; NULL unless the memory is ours and on that device. Byte 0 of a memory is its storage's
+ * byte `memory->offset`. */
 VkfStorage *vkf_memory_get_storage (GstMemory *memory, const VkfDevice *device);
+/* The same for the n-th memory of a buffer */
+VkfStorage *vkf_buffer_get_storage (GstBuffer *buffer, guint n, const VkfClient *client);
 
 /* In an allocation query: this element reads device memory, so leave frames there. */
 GType vkf_device_memory_meta_api_get_type (void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * One thread copies at a tenth of the speed of the link, so each takes a slice.
+ * One thread copies at a tenth of the speed of PCIe, so each takes a slice.
  */
 #include "copy.h"
 

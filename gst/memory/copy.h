@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Copies planes of foreign memory on several threads.
+ *
+ * A copier belongs to one thread, which takes part in each copy and waits for the rest.
  */
 #pragma once
 

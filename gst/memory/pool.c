@@ -3,7 +3,7 @@
  */
 #include "pool.h"
 
-#include "format/info.h"
+#include "format/parse.h"
 
 #define VKF_TYPE_POOL (vkf_pool_get_type ())
 G_DECLARE_FINAL_TYPE (VkfPool, vkf_pool, VKF, POOL, GstBufferPool)
@@ -102,8 +102,9 @@ vkf_pool_init (VkfPool *self)
 {
 }
 
-GstBufferPool *
-vkf_pool_new (GstAllocator *allocator, GstCaps *caps, gsize size, gsize second_tensor)
+/* The last `second_tensor` bytes of each buffer are a memory of their own. */
+static GstBufferPool *
+pool_new (GstAllocator *allocator, GstCaps *caps, gsize size, gsize second_tensor)
 {
   VkfPool *self = g_object_new (VKF_TYPE_POOL, NULL);
   GstStructure *config = gst_buffer_pool_get_config (GST_BUFFER_POOL (self));
@@ -114,6 +115,32 @@ vkf_pool_new (GstAllocator *allocator, GstCaps *caps, gsize size, gsize second_t
   gst_buffer_pool_config_set_allocator (config, allocator, NULL);
   gst_buffer_pool_set_config (GST_BUFFER_POOL (self), config);
   return gst_object_ref_sink (self);
+}
+
+GstBufferPool *
+vkf_pool_new_for_offer (GstAllocator *allocator, GstCaps *caps, gsize size)
+{
+  return pool_new (allocator, caps, size, 0);
+}
+
+GstBufferPool *
+vkf_pool_open (VkfClient *client, VkfLocation home, const VkfFrameInfo *info)
+{
+  g_autoptr (GstAllocator) allocator = vkf_allocator_new (client, home);
+  GstBufferPool *pool = pool_new (allocator, NULL, vkf_frame_info_buffer_bytes (info),
+      info->image_bytes * (gsize) info->n_transposed);
+
+  gst_buffer_pool_set_active (pool, TRUE);
+  return pool;
+}
+
+GstBuffer *
+vkf_pool_take (GstBufferPool *pool)
+{
+  GstBuffer *buffer = NULL;
+
+  gst_buffer_pool_acquire_buffer (pool, &buffer, NULL);
+  return buffer;
 }
 
 void

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * A buffer pool of our memory, for video and tensors.
+ * A buffer pool of our memory, for video and tensors. It is as thread-safe as any GstBufferPool.
  */
 #pragma once
 
 #include "allocator.h"
+#include "format/info.h"
 
-/* The last `second_tensor` bytes of each buffer are a memory of their own. The pool is configured
- * but not active, and has no maximum. `caps` may be NULL. */
-GstBufferPool *vkf_pool_new (
-    GstAllocator *allocator, GstCaps *caps, gsize size, gsize second_tensor);
-/* Deactivates and unrefs. */
+/* For upstream to configure and activate. It has no maximum. */
+GstBufferPool *vkf_pool_new_for_offer (GstAllocator *allocator, GstCaps *caps, gsize size);
+
+/* For our own use: active, with one memory for each tensor. End it with vkf_pool_close (). */
+GstBufferPool *vkf_pool_open (VkfClient *client, VkfLocation home, const VkfFrameInfo *info);
+/* Never blocks. NULL means that the client has failed. */
+GstBuffer *vkf_pool_take (GstBufferPool *pool);
+/* Buffers that are still out stay valid. */
 void vkf_pool_close (GstBufferPool *pool);

@@ -4,32 +4,51 @@
 #include "border.h"
 
 void
-vkf_recipe_add_padded_taps (
-    VkfRecipe *recipe, gint variant, gboolean transposed, const VkfPaddedAxis axes[2])
+vkf_pass_add_padded_taps (VkfPass *pass, gint variant, const VkfPaddedAxis axes[2])
 {
+  gboolean transposed = variant >= VKF_FIRST_TRANSPOSED;
+
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++)
-    for (gint d = VKF_X; d <= VKF_Y && vkf_recipe_uses_pair (recipe, pair); d++)
-      recipe->taps[variant][pair][d] =
-          vkf_padding_make_taps (&axes[d], vkf_grid_of (&recipe->src, pair % 2, d ^ transposed),
-              vkf_grid_of (&recipe->dst, pair / 2, d));
+    for (gint d = VKF_X; d <= VKF_Y && vkf_pass_uses_pair (pass, pair); d++)
+      pass->taps[variant][pair][d] =
+          vkf_padding_make_taps (&axes[d], vkf_grid_of (&pass->src, pair % 2, d ^ transposed),
+              vkf_grid_of (&pass->dst, pair / 2, d));
+}
+
+/* In the pixels of the pass' own pictures, which may be fields */
+static VkfPaddedAxis
+make_axis (const VkfPass *pass, const VkfGeometry *geometry, VkfPadding padding, gint d)
+{
+  VkfGrid src = vkf_grid_of (&pass->src, 0, d), dst = vkf_grid_of (&pass->dst, 0, d);
+  VkfSpan from = vkf_grid_source_pixels (src, geometry->src.origin[d], geometry->src.size[d]);
+  VkfSpan to = vkf_grid_pixels (dst, geometry->dst.origin[d], geometry->dst.size[d]);
+
+  /* A field that has no row of the picture is all border. */
+  return (VkfPaddedAxis){ padding, from.first, from.last - from.first + 1,
+    to.last < to.first ? from.last + 1 : from.first - to.first, FALSE, dst.length };
 }
 
 VkfPass *
-vkf_plan_border (const VkfFrameInfo *src, const VkfFrameInfo *dst, const VkfGeometry *geometry,
-    VkfPadding padding, const VkfBorder *border, GError **error)
+vkf_plan_border (const VkfPictures *pictures, const VkfGeometry *geometry, VkfPadding padding,
+    const VkfBorder *border, GError **error)
 {
-  g_auto (VkfRecipe) recipe = { 0 };
-  VkfPaddedAxis axes[2];
+  g_autoptr (VkfPass) pass = vkf_pass_new_for_pictures (pictures, geometry->src);
+  const VkfPaddedAxis axes[] = { make_axis (pass, geometry, padding, VKF_X),
+    make_axis (pass, geometry, padding, VKF_Y) };
 
-  for (gint d = VKF_X; d <= VKF_Y; d++)
-    axes[d] = (VkfPaddedAxis){ padding, geometry->src.origin[d], geometry->src.size[d],
-      geometry->src.origin[d] - geometry->dst.origin[d], FALSE, dst->size[d] };
-
-  vkf_recipe_init (&recipe, src, dst);
-  if (!vkf_conversion_set_border (&recipe.conversion, dst, border, error))
+  if (!vkf_constant_color_init (&pass->constant, border, &pass->dst, error))
     return NULL;
-  vkf_recipe_add_padded_taps (&recipe, 0, FALSE, axes);
-  return vkf_pass_new (VKF_KERNEL_REMAP, &recipe, error);
+  vkf_pass_add_padded_taps (pass, 0, axes);
+  return g_steal_pointer (&pass);
+}
+
+VkfPass *
+vkf_plan_spare_row (const VkfFrameInfo *frame)
+{
+  const VkfPictures pictures = { frame, frame, VKF_BOTTOM_FIELD, VKF_BOTTOM_FIELD };
+  const VkfGeometry unmoved = { vkf_frame_info_rect (frame), vkf_frame_info_rect (frame) };
+
+  return vkf_plan_border (&pictures, &unmoved, VKF_PADDING_REPLICATE, &(VkfBorder){ 0 }, NULL);
 }
 
 void

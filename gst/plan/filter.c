@@ -15,7 +15,7 @@ typedef struct {
   VkfGrid src, dst;
   gint64 ratio_n, ratio_d; /* in pixels */
   gdouble sample_ratio; /* between the two grids */
-  gint first, last; /* the region's samples */
+  VkfSpan region, readable; /* the region's samples, and those of them that there are */
   GArray *weights;
   VkfTaps *taps;
 } Builder;
@@ -117,37 +117,49 @@ nearest_pixel (const Builder *self, gint64 halves)
       (gint) CLAMP (scaled / (2 * self->ratio_d), 0, self->axis->src_size - 1);
 }
 
-/* The position among the source's samples; or, if taps are two apart, among those of a field */
+/* Of an output position in half pixels, among the source's samples */
 static gdouble
-source_position (const Builder *self, gint64 halves, gint field)
+source_position (const Builder *self, gint64 halves)
 {
   gint64 sample = (2 * self->ratio_d) << self->src.shift;
   gint64 position = halves * self->ratio_n +
-      (2 * (gint64) self->axis->src_origin - self->src.site) * self->ratio_d - field * sample;
+      (2 * (gint64) self->axis->src_origin - self->src.site) * self->ratio_d -
+      vkf_field_parity (self->src.field) * sample;
 
   if (self->filter->sampling == VKF_SAMPLING_CENTER)
     position += self->ratio_n - self->ratio_d;
-  return (gdouble) position / (gdouble) (sample * self->taps->tap_step);
+  return (gdouble) position / (gdouble) (sample * vkf_grid_spacing (self->src));
+}
+
+static gint
+nearest_readable (const Builder *self, gint sample)
+{
+  return CLAMP (sample, self->readable.first, self->readable.last);
+}
+
+static gboolean
+in_region (const Builder *self, gint sample)
+{
+  return sample >= self->region.first && sample <= self->region.last;
 }
 
 static void
-append_window (Builder *self, gint64 halves, gint field)
+append_window (Builder *self, gint64 halves)
 {
-  gint step = self->taps->tap_step;
-  gint first = (self->first - field + step - 1) / step, last = (self->last - field) / step;
-  gdouble center = source_position (self, halves, field);
+  gdouble center = source_position (self, halves);
   gint from = (gint) ceil (center - reach (self)), to = (gint) floor (center + reach (self));
-  gint start = CLAMP (from, first, last), count = CLAMP (to, first, last) - start + 1;
-  gint nearest = step == 1 ? nearest_pixel (self, halves) >> self->src.shift
-                           : CLAMP ((gint) ceil (center - 0.5), first, last);
+  gint start = nearest_readable (self, from), count = nearest_readable (self, to) - start + 1;
+  gint nearest = self->src.field == VKF_WHOLE_FRAME
+      ? nearest_pixel (self, halves) >> self->src.shift
+      : nearest_readable (self, (gint) ceil (center - 0.5));
   gdouble inside = 0, outside = 0, share = 0, *weights;
 
   if (self->filter->method == VKF_METHOD_NEAREST) {
-    vkf_taps_append_single (self->taps, nearest * step + field, 0);
+    vkf_taps_append_single (self->taps, nearest, 0);
     return;
   }
-  if (self->sample_ratio == 1 && center == floor (center) && center >= first && center <= last) {
-    vkf_taps_append_single (self->taps, (gint) center * step + field, 0);
+  if (self->sample_ratio == 1 && center == floor (center) && in_region (self, (gint) center)) {
+    vkf_taps_append_single (self->taps, nearest_readable (self, (gint) center), 0);
     return;
   }
 
@@ -156,8 +168,8 @@ append_window (Builder *self, gint64 halves, gint field)
   for (gint i = from; i <= to; i++) {
     gdouble weight = weight_at (self, i - center);
 
-    if ((i >= first && i <= last) || self->filter->edge == VKF_EDGE_REPLICATE) {
-      weights[CLAMP (i, first, last) - start] += weight;
+    if (in_region (self, i) || self->filter->edge == VKF_EDGE_REPLICATE) {
+      weights[nearest_readable (self, i) - start] += weight;
       inside += weight;
     } else {
       outside += weight;
@@ -167,9 +179,9 @@ append_window (Builder *self, gint64 halves, gint field)
   if (self->filter->edge == VKF_EDGE_CONSTANT && fabs (outside) > 1e-12)
     share = outside / (inside + outside);
   if (inside > MIN_INSIDE_SHARE * fabs (inside + outside))
-    vkf_taps_append (self->taps, start * step + field, weights, count, share);
+    vkf_taps_append (self->taps, start, weights, count, share);
   else
-    vkf_taps_append_single (self->taps, nearest * step + field, share);
+    vkf_taps_append_single (self->taps, nearest, share);
 }
 
 VkfTaps *
@@ -184,24 +196,23 @@ vkf_filter_make_taps (const VkfFilter *filter, const VkfScaleAxis *axis, VkfGrid
     .dst = dst,
     .ratio_n = axis->src_size - corner,
     .ratio_d = axis->dst_size - corner,
-    .first = axis->src_origin >> src.shift,
-    .last = (axis->src_origin + axis->src_size - 1) >> src.shift,
+    .region =
+        vkf_grid_samples (src, vkf_grid_source_pixels (src, axis->src_origin, axis->src_size)),
     .weights = weights,
   };
-  gint first_output = axis->dst_origin >> dst.shift;
-  gint last_output = (axis->dst_origin + axis->dst_size - 1) >> dst.shift;
+  VkfSpan picture = vkf_grid_samples (dst, vkf_grid_pixels (dst, axis->dst_origin, axis->dst_size));
 
   self.sample_ratio = (gdouble) (self.ratio_n << dst.shift) / (gdouble) (self.ratio_d << src.shift);
-  self.taps = vkf_taps_new (self.last);
-  if (axis->interlaced && self.last > self.first)
-    self.taps->tap_step = 2;
+  self.readable = vkf_grid_readable (src, self.region);
+  self.taps = vkf_taps_new (self.readable.last);
 
-  for (gint i = 0; i < GST_VIDEO_SUB_SCALE (dst.shift, axis->output_size); i++) {
-    if (i < first_output || i > last_output)
+  for (gint i = 0; i < dst.length; i++) {
+    gint pixel = (i * vkf_grid_spacing (dst) + vkf_field_parity (dst.field)) << dst.shift;
+
+    if (i < picture.first || i > picture.last)
       vkf_taps_append_border (self.taps);
     else
-      append_window (&self, 2 * (gint64) ((i << dst.shift) - axis->dst_origin) + dst.site,
-          i % self.taps->tap_step);
+      append_window (&self, 2 * (gint64) (pixel - axis->dst_origin) + dst.site);
   }
   return self.taps;
 }

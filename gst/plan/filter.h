@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * The scaling methods, and their weights along one axis.
+ *
+ * It keeps no state, so any thread may call it. Arguments are borrowed.
  */
 #pragma once
 
@@ -26,6 +28,7 @@ typedef enum {
   VKF_SAMPLING_ALIGN_CORNERS
 } VkfSampling;
 
+/* What taps outside the source region see */
 typedef enum {
   VKF_EDGE_RENORMALIZE,
   VKF_EDGE_REPLICATE,
@@ -36,16 +39,15 @@ typedef struct {
   VkfMethod method;
   VkfSampling sampling;
   VkfEdge edge;
-  gdouble envelope;
+  gdouble envelope; /* lobes of lanczos and sinc */
 } VkfFilter;
 
-/* In pixels. Output samples beside the picture are bars. */
+/* In pixels of the frames. Output samples beside the picture are bars. */
 typedef struct {
   gint src_origin, src_size;
   gint dst_origin, dst_size;
-  gint output_size;
-  gboolean interlaced;
 } VkfScaleAxis;
 
+/* Has an entry for each sample of `dst`. The caller frees them. */
 VkfTaps *vkf_filter_make_taps (
     const VkfFilter *filter, const VkfScaleAxis *axis, VkfGrid src, VkfGrid dst);

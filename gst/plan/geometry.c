@@ -3,26 +3,30 @@
  */
 #include "geometry.h"
 
+#include <gst/gst.h>
 #include <math.h>
 
-#include "error.h"
-
 gboolean
-vkf_crop_region (VkfRect visible, VkfRect crop, VkfRect *region, GError **error)
+vkf_crop_rect (VkfRect whole, VkfRect crop, VkfRect *part)
 {
   for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gint rest = visible.size[d] - crop.origin[d];
+    gint rest = whole.size[d] - crop.origin[d];
 
-    if (rest < 1 || crop.size[d] > rest)
-      return vkf_refuse_settings (error,
-          "The crop (crop-x=%d crop-y=%d crop-width=%d crop-height=%d) does not fit the %dx%d "
-          "frame",
-          crop.origin[VKF_X], crop.origin[VKF_Y], crop.size[VKF_X], crop.size[VKF_Y],
-          visible.size[VKF_X], visible.size[VKF_Y]);
-    region->origin[d] = visible.origin[d] + crop.origin[d];
-    region->size[d] = crop.size[d] ? crop.size[d] : rest;
+    if (rest < 1)
+      return FALSE;
+    part->origin[d] = whole.origin[d] + crop.origin[d];
+    part->size[d] = crop.size[d] ? MIN (crop.size[d], rest) : rest;
   }
   return TRUE;
+}
+
+gdouble
+vkf_fitting_length (const VkfPictureSize *in, const VkfPictureSize *out, gint direction)
+{
+  gdouble wide = (gdouble) in->size[VKF_X] * in->pixel_aspect.n * out->pixel_aspect.d;
+  gdouble high = (gdouble) in->size[VKF_Y] * in->pixel_aspect.d * out->pixel_aspect.n;
+
+  return direction == VKF_X ? out->size[VKF_Y] * wide / high : out->size[VKF_X] * high / wide;
 }
 
 VkfRect

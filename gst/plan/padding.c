@@ -35,22 +35,32 @@ in_picture (const VkfPaddedAxis *axis, gint x)
   return x >= 0 && x < axis->picture_size;
 }
 
-/* Appends the source at a position in half pixels of the frame. */
-static void
-append_sample (VkfTaps *taps, gint first, gint halves, VkfGrid src, VkfGrid dst)
+/* Of a sample, from the first pixel that it covers, in quarter pixels. A field's rows are twice as
+ * far apart, and its chroma lies where that of the frame does. */
+static gint
+site_in_quarters (VkfGrid grid)
 {
-  gint spacing = 2 << src.shift;
-  gint nearby = CLAMP ((halves - src.site) / spacing - 1, first, taps->last);
-  gint count = MIN (3, taps->last - nearby + 1);
-  gdouble weights[3];
+  if (grid.field == VKF_WHOLE_FRAME || grid.shift == 0)
+    return 2 * grid.site;
+  return 2 * vkf_field_parity (grid.field) + grid.site;
+}
+
+/* Appends the source at a position in quarter pixels. */
+static void
+append_sample (VkfTaps *taps, VkfSpan samples, gint quarters, VkfGrid src, VkfGrid dst)
+{
+  gint spacing = 4 << src.shift, site = site_in_quarters (src);
+  gint nearby = CLAMP ((quarters - site) / spacing - 1, samples.first, samples.last);
+  gdouble weights[4];
+  gint count = MIN ((gint) G_N_ELEMENTS (weights), samples.last - nearby + 1);
 
   if (src.shift)
-    halves = CLAMP (halves, first * spacing + src.site, taps->last * spacing + src.site);
+    quarters = CLAMP (quarters, samples.first * spacing + site, samples.last * spacing + site);
   for (gint i = 0; i < count; i++) {
-    gint distance = ABS ((nearby + i) * spacing + src.site - halves);
+    gint distance = ABS ((nearby + i) * spacing + site - quarters);
 
     /* Halving averages a box two pixels wide; all else interpolates linearly. */
-    weights[i] = dst.shift > src.shift ? CLAMP (3 - distance, 0, 2) : MAX (spacing - distance, 0);
+    weights[i] = dst.shift > src.shift ? CLAMP (6 - distance, 0, 4) : MAX (spacing - distance, 0);
   }
   vkf_taps_append (taps, nearby, weights, count, 0);
 }
@@ -58,7 +68,9 @@ append_sample (VkfTaps *taps, gint first, gint halves, VkfGrid src, VkfGrid dst)
 VkfTaps *
 vkf_padding_make_taps (const VkfPaddedAxis *axis, VkfGrid src, VkfGrid dst)
 {
-  VkfTaps *taps = vkf_taps_new ((axis->picture_origin + axis->picture_size - 1) >> src.shift);
+  const VkfSpan pixels = { axis->picture_origin, axis->picture_origin + axis->picture_size - 1 };
+  const VkfSpan samples = vkf_grid_readable (src, vkf_grid_samples (src, pixels));
+  VkfTaps *taps = vkf_taps_new (samples.last);
   gint direction = axis->reversed ? -1 : 1;
 
   taps->entry_spacing = 1 << dst.shift;
@@ -75,8 +87,9 @@ vkf_padding_make_taps (const VkfPaddedAxis *axis, VkfGrid src, VkfGrid dst)
       a = fold (axis, a);
       b = fold (axis, b);
     }
-    append_sample (taps, axis->picture_origin >> src.shift,
-        2 * (axis->picture_origin + a) + (ABS (b - a) == 1 ? (b - a) * dst.site : 0), src, dst);
+    append_sample (taps, samples,
+        4 * (axis->picture_origin + a) + (ABS (b - a) == 1 ? (b - a) * site_in_quarters (dst) : 0),
+        src, dst);
   }
   return taps;
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Taps that show a picture unscaled, continued past its edges.
+ *
+ * It keeps no state, so any thread may call it. Arguments are borrowed.
  */
 #pragma once
 
@@ -14,7 +16,8 @@ typedef enum {
   VKF_PADDING_WRAP
 } VkfPadding;
 
-/* In pixels. Output pixel u shows source pixel start + u, or start - u if reversed. */
+/* In pixels, or a field's rows. Output pixel u shows source pixel start + u, or start - u if
+ * reversed. */
 typedef struct {
   VkfPadding padding;
   gint picture_origin, picture_size;
@@ -23,5 +26,6 @@ typedef struct {
   gint length;
 } VkfPaddedAxis;
 
-/* Has an entry for every pixel even on a subsampled grid, so that a tile may start at any. */
+/* Has an entry for every pixel even on a subsampled grid, so that a tile may start at any. The
+ * caller frees them. */
 VkfTaps *vkf_padding_make_taps (const VkfPaddedAxis *axis, VkfGrid src, VkfGrid dst);

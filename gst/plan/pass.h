@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * One dispatch, worked out in full: kernel, specialisation, constants and tables.
+ * What a planner wants done: one picture is read, filtered by taps, converted and written.
+ *
+ * A pass says nothing of kernels or devices; gst/exec turns it into a dispatch. It has one owner,
+ * and is never shared between threads.
  */
 #pragma once
 
+#include "color/constant.h"
 #include "color/conversion.h"
 #include "taps.h"
 
@@ -12,37 +16,36 @@ typedef enum {
   VKF_ROUNDING_UP
 } VkfRounding;
 
-/* What a planner wants done */
 typedef struct {
-  VkfFrameInfo src, dst;
+  VkfFrameInfo src, dst; /* whole frames, or a field of each */
   VkfConversion conversion;
+  VkfConstantColor constant; /* what taps outside the source see */
   VkfRounding rounding;
-  gint n_upright, n_transposed; /* variants in one dispatch */
-  VkfTaps *taps[VKF_N_VARIANTS][VKF_N_PAIRS][2]; /* owned; by the output's direction */
-} VkfRecipe;
-
-void vkf_recipe_init (VkfRecipe *recipe, const VkfFrameInfo *src, const VkfFrameInfo *dst);
-void vkf_recipe_clear (VkfRecipe *recipe);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VkfRecipe, vkf_recipe_clear)
-
-/* Whether the destination's grid pair / 2 needs anything from the source's grid pair % 2 */
-gboolean vkf_recipe_uses_pair (const VkfRecipe *recipe, gint pair);
-gint vkf_recipe_max_taps (const VkfRecipe *recipe, gint direction);
-
-typedef struct {
-  gint kernel; /* VKF_KERNEL_* */
-  gint32 specs[VKF_N_SPECS];
-  VkfConstants constants;
-  GArray *tables; /* of gint32 */
-
-  VkfFrameInfo src, dst;
-  guint64 taps_per_pixel; /* a measure of its time */
-  gboolean reads_whole_words; /* adjacent ones, and each about once */
-  gboolean writes_whole_words; /* adjacent ones, even without staging */
-  gint staged_layers; /* 0 if its stores cannot be staged, or need not be */
-  gint margin; /* pixels that workgroups cover beyond the width */
-  gint line_quads[VKF_N_PAIRS]; /* the most that a tile of VKF_KERNEL_SCALE reads from a row */
+  gboolean is_filter; /* its taps come from a scaling method, so neighbours may share many */
+  gint n_upright, n_transposed; /* variants that it reads or writes at once */
+  VkfTaps *taps[VKF_N_VARIANTS][VKF_N_PAIRS][2]; /* owned, or NULL; by the output's direction */
 } VkfPass;
 
-VkfPass *vkf_pass_new (gint kernel, const VkfRecipe *recipe, GError **error);
+/* It converts, and has no taps yet. */
+VkfPass *vkf_pass_new (const VkfFrameInfo *src, const VkfFrameInfo *dst);
 void vkf_pass_free (VkfPass *pass);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkfPass, vkf_pass_free)
+
+/* An array that owns passes, of which each reads what the one before it wrote */
+GPtrArray *vkf_passes_new (void);
+
+/* One bit for each source component that a grid of the destination needs */
+guint vkf_pass_needs (const VkfPass *pass, gint dst_grid);
+/* Whether the destination's grid pair / 2 needs anything from the source's grid pair % 2 */
+gboolean vkf_pass_uses_pair (const VkfPass *pass, gint pair);
+gint vkf_pass_max_taps (const VkfPass *pass, gint direction);
+gboolean vkf_pass_any_taps (const VkfPass *pass, gboolean (*test) (const VkfTaps *));
+
+/* Which picture is made from which. The frames are borrowed. */
+typedef struct {
+  const VkfFrameInfo *src, *dst;
+  VkfField src_field, dst_field;
+} VkfPictures;
+
+/* A pass between them, for showing `region` of the source frame */
+VkfPass *vkf_pass_new_for_pictures (const VkfPictures *pictures, VkfRect region);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Plans the passes that scale a picture.
+ *
+ * It keeps no state, so any thread may call it. Arguments are borrowed.
  */
 #pragma once
 
@@ -14,7 +16,7 @@ typedef struct {
   gboolean premultiply;
 } VkfScaling;
 
-/* Returns VkfPasses, of which each reads what the one before it wrote. Most jobs need one. */
-GPtrArray *vkf_plan_scale (const VkfFrameInfo *src, const VkfFrameInfo *dst,
-    const VkfGeometry *geometry, gboolean interlaced, const VkfScaling *scaling,
-    const VkfBorder *border, GError **error);
+/* The geometry counts pixels of the frames, also for fields. There is one pass, or two where the
+ * source must first be turned into linear or premultiplied light. The caller frees the array. */
+GPtrArray *vkf_plan_scale (const VkfPictures *pictures, const VkfGeometry *geometry,
+    const VkfScaling *scaling, const VkfBorder *border, GError **error);

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Collects windows of weights, and writes them as the tables that shaders read.
+ * Collects windows of weights.
  */
 #include "taps.h"
 
 #include <math.h>
-#include <string.h>
 
 /* What rounding leaves of a kernel's zero crossings */
 #define NEGLIGIBLE_WEIGHT 1e-12
@@ -18,7 +17,6 @@ vkf_taps_new (gint last)
     .windows = g_array_new (FALSE, FALSE, sizeof (VkfWindow)),
     .weights = g_array_new (FALSE, FALSE, sizeof (gfloat)),
     .entry_spacing = 1,
-    .tap_step = 1,
     .last = last,
   };
   return taps;
@@ -46,8 +44,7 @@ vkf_taps_append (VkfTaps *taps, gint first, const gdouble *weights, gint count, 
   for (gint i = start; i < count; i++)
     sum += weights[i];
 
-  window = (VkfWindow){ first + start * taps->tap_step, count - start, taps->weights->len,
-    (gfloat) outside };
+  window = (VkfWindow){ first + start, count - start, taps->weights->len, (gfloat) outside };
   g_array_append_val (taps->windows, window);
   for (gint i = start; i < count; i++) {
     gfloat weight = fabs (weights[i]) < NEGLIGIBLE_WEIGHT ? 0 : (gfloat) (weights[i] / sum);
@@ -82,7 +79,6 @@ vkf_taps_append_all (VkfTaps *taps, const VkfTaps *other, gint count)
   }
   if (other) {
     g_array_append_vals (taps->weights, other->weights->data, other->weights->len);
-    taps->tap_step = other->tap_step;
     taps->last = other->last;
   }
 }
@@ -108,7 +104,7 @@ vkf_taps_max_count (const VkfTaps *taps)
 }
 
 gboolean
-vkf_taps_is_line (const VkfTaps *taps)
+vkf_taps_are_evenly_spaced (const VkfTaps *taps)
 {
   const VkfWindow *windows = vkf_taps_window (taps, 0);
 
@@ -144,59 +140,4 @@ vkf_taps_blends_border (const VkfTaps *taps)
     if (vkf_taps_window (taps, i)->outside != 0 && vkf_taps_window (taps, i)->count > 0)
       return TRUE;
   return FALSE;
-}
-
-gint *
-vkf_taps_lay_out (const VkfTaps *taps, gboolean ascending, gint *count)
-{
-  guint entries = taps->windows->len;
-  gint *starts = g_new (gint, entries);
-  gint next = taps->last;
-
-  *count = 1;
-  for (guint i = entries; i-- > 0;) {
-    const VkfWindow *window = vkf_taps_window (taps, i);
-
-    /* An empty window reads what its neighbour does, which costs nothing more. */
-    if (window->count > 0) {
-      next = ascending ? MIN (next, window->first) : window->first;
-      *count = MAX (*count, (window->first - next) / taps->tap_step + window->count);
-    }
-    starts[i] = next;
-  }
-  return starts;
-}
-
-void
-vkf_taps_write_table (const VkfTaps *taps, const gint *starts, gint count, GArray *words)
-{
-  gsize entries = taps->windows->len;
-  guint offset = words->len;
-  union {
-    gint32 integer;
-    gfloat real;
-  } * table;
-
-  g_array_set_size (words, offset + (guint) entries * (guint) (VKF_ROW_WEIGHTS + count));
-  table = (gpointer) &g_array_index (words, gint32, offset);
-  memset (table, 0, (words->len - offset) * sizeof *table);
-
-  for (guint i = 0; i < entries; i++) {
-    const VkfWindow *window = vkf_taps_window (taps, i);
-    gint skipped = (window->first - starts[i]) / taps->tap_step;
-    gfloat heaviest = 0;
-
-    table[VKF_ROW_FIRST * entries + i].integer = starts[i];
-    table[VKF_ROW_OUTSIDE * entries + i].real = window->outside;
-    table[VKF_ROW_HEAVIEST * entries + i].integer = starts[i];
-    for (gint k = 0; k < window->count; k++) {
-      gfloat weight = g_array_index (taps->weights, gfloat, window->weights + (guint) k);
-
-      table[(gsize) (VKF_ROW_WEIGHTS + skipped + k) * entries + i].real = weight;
-      if (weight > heaviest) {
-        heaviest = weight;
-        table[VKF_ROW_HEAVIEST * entries + i].integer = window->first + k * taps->tap_step;
-      }
-    }
-  }
 }

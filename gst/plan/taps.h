@@ -1,23 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * For each output sample along one axis: which source samples make it, in what shares.
+ *
+ * Taps have one owner, which is usually a pass. They have no lock.
  */
 #pragma once
 
-#include "format/info.h"
+#include "grid.h"
 
-/* The samples of one grid along one axis */
-typedef struct {
-  gint shift; /* subsampling */
-  gint site; /* of sample 0, in half pixels */
-} VkfGrid;
-
-static inline VkfGrid
-vkf_grid_of (const VkfFrameInfo *info, gint grid, gint direction)
-{
-  return (VkfGrid){ vkf_format_grid_shift (&info->format, grid, direction),
-    vkf_frame_info_grid_site (info, grid, direction) };
-}
-
+/* The source samples of one output sample */
 typedef struct {
   gint first; /* source index */
   gint count; /* 0 where only the border shows */
@@ -28,9 +18,8 @@ typedef struct {
 typedef struct {
   GArray *windows; /* of VkfWindow, one an entry */
   GArray *weights; /* of gfloat; a window's add up to 1 */
-  gint entry_spacing;
-  gint tap_step;
-  gint last; /* source index */
+  gint entry_spacing; /* entries from one output sample to the next */
+  gint last; /* source index that no tap passes */
 } VkfTaps;
 
 VkfTaps *vkf_taps_new (gint last);
@@ -56,13 +45,8 @@ vkf_taps_window (const VkfTaps *taps, guint entry)
 
 gint vkf_taps_max_count (const VkfTaps *taps);
 /* Whether the entries are single taps at equal distances */
-gboolean vkf_taps_is_line (const VkfTaps *taps);
+gboolean vkf_taps_are_evenly_spaced (const VkfTaps *taps);
 gboolean vkf_taps_has_negative_weight (const VkfTaps *taps);
+/* Whether any entry shows the constant border, and whether any mixes it with the picture */
 gboolean vkf_taps_has_border (const VkfTaps *taps);
 gboolean vkf_taps_blends_border (const VkfTaps *taps);
-
-/* Where each entry's taps start in a table, and how many the longest then has. With `ascending`
- * no entry starts before an earlier one, so that a tile's ends bound all that it reads. */
-gint *vkf_taps_lay_out (const VkfTaps *taps, gboolean ascending, gint *count);
-/* Appends the rows that shaders/interface.h describes, `count` of them weights. */
-void vkf_taps_write_table (const VkfTaps *taps, const gint *starts, gint count, GArray *words);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * How a region is cut into padded tiles, and in which orientations.
+ * How a region is cut into padded tiles, and in which orientations. These are plain values.
  */
 #pragma once
 
 #include "format/info.h"
 
+#define VKF_MAX_TILES 65536
 #define VKF_ALL_VARIANTS ((1U << VKF_N_VARIANTS) - 1)
 
 typedef struct {
@@ -49,10 +50,11 @@ vkf_variants_of_kind (guint variants, gboolean transposed)
   return variants & (((1U << VKF_FIRST_TRANSPOSED) - 1) << (transposed ? VKF_FIRST_TRANSPOSED : 0));
 }
 
+/* Sets of variants, in which bit n is variant n */
 gint vkf_variants_count (guint variants);
 gint vkf_variants_count_transposed (guint variants);
 gint vkf_variants_nth (guint variants, gint n);
 /* The first `count` of a set from variant `first` on; fewer if the set ends before that */
 guint vkf_variants_run (guint variants, gint first, gint count);
-/* For VkfArguments.variants */
+/* Their numbers in three bits each, the first in the lowest */
 gint vkf_variants_pack (guint variants);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Tables for tiles. One set serves a whole frame: a tile only shifts it.
+ * Taps for tiles. One set serves a whole frame: a tile only shifts it.
  */
 #include "tta.h"
 
@@ -13,7 +13,7 @@ covered_length (const VkfTiling *tiling, gint d)
 }
 
 static void
-add_cut_taps (VkfRecipe *recipe, const VkfTileSource *source, const VkfTiling *tiling, gint variant)
+add_cut_taps (VkfPass *pass, const VkfTileSource *source, const VkfTiling *tiling, gint variant)
 {
   gboolean transposed = vkf_variant_is_transposed (variant);
   VkfPaddedAxis axes[2];
@@ -27,50 +27,47 @@ add_cut_taps (VkfRecipe *recipe, const VkfTileSource *source, const VkfTiling *t
       source->region.origin[along] - tiling->padding + (reversed ? length - 1 : 0), reversed,
       length };
   }
-  vkf_recipe_add_padded_taps (recipe, variant, transposed, axes);
+  vkf_pass_add_padded_taps (pass, variant, axes);
 }
 
 static void
-count_variants (VkfRecipe *recipe, guint variants)
+count_variants (VkfPass *pass, guint variants)
 {
-  recipe->n_transposed = vkf_variants_count_transposed (variants);
-  recipe->n_upright = vkf_variants_count (variants) - recipe->n_transposed;
+  pass->n_transposed = vkf_variants_count_transposed (variants);
+  pass->n_upright = vkf_variants_count (variants) - pass->n_transposed;
 }
 
 static gboolean
-has_variant (const VkfRecipe *recipe, const VkfTiling *tiling, gint variant)
+has_variant (const VkfPass *pass, const VkfTiling *tiling, gint variant)
 {
   return (tiling->variants & (1U << variant)) &&
-      (vkf_variant_is_transposed (variant) ? recipe->n_transposed : recipe->n_upright) > 0;
+      (vkf_variant_is_transposed (variant) ? pass->n_transposed : pass->n_upright) > 0;
 }
 
 VkfPass *
-vkf_plan_cut (const VkfTileSource *source, const VkfTiling *tiling, const VkfFrameInfo *dst,
-    guint variants, GError **error)
+vkf_plan_cut (
+    const VkfTileSource *source, const VkfTiling *tiling, const VkfFrameInfo *dst, guint variants)
 {
-  g_auto (VkfRecipe) recipe = { 0 };
+  VkfPass *pass = vkf_pass_new (source->info, dst);
 
-  vkf_recipe_init (&recipe, source->info, dst);
-  count_variants (&recipe, variants);
-  if (vkf_format_n_grids (&dst->format) == 1) {
-    add_cut_taps (&recipe, source, tiling, recipe.n_transposed ? VKF_FIRST_TRANSPOSED : 0);
-    return vkf_pass_new (VKF_KERNEL_TTA, &recipe, error);
+  count_variants (pass, variants);
+  if (vkf_cut_mirrors_pixels (dst)) {
+    add_cut_taps (pass, source, tiling, pass->n_transposed ? VKF_FIRST_TRANSPOSED : 0);
+    return pass;
   }
 
-  /* Subsampled chroma lies elsewhere in each variant, so they are no mere reorderings. */
   for (gint variant = 0; variant < VKF_N_VARIANTS; variant++)
-    if (has_variant (&recipe, tiling, variant))
-      add_cut_taps (&recipe, source, tiling, variant);
-  return vkf_pass_new (VKF_KERNEL_REMAP, &recipe, error);
+    if (has_variant (pass, tiling, variant))
+      add_cut_taps (pass, source, tiling, variant);
+  return pass;
 }
 
 void
-vkf_cut_placement (const VkfPass *pass, const VkfTiling *tiling, gint tile, guint variants,
+vkf_cut_placement (const VkfFrameInfo *dst, const VkfTiling *tiling, gint tile, guint variants,
     VkfRect *rect, gint shift[2])
 {
-  /* The TTA kernel mirrors a tile only as it stores it. */
   gint variant =
-      vkf_variants_nth (variants, 0) & (pass->kernel == VKF_KERNEL_TTA ? VKF_FIRST_TRANSPOSED : 7);
+      vkf_variants_nth (variants, 0) & (vkf_cut_mirrors_pixels (dst) ? VKF_FIRST_TRANSPOSED : 7);
   VkfRect content = vkf_tiling_rect (tiling, tile, 1);
 
   for (gint d = VKF_X; d <= VKF_Y; d++) {
@@ -103,7 +100,7 @@ vkf_tile_alpha_info (
 VkfPass *
 vkf_plan_cut_alpha (const VkfTileSource *source, const VkfTiling *tiling, gint type, GError **error)
 {
-  g_auto (VkfRecipe) recipe = { 0 };
+  VkfPass *pass;
   VkfFrameInfo src = *source->info, dst;
   VkfTiling unpadded = *tiling;
 
@@ -117,25 +114,24 @@ vkf_plan_cut_alpha (const VkfTileSource *source, const VkfTiling *tiling, gint t
   dst.encoding[0] = (VkfEncoding){ .range = 1, .std = 1 };
 
   unpadded.padding = 0;
-  vkf_recipe_init (&recipe, &src, &dst);
-  add_cut_taps (&recipe, source, &unpadded, 0);
-  return vkf_pass_new (VKF_KERNEL_REMAP, &recipe, error);
+  pass = vkf_pass_new (&src, &dst);
+  add_cut_taps (pass, source, &unpadded, 0);
+  return pass;
 }
 
 VkfPass *
 vkf_plan_merge (const VkfFrameInfo *tiles, const VkfTiling *tiling, gint factor,
-    const VkfFrameInfo *dst, guint variants, GError **error)
+    const VkfFrameInfo *dst, guint variants)
 {
-  g_auto (VkfRecipe) recipe = { 0 };
+  VkfPass *pass = vkf_pass_new (tiles, dst);
   gint padding = tiling->padding * factor;
 
-  vkf_recipe_init (&recipe, tiles, dst);
-  count_variants (&recipe, variants);
+  count_variants (pass, variants);
   for (gint variant = 0; variant < VKF_N_VARIANTS; variant++) {
     gboolean transposed = vkf_variant_is_transposed (variant);
     VkfPaddedAxis axes[2];
 
-    if (!has_variant (&recipe, tiling, variant))
+    if (!has_variant (pass, tiling, variant))
       continue;
     for (gint d = VKF_X; d <= VKF_Y; d++) {
       gboolean reversed = vkf_variant_is_reversed (variant, d ^ transposed);
@@ -144,18 +140,17 @@ vkf_plan_merge (const VkfFrameInfo *tiles, const VkfTiling *tiling, gint factor,
       axes[d] = (VkfPaddedAxis){ VKF_PADDING_REPLICATE, 0, size,
         reversed ? size - 1 - padding : padding, reversed, tiling->core[d] * factor };
     }
-    vkf_recipe_add_padded_taps (&recipe, variant, transposed, axes);
+    vkf_pass_add_padded_taps (pass, variant, axes);
   }
-  return vkf_pass_new (VKF_KERNEL_MERGE, &recipe, error);
+  return pass;
 }
 
 VkfPass *
-vkf_plan_stitch (const VkfFrameInfo *tile, const VkfFrameInfo *dst, GError **error)
+vkf_plan_stitch (const VkfFrameInfo *tile, const VkfFrameInfo *dst)
 {
-  g_auto (VkfRecipe) recipe = { 0 };
+  VkfPass *pass = vkf_pass_new (tile, dst);
 
-  vkf_recipe_init (&recipe, tile, dst);
   for (gint d = VKF_X; d <= VKF_Y; d++)
-    recipe.taps[0][0][d] = vkf_taps_new_identity (0, tile->size[d]);
-  return vkf_pass_new (VKF_KERNEL_REMAP, &recipe, error);
+    pass->taps[0][0][d] = vkf_taps_new_identity (0, tile->size[d]);
+  return pass;
 }

@@ -1,16 +1,21 @@
 #version 460
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Undoes the orientations of a tile's variants and adds them up. The last stores the mean.
+#define OWN_ARGUMENTS \
+  uvec2 transposed_address, sum_address; \
+  int variants, transposed_stride, sum_mode, divisor;
 #include "common.glsl"
 #include "load.glsl"
 #include "taps.glsl"
 #include "color.glsl"
 #include "store.glsl"
-#include "gather.glsl"
+#include "fetch.glsl"
 
 layout (buffer_reference, std430, buffer_reference_align = 16) buffer Sums {
   vec4 at[];
 };
+
+const int READS_SUM = 1, WRITES_SUM = 2; // bits of sum_mode
 
 // Transposed variants follow the upright ones, or have a tensor of their own. Each is as many
 // images as the dispatch is deep.
@@ -18,11 +23,11 @@ Image
 variant_image (int n)
 {
   Image image = source_image ();
-  if (n >= UPRIGHT_VARIANTS && args.transposed_stride != 0) {
-    image = Image (args.transposed, image.offset, ivec4 (args.transposed_stride));
+  if (n >= UPRIGHT_VARIANTS && transposed_stride != 0) {
+    image = Image (transposed_address, image.offset, ivec4 (transposed_stride));
     n -= UPRIGHT_VARIANTS;
   }
-  image.offset += n * int (gl_NumWorkGroups.z) * args.src_image_stride;
+  image.offset += n * int (gl_NumWorkGroups.z) * uniforms.src_image_stride;
   return image;
 }
 
@@ -31,7 +36,7 @@ add_variants (int first, int end, bool transposed, int grid, ivec2 position)
 {
   vec4 sum = vec4 (0);
   UNROLL for (int n = first; n < end; n++)
-    sum += gather_numbers (variant_image (n), nth_variant (n), transposed, grid, position);
+    sum += fetch_numbers (variant_image (n), nth_variant (n), transposed, grid, position);
   return sum;
 }
 
@@ -67,7 +72,6 @@ merge_grid (int grid)
   ivec2 whole = unpack_pair (args.size);
   ivec2 corner = ivec2 (gl_WorkGroupID.xy) * ivec2 (CHUNK_WIDTH_ON (grid), CHUNK_HEIGHT_ON (grid));
   vec4 sums[PIXELS_PER_THREAD];
-  int mode = args.variants >> VKF_SUM_SHIFT;
 
   // A rectangle one pixel wide may hold no chroma, nor its tables an entry for any.
   if (any (lessThanEqual (chunk.size, ivec2 (0))))
@@ -95,13 +99,13 @@ merge_grid (int grid)
 
     // Only video has a second grid, and only tensors a second image.
     int index = ((IMAGE + grid) * whole.y + corner.y + pixel.y) * whole.x + corner.x + pixel.x;
-    if ((mode & VKF_SUM_READ) != 0)
-      sum += Sums (args.sum).at[index];
-    if ((mode & VKF_SUM_WRITE) != 0)
-      Sums (args.sum).at[index] = sum;
+    if ((sum_mode & READS_SUM) != 0)
+      sum += Sums (sum_address).at[index];
+    if ((sum_mode & WRITES_SUM) != 0)
+      Sums (sum_address).at[index] = sum;
     else
       store_pixel (destination_image (), grid, chunk.origin + pixel,
-          encode (convert (sum * (1.0 / float (args.variants >> VKF_DIVISOR_SHIFT)), 0.0)));
+          encode (convert (sum * (1.0 / float (divisor)), 0.0)));
   }
 }
 

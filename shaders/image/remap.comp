@@ -1,12 +1,13 @@
 #version 460
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Every output pixel fetches its own taps: copies, borders, and filters too wide for scale.comp.
+#define OWN_ARGUMENTS int variants;
 #include "common.glsl"
 #include "load.glsl"
 #include "taps.glsl"
 #include "color.glsl"
 #include "store.glsl"
-#include "gather.glsl"
+#include "fetch.glsl"
 
 void
 remap_grid (int grid)
@@ -16,7 +17,7 @@ remap_grid (int grid)
   uvec4 bits[PIXELS_PER_THREAD];
 
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    bits[n] = gather_pixel (
+    bits[n] = fetch_pixel (
         variant, TRANSPOSED_VARIANTS > 0, grid, clamped_position (chunk, thread_pixel (grid, n)));
   store_chunk (grid, chunk, bits);
 }

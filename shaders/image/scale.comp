@@ -8,6 +8,13 @@
 #include "color.glsl"
 #include "store.glsl"
 
+// Four bits for each pair, and then the quads that a line of each pair has room for
+layout (constant_id = VKF_N_SHARED_SPECS) const int BURSTS = 0;
+layout (constant_id = VKF_N_SHARED_SPECS + 1) const int LINE_QUADS_0 = 0;
+layout (constant_id = VKF_N_SHARED_SPECS + 2) const int LINE_QUADS_1 = 0;
+layout (constant_id = VKF_N_SHARED_SPECS + 3) const int LINE_QUADS_2 = 0;
+layout (constant_id = VKF_N_SHARED_SPECS + 4) const int LINE_QUADS_3 = 0;
+
 #define LINE_QUADS_ON(pair) \
   (pair == 0 ? LINE_QUADS_0 : pair == 1 ? LINE_QUADS_1 : pair == 2 ? LINE_QUADS_2 : LINE_QUADS_3)
 
@@ -19,6 +26,7 @@ line_word (int line, int line_quads, int index)
 }
 
 // An invocation filters this many quads at once, so that their loads overlap and share a weight.
+#define MAX_BURST 8
 #define BURST_ON(pair) ((BURSTS >> (4 * (pair))) & 15)
 
 struct Columns {
@@ -37,9 +45,9 @@ load_numbers (Columns columns, int row, int n)
 }
 
 void
-filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[VKF_MAX_BURST])
+filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[MAX_BURST])
 {
-  vec4 base[VKF_MAX_BURST];
+  vec4 base[MAX_BURST];
 
   UNROLL for (int n = 0; n < BURST_ON (pair); n++) {
     base[n] = finite_base (load_numbers (columns, base_index (y), n));
@@ -51,8 +59,8 @@ filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[VKF_MAX_BURS
         continue;
       float weight = tap_weight (y, 4 * nth_round + k);
       UNROLL for (int n = 0; n < BURST_ON (pair); n++)
-        numbers[n] = add_tap (
-            numbers[n], weight, load_numbers (columns, tap_index (y, 4 * nth_round + k), n), base[n]);
+        numbers[n] = add_tap (numbers[n], weight,
+            load_numbers (columns, tap_index (y, 4 * nth_round + k), n), base[n]);
     }
   }
   UNROLL for (int n = 0; n < BURST_ON (pair); n++)
@@ -69,9 +77,9 @@ filter_vertically (int pair, Chunk chunk)
   Taps left = find_taps (0, pair, 0, clamped_position (chunk, ivec2 (0)).x);
   Taps right = find_taps (0, pair, 0, clamped_position (chunk, chunk.size).x);
   int first_quad = (left.first * step) >> 2;
-  int quads = (((right.first + right.axis.taps) * step + 3) >> 2) - first_quad;
+  int quads = (((right.first + count_taps (right)) * step + 3) >> 2) - first_quad;
   // A burst that overshoots the chunk's samples reads the last of them again.
-  int last = min (left.axis.last + 1, right.first + right.axis.taps) * step - 1;
+  int last = min (left.axis.last + 1, right.first + count_taps (right)) * step - 1;
 
   UNROLL for (int rows_done = 0; rows_done < CHUNK_HEIGHT_ON (dst_grid); rows_done += N_LINES) {
     int row = rows_done + LINE;
@@ -81,7 +89,7 @@ filter_vertically (int pair, Chunk chunk)
     for (int quad = PLACE_IN_LINE; quad < quads; quad += BURST_ON (pair) * VKF_LINE_THREADS) {
       UNROLL for (int plane = 0; plane < planes; plane++) {
         int line = row * planes + plane;
-        vec4 numbers[VKF_MAX_BURST];
+        vec4 numbers[MAX_BURST];
         filter_columns (pair, y, Columns (grid + plane, first_quad + quad, last), numbers);
         UNROLL for (int n = 0; n < BURST_ON (pair); n++) {
           int own = quad + n * VKF_LINE_THREADS;
@@ -109,9 +117,9 @@ line_pixel (int grid, int row, int line_quads, int first_sample, int x)
     if (step == 1)
       word = line_word (row * (SRC_END_ON (grid) - grid) + c - grid, line_quads, index);
     else if (step == 4)
-      word = (4 * row + SRC_SLOTS[c]) * line_quads + x - (first_sample >> 2);
+      word = (4 * row + SRC_POSITIONS[c]) * line_quads + x - (first_sample >> 2);
     else
-      word = line_word (row, line_quads, index + SRC_SLOTS[c]);
+      word = line_word (row, line_quads, index + SRC_POSITIONS[c]);
     numbers[c] = uintBitsToFloat (shared_words[word]);
   }
   return numbers;
@@ -145,8 +153,8 @@ filter_pair (int pair, Chunk chunk, inout vec4 numbers[PIXELS_PER_THREAD])
         continue;
       float weight = tap_weight (x, 4 * nth_round + k);
       UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++) {
-        vec4 value =
-            line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, x.first + 4 * nth_round + k);
+        vec4 value = line_pixel (
+            grid, rows[n], LINE_QUADS_ON (pair), first_sample, x.first + 4 * nth_round + k);
         sum[n] = add_tap (sum[n], weight, value, base[n]);
       }
     }
@@ -169,8 +177,8 @@ scale_grid (int grid)
   if (USES_PAIR (2 * grid + 1))
     filter_pair (2 * grid + 1, chunk, numbers);
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    bits[n] = encode (
-        convert (numbers[n], border_share (grid, clamped_position (chunk, thread_pixel (grid, n)))));
+    bits[n] = encode (convert (numbers[n],
+        border_share (grid, clamped_position (chunk, thread_pixel (grid, n)))));
   store_chunk (grid, chunk, bits);
 }
 

@@ -4,50 +4,54 @@
 // either all upright or all transposed.
 //
 // A tensor's rows start anywhere, and writing parts of sectors would halve the speed. So each row
-// of a chunk is moved left to the edge of a sector, for which a margin more is staged.
+// of a chunk is moved left to the edge of a sector, for which a margin more is gathered.
+#define OWN_ARGUMENTS int variants;
 #include "common.glsl"
 #include "load.glsl"
 #include "taps.glsl"
 #include "color.glsl"
 #include "store.glsl"
-#include "gather.glsl"
+#include "fetch.glsl"
+
+layout (constant_id = VKF_N_SHARED_SPECS) const int SECTOR_BYTES = 1;
 
 const bool TRANSPOSED = TRANSPOSED_VARIANTS > 0;
 const int PIXEL_SIZE = DST_STEP * DST_SIZE;
-const int MARGIN = (VKF_SECTOR_BYTES + PIXEL_SIZE - 1) / PIXEL_SIZE;
-const int STAGED_WIDTH = MARGIN + CHUNK_WIDTH;
+const int MARGIN = (SECTOR_BYTES + PIXEL_SIZE - 1) / PIXEL_SIZE;
+const int GATHERED_WIDTH = MARGIN + CHUNK_WIDTH;
 
 // Neighbouring invocations read neighbours in the source, whichever way that is in the chunk.
 void
-stage_chunk (ivec2 corner, ivec2 whole)
+deposit_chunk (ivec2 corner, ivec2 whole)
 {
-  UNROLL for (int done = 0; done < STAGED_WIDTH * CHUNK_HEIGHT; done += GROUP_SIZE) {
-    uint i = min (done + THREAD, STAGED_WIDTH * CHUNK_HEIGHT - 1);
+  UNROLL for (int done = 0; done < GATHERED_WIDTH * CHUNK_HEIGHT; done += GROUP_SIZE) {
+    uint i = min (done + THREAD, GATHERED_WIDTH * CHUNK_HEIGHT - 1);
     ivec2 pixel = TRANSPOSED ? ivec2 (i / CHUNK_HEIGHT, i % CHUNK_HEIGHT)
-                             : ivec2 (i % STAGED_WIDTH, i / STAGED_WIDTH);
-    uvec4 bits = gather_pixel (TRANSPOSED ? VKF_FIRST_TRANSPOSED : 0, TRANSPOSED, 0,
+                             : ivec2 (i % GATHERED_WIDTH, i / GATHERED_WIDTH);
+    uvec4 bits = fetch_pixel (TRANSPOSED ? VKF_FIRST_TRANSPOSED : 0, TRANSPOSED, 0,
         clamp (corner + pixel, ivec2 (0), whole - 1));
-    if (done + THREAD < STAGED_WIDTH * CHUNK_HEIGHT)
-      stage_pixel (0, pixel, bits);
+    if (done + THREAD < GATHERED_WIDTH * CHUNK_HEIGHT)
+      deposit_pixel (0, pixel, bits);
   }
 }
 
-// `left` is where the staged row, margin included, begins in the destination.
+// `left` is where the gathered row, margin included, begins in the destination.
 void
-store_row (Image image, int staged_y, int y, int left, int width, bool reversed, bool inner)
+store_row (Image image, int gathered_y, int y, int left, int width, bool reversed, bool inner)
 {
   UNROLL for (int plane = 0; plane < DST_PLANES_ON (0); plane++) {
-    int word = plane * LAYER_WORDS + staged_y * CHUNK_STRIDE + (reversed ? STAGED_WIDTH - 1 : 0);
-    StagedRow row =
-        StagedRow (0, word, reversed ? -1 : 1, inner, (ivec2 (0, width) - left) * DST_STEP);
+    int word =
+        plane * LAYER_WORDS + gathered_y * CHUNK_STRIDE + (reversed ? GATHERED_WIDTH - 1 : 0);
+    GatheredRow row =
+        GatheredRow (0, word, reversed ? -1 : 1, inner, (ivec2 (0, width) - left) * DST_STEP);
     int start = image.offset[plane] + y * image.stride[plane] + left * PIXEL_SIZE;
     int sector =
-        (start + (reversed ? VKF_SECTOR_BYTES - 1 : MARGIN * PIXEL_SIZE)) & -VKF_SECTOR_BYTES;
+        (start + (reversed ? SECTOR_BYTES - 1 : MARGIN * PIXEL_SIZE)) & -SECTOR_BYTES;
     int byte = sector + 4 * PLACE_IN_LINE;
     int first = (byte - start) >> (DST_SIZE / 2);
 
     UNROLL for (int done = 0; done < CHUNK_WIDTH * PIXEL_SIZE; done += 4 * VKF_LINE_THREADS)
-      store_staged_word (image.address, byte + done, row, first + done / DST_SIZE);
+      store_gathered_word (image.address, byte + done, row, first + done / DST_SIZE);
   }
 }
 
@@ -60,7 +64,7 @@ store_variant (Image image, int variant, ivec2 corner, ivec2 whole, bool inner)
   for (int row = LINE; row < min (CHUNK_HEIGHT, whole.y - corner.y); row += N_LINES) {
     int y = reverses_y ? whole.y - 1 - corner.y - row : corner.y + row;
     if (reverses_x)
-      store_row (image, row, y, whole.x - corner.x - STAGED_WIDTH, whole.x, true, inner);
+      store_row (image, row, y, whole.x - corner.x - GATHERED_WIDTH, whole.x, true, inner);
     else
       store_row (image, row, y, corner.x, whole.x, false, inner);
   }
@@ -73,14 +77,14 @@ main ()
   ivec2 corner = ivec2 (gl_WorkGroupID.xy) * ivec2 (CHUNK_WIDTH, CHUNK_HEIGHT) - ivec2 (MARGIN, 0);
   Image image = destination_image ();
 
-  stage_chunk (corner, whole);
+  deposit_chunk (corner, whole);
   barrier ();
   for (int n = 0; n < UPRIGHT_VARIANTS + TRANSPOSED_VARIANTS; n++) {
-    if (corner.x >= 0 && corner.x + STAGED_WIDTH <= whole.x)
+    if (corner.x >= 0 && corner.x + GATHERED_WIDTH <= whole.x)
       store_variant (image, nth_variant (n), corner, whole, true);
     else
       store_variant (image, nth_variant (n), corner, whole, false);
     // A variant is as many images as the dispatch is deep.
-    image.offset += int (gl_NumWorkGroups.z) * args.dst_image_stride;
+    image.offset += int (gl_NumWorkGroups.z) * uniforms.dst_image_stride;
   }
 }

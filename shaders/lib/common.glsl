@@ -5,8 +5,12 @@
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_16bit_storage : require
 #extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_spirv_intrinsics : require
 
 #include "interface.h"
+
+// SignedZeroInfNanPreserve for float32. Without it, a driver may assume that no value is NaN.
+spirv_execution_mode (capabilities = [4466], 4461, 32);
 
 layout (local_size_x_id = VKF_SPEC_GROUP_SIZE) in;
 const int GROUP_SIZE = int (gl_WorkGroupSize.x);
@@ -16,6 +20,8 @@ layout (constant_id = VKF_SPEC_CHUNK_HEIGHT) const int CHUNK_HEIGHT = 1;
 layout (constant_id = VKF_SPEC_CHUNK_STRIDE) const int CHUNK_STRIDE = 1;
 layout (constant_id = VKF_SPEC_SHARED_WORDS) const int SHARED_WORDS = 1;
 layout (constant_id = VKF_SPEC_FLAGS) const int FLAGS = 0;
+layout (constant_id = VKF_SPEC_STAGES) const int STAGES = 0;
+layout (constant_id = VKF_SPEC_CURVE) const int CURVE = 0;
 layout (constant_id = VKF_SPEC_SRC_TYPE) const int SRC_TYPE = 0;
 layout (constant_id = VKF_SPEC_SRC_COUNT) const int SRC_COUNT = 1;
 layout (constant_id = VKF_SPEC_SRC_STEP) const int SRC_STEP = 1;
@@ -27,20 +33,21 @@ layout (constant_id = VKF_SPEC_DST_CHROMA_STEP) const int DST_CHROMA_STEP = 0;
 layout (constant_id = VKF_SPEC_TAPS) const int TAPS = 0;
 layout (constant_id = VKF_SPEC_UPRIGHT_VARIANTS) const int UPRIGHT_VARIANTS = 0;
 layout (constant_id = VKF_SPEC_TRANSPOSED_VARIANTS) const int TRANSPOSED_VARIANTS = 0;
-layout (constant_id = VKF_SPEC_BURSTS) const int BURSTS = 0;
-layout (constant_id = VKF_SPEC_SLOTS) const int SLOTS = 0;
-layout (constant_id = VKF_SPEC_LINE_QUADS) const int LINE_QUADS_0 = 0;
-layout (constant_id = VKF_SPEC_LINE_QUADS + 1) const int LINE_QUADS_1 = 0;
-layout (constant_id = VKF_SPEC_LINE_QUADS + 2) const int LINE_QUADS_2 = 0;
-layout (constant_id = VKF_SPEC_LINE_QUADS + 3) const int LINE_QUADS_3 = 0;
+layout (constant_id = VKF_SPEC_POSITIONS) const int POSITIONS = 0;
 
-layout (binding = 0, std140) uniform Constants { VkfConstants constants; };
+layout (binding = 0, std140) uniform Uniforms { VkfUniforms uniforms; };
 layout (binding = 1, std430) readonly restrict buffer Tables { int tables[]; };
-layout (push_constant, std430) uniform Arguments { VkfArguments args; };
+
+// A kernel defines this, before it includes this file, as the members that it adds.
+#ifndef OWN_ARGUMENTS
+#define OWN_ARGUMENTS
+#endif
+layout (push_constant, std430) uniform Arguments { VkfArguments args; OWN_ARGUMENTS };
 
 shared uint shared_words[SHARED_WORDS];
 
 #define HAS(flag) ((FLAGS & VKF_FLAG_##flag) != 0)
+#define RUNS(stage) ((STAGES & VKF_STAGE_##stage) != 0)
 #define UNROLL [[unroll]]
 #define THREAD int (gl_LocalInvocationID.x)
 #define IMAGE int (gl_WorkGroupID.z)
@@ -50,13 +57,13 @@ shared uint shared_words[SHARED_WORDS];
 
 // A function, because spirv-opt mangles operations on vectors of specialisation constants
 ivec4
-unpack_slots (int bits)
+unpack_positions (int bits)
 {
   return (ivec4 (bits) >> ivec4 (0, 2, 4, 6)) & 3;
 }
 
-#define SRC_SLOTS unpack_slots (SLOTS)
-#define DST_SLOTS unpack_slots (SLOTS >> 8)
+#define SRC_POSITIONS unpack_positions (POSITIONS)
+#define DST_POSITIONS unpack_positions (POSITIONS >> 8)
 
 #define SAMPLE_SIZE(type) (type == VKF_TYPE_F32 ? 4 : type >= VKF_TYPE_U16 ? 2 : 1)
 const int SRC_SIZE = SAMPLE_SIZE (SRC_TYPE);
@@ -87,13 +94,13 @@ struct Image {
 Image
 source_image ()
 {
-  return Image (args.src, args.src_offset + IMAGE * args.src_image_stride, args.src_stride);
+  return Image (args.src, args.src_offset + IMAGE * uniforms.src_image_stride, args.src_stride);
 }
 
 Image
 destination_image ()
 {
-  return Image (args.dst, args.dst_offset + IMAGE * args.dst_image_stride, args.dst_stride);
+  return Image (args.dst, args.dst_offset + IMAGE * uniforms.dst_image_stride, args.dst_stride);
 }
 
 // A workgroup's part of the destination, on one grid
@@ -115,6 +122,8 @@ workgroup_chunk (int grid)
   ivec2 subsampling = ivec2 (grid, SUBSAMPLING_Y (grid));
   ivec2 start = unpack_pair (args.origin) + subsampling;
   ivec2 end = (start + unpack_pair (args.size)) >> subsampling;
+  if (SUBSAMPLING_Y (grid) != 0)
+    end.y = min (end.y, uniforms.dst_chroma_rows);
   ivec2 full = ivec2 (CHUNK_WIDTH_ON (grid), CHUNK_HEIGHT_ON (grid));
   ivec2 origin = (start >> subsampling) + ivec2 (gl_WorkGroupID.xy) * full;
   return Chunk (origin, min (full, end - origin));
@@ -139,10 +148,4 @@ ivec2
 clamped_position (Chunk chunk, ivec2 pixel)
 {
   return max (chunk.origin + min (pixel, chunk.size - 1), 0);
-}
-
-int
-nth_variant (int n)
-{
-  return (args.variants >> (3 * n)) & 7;
 }

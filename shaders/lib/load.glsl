@@ -28,9 +28,9 @@ load_sample (uvec2 address, int byte)
 }
 
 uvec4
-extract_samples (uvec4 words, ivec4 slots)
+extract_samples (uvec4 words, ivec4 positions)
 {
-  return (words >> (slots * 8 * SRC_SIZE)) & (SRC_SIZE == 1 ? 0xff : 0xffff);
+  return (words >> (positions * 8 * SRC_SIZE)) & (SRC_SIZE == 1 ? 0xff : 0xffff);
 }
 
 // The bits of a pixel's components on one grid; only those are meaningful.
@@ -41,10 +41,10 @@ load_pixel (Image image, int grid, ivec2 position)
   ivec4 byte = image.offset + position.y * image.stride + position.x * pixel_size;
 
   if (pixel_size == 4 && SRC_SIZE < 4)
-    return extract_samples (uvec4 (load_word (image.address, byte[grid])), SRC_SLOTS);
+    return extract_samples (uvec4 (load_word (image.address, byte[grid])), SRC_POSITIONS);
 
   if (SRC_STEP_ON (grid) > 1)
-    byte += SRC_SLOTS * SRC_SIZE;
+    byte += SRC_POSITIONS * SRC_SIZE;
   uvec4 bits = uvec4 (0);
   UNROLL for (int c = grid; c < SRC_END_ON (grid); c++)
     bits[c] = load_sample (image.address, byte[c]);
@@ -86,7 +86,7 @@ to_numbers (uvec4 bits)
     return vec4 (half_to_float (bits.x), half_to_float (bits.y), half_to_float (bits.z),
         half_to_float (bits.w));
   if (SRC_TYPE == VKF_TYPE_U16)
-    return vec4 ((bits >> constants.src_shift) & constants.src_mask);
+    return vec4 ((bits >> uniforms.src_shift) & uniforms.src_mask);
   if (SRC_TYPE == VKF_TYPE_U8)
     return vec4 (bits);
   return vec4 (bitfieldExtract (ivec4 (bits), 0, 8 * SRC_SIZE));

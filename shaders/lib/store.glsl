@@ -44,7 +44,7 @@ encode (vec4 v)
   }
   uvec4 bits = uvec4 (ivec4 (rounded));
   if (DST_TYPE == VKF_TYPE_U16)
-    return bits << constants.dst_shift;
+    return bits << uniforms.dst_shift;
   return DST_TYPE == VKF_TYPE_U8 ? bits : bits & (DST_SIZE == 1 ? 0xff : 0xffff);
 }
 
@@ -81,30 +81,30 @@ store_pixel (Image image, int grid, ivec2 position, uvec4 bits)
   if (pixel_is_word (grid) && DST_SIZE < 4) {
     uint word = 0;
     UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
-      word |= bits[c] << (DST_SLOTS[c] * 8 * DST_SIZE);
+      word |= bits[c] << (DST_POSITIONS[c] * 8 * DST_SIZE);
     store_word (image.address, byte[grid], word);
     return;
   }
   if (DST_STEP_ON (grid) > 1)
-    byte += DST_SLOTS * DST_SIZE;
+    byte += DST_POSITIONS * DST_SIZE;
   UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
     store_sample (image.address, byte[c], bits[c]);
 }
 
-// A staged chunk lies in shared memory as one layer for each plane, or for each place in a pixel.
+// A gathered chunk lies in shared memory as one layer for each plane, or for each place in a pixel.
 const int LAYER_WORDS = CHUNK_STRIDE * CHUNK_HEIGHT;
 
 void
-stage_pixel (int grid, ivec2 pixel, uvec4 bits)
+deposit_pixel (int grid, ivec2 pixel, uvec4 bits)
 {
   UNROLL for (int c = grid; c < DST_END_ON (grid); c++) {
-    int layer = DST_STEP_ON (grid) == 1 ? c - grid : DST_SLOTS[c];
+    int layer = DST_STEP_ON (grid) == 1 ? c - grid : DST_POSITIONS[c];
     shared_words[layer * LAYER_WORDS + pixel.y * CHUNK_STRIDE + pixel.x] = bits[c];
   }
 }
 
-// A row of a staged chunk, as it is written
-struct StagedRow {
+// A row of a gathered chunk, as it is written
+struct GatheredRow {
   int grid;
   int word; // of shared memory, for the first pixel
   int direction; // 1, or -1 to write it mirrored
@@ -113,7 +113,7 @@ struct StagedRow {
 };
 
 uint
-staged_sample (StagedRow row, int index)
+gathered_sample (GatheredRow row, int index)
 {
   uint step = DST_STEP_ON (row.grid);
   return shared_words[row.word + int (uint (index) % step) * LAYER_WORDS +
@@ -122,26 +122,26 @@ staged_sample (StagedRow row, int index)
 
 // Writes samples `first` and on as one word; sample by sample only where a row ends within it.
 void
-store_staged_word (uvec2 address, int byte, StagedRow row, int first)
+store_gathered_word (uvec2 address, int byte, GatheredRow row, int first)
 {
   const int PER_WORD = 4 / DST_SIZE;
 
   if (row.whole || (first >= row.range.x && first + PER_WORD <= row.range.y)) {
     uint word = 0;
     UNROLL for (int k = 0; k < PER_WORD; k++)
-      word |= staged_sample (row, first + k) << (8 * DST_SIZE * k);
+      word |= gathered_sample (row, first + k) << (8 * DST_SIZE * k);
     store_word (address, byte, word);
     return;
   }
   for (int k = max (first, row.range.x); k < min (first + PER_WORD, row.range.y); k++)
-    store_sample (address, byte + (k - first) * DST_SIZE, staged_sample (row, k));
+    store_sample (address, byte + (k - first) * DST_SIZE, gathered_sample (row, k));
 }
 
 #define DST_PLANES_ON(grid) (DST_STEP_ON (grid) == 1 ? DST_END_ON (grid) - grid : 1)
 
 // Neighbouring invocations store neighbouring whole words.
 void
-store_staged (Image image, int grid, Chunk chunk)
+store_gathered (Image image, int grid, Chunk chunk)
 {
   int pixel_size = DST_STEP_ON (grid) * DST_SIZE;
   uint row_words = (CHUNK_WIDTH_ON (grid) * pixel_size + 3) / 4 + (HAS (DST_ALIGNED) ? 0 : 1);
@@ -149,12 +149,12 @@ store_staged (Image image, int grid, Chunk chunk)
   for (uint i = THREAD; i < row_words * max (chunk.size.y, 0); i += GROUP_SIZE) {
     int y = int (i / row_words);
     UNROLL for (int plane = 0; plane < DST_PLANES_ON (grid); plane++) {
-      StagedRow row = StagedRow (grid, plane * LAYER_WORDS + y * CHUNK_STRIDE, 1, false,
+      GatheredRow row = GatheredRow (grid, plane * LAYER_WORDS + y * CHUNK_STRIDE, 1, false,
           ivec2 (0, chunk.size.x * DST_STEP_ON (grid)));
       int start = image.offset[grid + plane] + (chunk.origin.y + y) * image.stride[grid + plane] +
           chunk.origin.x * pixel_size;
       int byte = 4 * int (i % row_words) - (HAS (DST_ALIGNED) ? 0 : start & 3);
-      store_staged_word (image.address, start + byte, row, byte >> (DST_SIZE / 2));
+      store_gathered_word (image.address, start + byte, row, byte >> (DST_SIZE / 2));
     }
   }
 }
@@ -163,21 +163,21 @@ store_staged (Image image, int grid, Chunk chunk)
 void
 store_chunk (int grid, Chunk chunk, uvec4 bits[PIXELS_PER_THREAD])
 {
-  bool staged = HAS (STAGED) && !pixel_is_word (grid);
+  bool gathered = HAS (GATHERS_WORDS) && !pixel_is_word (grid);
 
-  if (staged)
+  if (gathered)
     barrier ();
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
     ivec2 pixel = thread_pixel (grid, n);
     if (!is_inside (chunk, pixel))
       break;
-    if (staged)
-      stage_pixel (grid, pixel, bits[n]);
+    if (gathered)
+      deposit_pixel (grid, pixel, bits[n]);
     else
       store_pixel (destination_image (), grid, chunk.origin + pixel, bits[n]);
   }
-  if (staged) {
+  if (gathered) {
     barrier ();
-    store_staged (destination_image (), grid, chunk);
+    store_gathered (destination_image (), grid, chunk);
   }
 }

@@ -6,7 +6,7 @@
 
 #define TAPS_ON(pair, direction) ((TAPS >> (8 * (pair) + 4 * (direction))) & 15)
 #define USES_PAIR(pair) (TAPS_ON (pair, 0) != VKF_TAPS_UNUSED)
-#define ROUND_TAPS(kind) (kind == VKF_TAPS_LINE ? 1 : kind)
+#define ROUND_TAPS(kind) (kind == VKF_TAPS_EVEN ? 1 : kind)
 
 struct Taps {
   int kind;
@@ -26,17 +26,24 @@ find_taps (int variant, int pair, int direction, int position)
 {
   Taps taps;
   taps.kind = TAPS_ON (pair, direction);
-  taps.axis = constants.axes[(variant * VKF_N_PAIRS + pair) * 2 + direction];
+  taps.axis = uniforms.axes[(variant * VKF_N_PAIRS + pair) * 2 + direction];
   taps.entry = position * taps.axis.entry_spacing + (direction == 0 ? args.shift_x : args.shift_y);
-  taps.first = taps.kind == VKF_TAPS_LINE ? taps.axis.offset + taps.axis.entries * taps.entry
+  taps.first = taps.kind == VKF_TAPS_EVEN ? taps.axis.offset + taps.axis.entries * taps.entry
                                           : table_word (taps, VKF_ROW_FIRST);
   return taps;
+}
+
+// This bounds loops, so it is no uniform; and no constant, so that ratios share a pipeline.
+int
+count_taps (Taps taps)
+{
+  return taps.kind == VKF_TAPS_ROUNDS ? tables[taps.axis.offset - 1] : ROUND_TAPS (taps.kind);
 }
 
 int
 count_rounds (Taps taps)
 {
-  return taps.kind == VKF_TAPS_ROUNDS ? taps.axis.taps >> 2 : 1;
+  return taps.kind == VKF_TAPS_ROUNDS ? count_taps (taps) >> 2 : 1;
 }
 
 int
@@ -44,7 +51,7 @@ tap_index (Taps taps, int tap)
 {
   if (ROUND_TAPS (taps.kind) == 1)
     return taps.first;
-  return min (taps.first + tap * taps.axis.tap_step, taps.axis.last);
+  return min (taps.first + tap, taps.axis.last);
 }
 
 float

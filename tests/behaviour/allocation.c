@@ -61,14 +61,21 @@ GST_START_TEST (test_upstream_is_offered_our_memory)
     const gchar *input = inputs[i % G_N_ELEMENTS (inputs)];
     g_autoptr (GstHarness) harness = harness_new (element, input, NULL);
     g_autoptr (GstQuery) query = query_allocation (harness);
-    g_autoptr (GstBuffer) buffer = buffer_from_pool (query, element);
     g_autoptr (TestFrame) frame = harness_new_frame (harness, 1);
     g_autoptr (GstAllocator) allocator = NULL;
     g_autoptr (GstMemory) memory = NULL;
     GstAllocationParams params;
 
-    assert_our_memory (buffer);
-    fail_unless_equals_uint64 (gst_buffer_get_size (buffer), test_planes_default (frame).size);
+    if (frame->format->video) {
+      g_autoptr (GstBuffer) buffer = buffer_from_pool (query, element);
+
+      assert_our_memory (buffer);
+      fail_unless_equals_uint64 (gst_buffer_get_size (buffer), test_planes_default (frame).size);
+    } else {
+      /* With a pool, GstBaseTransform would hand NNStreamer's filters a buffer that is not empty.
+       */
+      fail_unless_equals_int (gst_query_get_n_allocation_pools (query), 0);
+    }
 
     /* Producers with a pool of their own take only the allocator. */
     fail_unless (gst_query_get_n_allocation_params (query) > 0);
@@ -207,9 +214,12 @@ frame_in_our_memory (GstHarness *harness, const TestFrame *frame)
 {
   g_autoptr (GstQuery) query = query_allocation (harness);
   g_autoptr (GstBuffer) foreign = test_frame_to_buffer (frame, NULL);
-  GstBuffer *buffer = buffer_from_pool (query, GST_OBJECT_NAME (harness->element));
+  g_autoptr (GstAllocator) allocator = NULL;
+  GstBuffer *buffer;
   GstMapInfo map;
 
+  gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+  buffer = gst_buffer_new_allocate (allocator, gst_buffer_get_size (foreign), NULL);
   fail_unless (gst_buffer_map (buffer, &map, GST_MAP_WRITE));
   fail_unless_equals_uint64 (gst_buffer_extract (foreign, 0, map.data, map.size), map.size);
   gst_buffer_unmap (buffer, &map);

@@ -152,7 +152,7 @@ GST_START_TEST (test_controllers_act_on_their_own_frame)
   } cases[] = {
     { "vkscale", "crop-x", SQUARE },
     /* These start in passthrough, and the last two change caps. */
-    { "vkscale", "crop-y", INPUT },
+    { "vkscale", "crop-y", INPUT ",pixel-aspect-ratio=1/1" },
     { "vkborderfill inside=true", "top", NULL },
     { "vkborderfill", "left", NULL },
     { "vktta", "padding", NULL },
@@ -224,6 +224,95 @@ GST_START_TEST (test_downstream_changes_its_mind)
 }
 GST_END_TEST
 
+/* An encoder cannot follow a pixel aspect ratio that changes with each frame. */
+GST_START_TEST (test_animated_crop_keeps_the_caps)
+{
+  for (gboolean bars = FALSE; bars <= TRUE; bars++) {
+    const gchar *chain = bars ? "vkscale" : "vkscale add-borders=false";
+    g_autoptr (GstHarness) harness = harness_new (chain, INPUT, SIZED (44, 28));
+
+    g_free (describe_output (harness, 0));
+    for (gint step = 1; step <= 4; step++) {
+      g_autofree gchar *crop =
+          g_strdup_printf ("crop-width=%d crop-height=%d", 22 - 3 * step, 14 - step);
+      g_autoptr (GstHarness) square =
+          harness_new (chain, NULL, SIZED (44, 28) ",pixel-aspect-ratio=1/1");
+      g_autoptr (TestFrame) frame = harness_new_frame (harness, step);
+      g_autoptr (TestFrame) got = NULL, expected = NULL;
+      guint n_events = gst_harness_events_received (harness);
+
+      harness_set_properties (harness, crop);
+      got = harness_process_frame (harness, frame);
+      fail_unless (gst_harness_events_received (harness) == n_events, "%s renegotiated", crop);
+      harness_set_properties (square, crop);
+      harness_set_input (square, INPUT);
+      expected = harness_process_frame (square, frame);
+      test_frame_assert_close (got, expected, 0, crop);
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_crop_is_cut_to_the_frame)
+{
+  static const gchar *const elements[] = { "vkscale", "vkborderfill left=1", "vktta padding=1" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (elements); i++) {
+    g_autoptr (GstHarness) harness = harness_new (elements[i], INPUT, NULL);
+
+    harness_set_properties (harness, "crop-x=15 crop-width=8 crop-y=4 crop-height=2147483647");
+    g_free (check_against_new (
+        harness, 0, elements[i], "crop-x=15 crop-width=7 crop-y=4 crop-height=10", INPUT, NULL));
+    harness_set_properties (harness, "crop-x=22");
+    fail_unless_equals_int (
+        gst_harness_push (harness, harness_new_buffer (harness)), GST_FLOW_ERROR);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_properties_act_while_notifications_are_frozen)
+{
+  static const gchar *const cases[][2] = { { "vkscale", "crop-x=3" }, { "vkborderfill", "left=2" },
+    { "vktta", "padding=1" } };
+
+  for (gsize i = 0; i < 2 * G_N_ELEMENTS (cases); i++) {
+    const gchar *element = cases[i / 2][0], *setting = cases[i / 2][1];
+    g_autoptr (GstHarness) harness = harness_new (element, i % 2 ? INPUT : NULL, NULL);
+
+    if (i % 2)
+      g_free (describe_output (harness, 0));
+    g_object_freeze_notify (G_OBJECT (harness->element));
+    harness_set_properties (harness, setting);
+    harness_set_input (harness, INPUT);
+    g_free (check_against_new (harness, 0, element, setting, INPUT, NULL));
+    g_object_thaw_notify (G_OBJECT (harness->element));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_src_pad_may_be_linked_late)
+{
+  static const gchar *const elements[] = { "vkscale crop-x=2", "vkborderfill left=2",
+    "vktta variants=flip-x", "vktta ! vkttamerge" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (elements); i++) {
+    g_autoptr (GstHarness) harness = harness_new (elements[i], NULL, NULL);
+    g_autoptr (GstPad) src = gst_pad_get_peer (harness->sinkpad);
+    g_autoptr (GstBus) bus = gst_bus_new ();
+
+    gst_element_set_bus (harness->element, bus);
+    gst_pad_unlink (src, harness->sinkpad);
+    harness_set_input (harness, INPUT);
+    fail_unless_equals_int (
+        gst_harness_push (harness, harness_new_buffer (harness)), GST_FLOW_NOT_LINKED);
+    fail_if (gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR), "%s posted an error", elements[i]);
+    gst_pad_link (src, harness->sinkpad);
+    g_free (check_against_new (harness, 0, elements[i], "", INPUT, NULL));
+    gst_bus_set_flushing (bus, TRUE);
+  }
+}
+GST_END_TEST
+
 static Suite *
 changes_suite (void)
 {
@@ -236,6 +325,10 @@ changes_suite (void)
   tcase_add_test (tcase, test_controllers_act_on_their_own_frame);
   tcase_add_test (tcase, test_input_caps_change);
   tcase_add_test (tcase, test_downstream_changes_its_mind);
+  tcase_add_test (tcase, test_animated_crop_keeps_the_caps);
+  tcase_add_test (tcase, test_crop_is_cut_to_the_frame);
+  tcase_add_test (tcase, test_properties_act_while_notifications_are_frozen);
+  tcase_add_test (tcase, test_src_pad_may_be_linked_late);
   return suite;
 }
 

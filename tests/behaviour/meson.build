@@ -1,8 +1,9 @@
-behaviour_deps = [test_common_dep, dependency('gstreamer-controller-1.0', version: gst_version)]
+behaviour_deps = [test_common_dep, gst_base_dep,
+  dependency('gstreamer-controller-1.0', version: gst_version)]
 behaviour_harness = static_library('harness', 'harness.c', dependencies: behaviour_deps)
 
-foreach name : ['allocation', 'changes', 'fixation', 'metas', 'negotiation', 'tensor-caps',
-    'tile-stream']
+foreach name : ['allocation', 'changes', 'color-tags', 'fixation', 'interlacing', 'metas',
+    'negotiation', 'neighbours', 'tensor-caps', 'tile-stream']
   test(name,
     executable(name, name + '.c', link_with: behaviour_harness, dependencies: behaviour_deps),
     env: test_env, depends: plugin, suite: 'behaviour', timeout: 300)

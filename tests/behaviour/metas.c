@@ -317,6 +317,102 @@ GST_START_TEST (test_other_metas_and_timestamps_survive)
 }
 GST_END_TEST
 
+GST_START_TEST (test_geometry_survives_a_stock_converter)
+{
+  g_autoptr (GstHarness) harness =
+      harness_new ("vkborderfill left=3 ! video/x-raw,format=RGB ! videoconvert", INPUT,
+          "video/x-raw,format=I420");
+  g_autoptr (GstBuffer) output = harness_process (harness, harness_new_buffer (harness));
+
+  assert_geometry (output, (Box){ 0, 0, 64, 32 }, (Box){ 3, 0, 64, 32 }, "videoconvert");
+  fail_unless (gst_meta_api_type_has_tag (
+      gst_meta_get_info (GEOMETRY_META)->api, g_quark_from_string (GST_META_TAG_VIDEO_SIZE_STR)));
+}
+GST_END_TEST
+
+static void
+add_overlay (GstBuffer *buffer, Box box)
+{
+  g_autoptr (GstBuffer) pixels = gst_buffer_new_allocate (NULL, 4, NULL);
+  g_autoptr (GstVideoOverlayRectangle) rectangle = NULL;
+  g_autoptr (GstVideoOverlayComposition) composition = NULL;
+
+  gst_buffer_add_video_meta (pixels, 0, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, 1, 1);
+  rectangle = gst_video_overlay_rectangle_new_raw (
+      pixels, (gint) box.x, (gint) box.y, (guint) box.width, (guint) box.height, 0);
+  composition = gst_video_overlay_composition_new (rectangle);
+  gst_buffer_add_video_overlay_composition_meta (buffer, composition);
+}
+
+static Box
+read_overlay (GstBuffer *buffer)
+{
+  GstVideoOverlayCompositionMeta *meta = gst_buffer_get_video_overlay_composition_meta (buffer);
+  guint width, height;
+  gint x, y;
+
+  fail_unless (meta != NULL, "The overlay is gone");
+  gst_video_overlay_rectangle_get_render_rectangle (
+      gst_video_overlay_composition_get_rectangle (meta->overlay, 0), &x, &y, &width, &height);
+  return (Box){ x, y, width, height };
+}
+
+GST_START_TEST (test_overlays_follow)
+{
+  g_autoptr (GstHarness) cropper = harness_new ("vkscale crop-x=40", INPUT, NULL);
+  g_autoptr (GstBuffer) cropped = harness_new_buffer (cropper);
+
+  for (const Mapping *m = mappings; m < mappings + G_N_ELEMENTS (mappings); m++) {
+    g_autoptr (GstHarness) harness = harness_new (m->chain, INPUT, m->wanted);
+    GstBuffer *input = harness_new_buffer (harness);
+    g_autoptr (GstBuffer) output = NULL;
+
+    add_overlay (input, face);
+    output = harness_process (harness, input);
+    fail_unless_equals_int (count_metas (output, "GstVideoOverlayCompositionMeta"), 1);
+    assert_box (read_overlay (output), to_dest (m, face), 0, m->chain);
+  }
+
+  add_overlay (cropped, face);
+  cropped = harness_process (cropper, cropped);
+  fail_if (gst_buffer_get_video_overlay_composition_meta (cropped), "It is not in the picture");
+}
+GST_END_TEST
+
+/* It moves as analytics boxes do: by a matrix where GStreamer has that, and else only by scaling.
+ */
+static gboolean
+transform_detection (GstBuffer *dst, GstCustomMeta *meta, GstBuffer *src, GQuark type,
+    gpointer data, gpointer unused)
+{
+  GstVideoRectangle box = { 100, 60, 80, 40 };
+
+#if GST_CHECK_VERSION(1, 28, 0)
+  if (GST_VIDEO_META_TRANSFORM_IS_MATRIX (type))
+    fail_unless (gst_video_meta_transform_matrix_rectangle (data, &box));
+  else
+#endif
+    return FALSE;
+  add_region (dst, 1, (Box){ box.x, box.y, box.w, box.h });
+  return TRUE;
+}
+
+GST_START_TEST (test_unknown_metas_move_by_a_matrix)
+{
+  const gchar *tags[] = { GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR, NULL };
+  g_autoptr (GstHarness) harness = harness_new ("vkscale", VIDEO (RGB, 320, 180), SQUARE (160));
+  g_autoptr (GstBuffer) buffer = harness_new_buffer (harness);
+
+  gst_meta_register_custom ("Detection", tags, transform_detection, NULL, NULL);
+  gst_buffer_add_custom_meta (buffer, "Detection");
+  buffer = harness_process (harness, buffer);
+  if (GST_CHECK_VERSION (1, 28, 0))
+    assert_region (buffer, 1, (Box){ 50, 65, 40, 20 }, "letterbox");
+  else
+    fail_if (count_metas (buffer, "Detection") > 0, "It cannot have moved");
+}
+GST_END_TEST
+
 static Suite *
 metas_suite (void)
 {
@@ -330,6 +426,9 @@ metas_suite (void)
   tcase_add_test (tcase, test_regions_are_cropped);
   tcase_add_test (tcase, test_navigation_follows);
   tcase_add_test (tcase, test_other_metas_and_timestamps_survive);
+  tcase_add_test (tcase, test_geometry_survives_a_stock_converter);
+  tcase_add_test (tcase, test_overlays_follow);
+  tcase_add_test (tcase, test_unknown_metas_move_by_a_matrix);
   return suite;
 }
 

@@ -58,7 +58,14 @@ GST_START_TEST (test_caps)
     { OBLONG " variants=identity+flip-x+transpose", INPUT, "other/tensors",
         "other/tensors,num_tensors=2,types=\"float16,float16\","
         "dimensions=\"10:6:3:2,6:10:3:1\"" RATE ("270/1") },
-    { OBLONG " ! other/tensors ! vkscale", INPUT, NULL, NULL },
+    { OBLONG " ! other/tensors ! vkscale", INPUT, NULL, TENSORS (float16, "10:10:3:8") },
+    /* One type means one tensor, so the tiles become square. */
+    { OBLONG, INPUT, "other/tensors,types=uint8", TENSORS (uint8, "10:10:3:8") },
+    /* 320 buffers a frame, at a rate that no fraction of ints can say */
+    { "vktta tile-width=2 tile-height=3 padding=0", INPUT RATE ("10000000/333333"), NULL,
+        SIZED (3, 3) RATE ("[9600/1,9601/1]") },
+    { "vktta tile-width=2 tile-height=3 padding=0 ! vkttamerge", INPUT RATE ("10000000/333333"),
+        NULL, INPUT RATE ("10000000/333333") },
     { TILES, INPUT ",interlace-mode=interleaved", "video/x-raw,interlace-mode=progressive",
         SIZED (10, 10) },
     /* The merge gives back what the source had. */
@@ -153,6 +160,9 @@ GST_START_TEST (test_qos_drops_whole_frames)
     { TILES " qos=false", { 8 * N_TILES, 8 * N_TILES, 8 * N_TILES } },
     { TILES " ! vkttamerge", { 1, 0, 1 } },
     { "vkscale crop-x=2", { 1, 0, 1 } },
+    /* Filters in between drop no single tiles. */
+    { TILES " qos=false ! vkscale ! " SIZED (20, 20) " ! vkttamerge", { 1, 1, 1 } },
+    { TILES " qos=false ! vkborderfill inside=true top=1 ! vkttamerge", { 1, 1, 1 } },
   };
 
   for (gsize c = 0; c < G_N_ELEMENTS (cases); c++) {
@@ -250,6 +260,65 @@ GST_START_TEST (test_merge_renegotiates_when_the_meta_changes)
 }
 GST_END_TEST
 
+static gchar *
+get_tag (GstPad *pad, const gchar *name)
+{
+  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (pad, GST_EVENT_TAG, 0);
+  gchar *value = NULL;
+  GstTagList *tags;
+
+  if (event) {
+    gst_event_parse_tag (event, &tags);
+    gst_tag_list_get_string (tags, name, &value);
+  }
+  return value;
+}
+
+GST_START_TEST (test_orientation_goes_around_the_tiles)
+{
+  static const gchar *const steps[][2] = {
+    { "taglist,image-orientation=rotate-90,title=Upright", "rotate-90" },
+    { "taglist,image-orientation=rotate-180", "rotate-180" },
+    { "taglist,title=Upright", "rotate-180" },
+  };
+  g_autoptr (GstHarness) tiles = harness_new (TILES, INPUT, NULL);
+  g_autoptr (GstHarness) frames = harness_new (TILES " ! vkttamerge", INPUT, NULL);
+
+  for (guint i = 0; i < G_N_ELEMENTS (steps); i++) {
+    GstHarness *both[] = { tiles, frames };
+
+    for (guint h = 0; h < 2; h++) {
+      gst_harness_push_event (
+          both[h], gst_event_new_tag (gst_tag_list_new_from_string (steps[i][0])));
+      harness_push (both[h], numbered_frame (both[h], i));
+
+      g_autofree gchar *orientation = get_tag (both[h]->sinkpad, GST_TAG_IMAGE_ORIENTATION);
+      g_autofree gchar *title = get_tag (both[h]->sinkpad, GST_TAG_TITLE);
+      fail_unless_equals_string (orientation, both[h] == frames ? steps[i][1] : NULL);
+      fail_unless_equals_string (title, "Upright");
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_merge_passes_a_leading_gap)
+{
+  static const gchar *const wishes[] = { NULL, INPUT ",framerate=30/1", "other/tensors" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (wishes); i++) {
+    g_autoptr (GstHarness) harness =
+        harness_new (TILES " ! other/tensors ! vkttamerge", INPUT, wishes[i]);
+    g_autoptr (TestFrame) input = harness_new_frame (harness, 1);
+    g_autoptr (TestFrame) output = NULL;
+
+    fail_unless (gst_harness_push_event (harness, gst_event_new_gap (0, FRAME_DURATION)));
+    assert_events (harness, "stream-start caps segment gap");
+    output = harness_process_frame (harness, input);
+    fail_unless (output->width == input->width && output->height == input->height);
+  }
+}
+GST_END_TEST
+
 static Suite *
 tile_stream_suite (void)
 {
@@ -265,6 +334,8 @@ tile_stream_suite (void)
   tcase_add_test (tcase, test_merge_ends_an_empty_stream);
   tcase_add_test (tcase, test_merge_forgets_a_flushed_segment);
   tcase_add_test (tcase, test_merge_renegotiates_when_the_meta_changes);
+  tcase_add_test (tcase, test_orientation_goes_around_the_tiles);
+  tcase_add_test (tcase, test_merge_passes_a_leading_gap);
   return suite;
 }
 

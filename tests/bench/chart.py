@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 
 OURS = "vkfilters"
-LIMIT = "link limit"
+LIMIT = "PCIe limit"
 
 WIDTH = 760
 MARGIN = 16
@@ -63,7 +63,7 @@ def contestants(job: Job) -> list[tuple[str, float]]:
 
 
 def draw_job(job: Job, top: int) -> Iterator[str]:
-    """A heading, a bar for each contestant, and the link limit as a line."""
+    """A heading, a bar for each contestant, and the PCIe limit as a line."""
     scale = BAR_SPAN / max(job.rates.values())
     limit_x = BAR_LEFT + job.rates[LIMIT] * scale
     y = top + HEADING
@@ -87,7 +87,7 @@ def draw_job(job: Job, top: int) -> Iterator[str]:
 
 def draw(jobs: dict[str, Job]) -> str:
     """The chart of every job that has a peer to compare with."""
-    title = "Frames per second, system memory to system memory (dashed: the link limit)"
+    title = "Frames per second, system memory to system memory (dashed: the PCIe limit)"
     parts = [text(MARGIN, 24, title, "heading")]
     parts.append(text(MARGIN, 42, jobs["machine"].description, "note"))
     top = 46

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Times plain copies, which are the limits of the link and of the device. */
+ * Times plain copies, which are the limits of PCIe and of the device. */
 
 #include "copy-timer.h"
 

@@ -41,7 +41,7 @@ typedef struct {
 
 /* 0 is no target. */
 typedef struct {
-  gdouble of_link;
+  gdouble of_pcie;
   gdouble over_peers;
   gdouble of_copy;
   gdouble kernel_us;

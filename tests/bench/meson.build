@@ -10,15 +10,24 @@ bench = executable('vkfilters-bench',
   'bench.c', 'child.c', 'copy-timer.c', 'costs.c', 'jobs.c', 'kernels.c', 'measure.c', 'picture.c',
   'plugin-log.c', 'report.c', 'stream.c', 'transfers.c', copy_shader,
   link_with: bench_support, dependencies: bench_deps)
-soak = executable('vkfilters-soak', 'soak.c', link_with: bench_support, dependencies: bench_deps)
+soak = executable('vkfilters-soak', 'soak.c', 'tour.c',
+  link_with: bench_support, dependencies: bench_deps)
 
 test('bench-smoke', bench, args: ['--smoke', '--no-peers'],
   env: test_env, depends: plugin, suite: 'bench', timeout: 180)
 
 # Sanitizers and the validation layer keep memory of their own, so this run is about pixels,
 # descriptors and threads.
-test('soak', soak, args: ['--frames=100', '--cycles=10', '--hold-device', '--slack=1000'],
+test('soak', soak, args: ['--frames=100', '--cycles=10', '--tour=0', '--hold-device',
+    '--slack=1000'],
   env: test_env, depends: plugin, suite: 'bench', timeout: 180)
+
+if get_option('b_sanitize') == 'none'
+  unvalidated_env = test_env
+  unvalidated_env.set('VK_INSTANCE_LAYERS', '')
+  test('soak-tour', soak, args: ['--frames=0', '--cycles=0', '--tour=60', '--slack=8'],
+    env: unvalidated_env, depends: plugin, suite: 'bench', timeout: 300)
+endif
 
 benchmark('bench', bench, env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'gst'},
   depends: plugin, timeout: 0, verbose: true)

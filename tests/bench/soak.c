@@ -2,6 +2,7 @@
  * vkfilters-soak: many frames and many restarts must leave the process as they found it. */
 
 #include "rig.h"
+#include "tour.h"
 #include "usage.h"
 #include "util.h"
 
@@ -22,7 +23,7 @@
 #define STALL_SECONDS 60
 
 typedef struct {
-  gint frames, cycles;
+  gint frames, cycles, tour;
   gboolean hold_device;
   gdouble max_seconds, slack_mb;
   BenchGpu gpu;
@@ -275,11 +276,13 @@ soak_cycles (const Soak *self)
 int
 main (int argc, char **argv)
 {
-  Soak self = { .frames = 1000000, .cycles = 1000, .slack_mb = 4 };
+  Soak self = { .frames = 1000000, .cycles = 1000, .tour = 2000, .slack_mb = 4 };
   g_auto (GStrv) arguments = g_strdupv (argv);
   const GOptionEntry entries[] = {
     { "frames", 0, 0, G_OPTION_ARG_INT, &self.frames, "Frames in one stream (1000000)", "N" },
     { "cycles", 0, 0, G_OPTION_ARG_INT, &self.cycles, "Start/stop cycles (1000)", "N" },
+    { "tour", 0, 0, G_OPTION_ARG_INT, &self.tour, "Frames through each kernel and curve (2000)",
+        "N" },
     { "hold-device", 0, 0, G_OPTION_ARG_NONE, &self.hold_device,
         "Keep the device open between cycles, as another pipeline would" },
     { "max-seconds", 0, 0, G_OPTION_ARG_DOUBLE, &self.max_seconds,
@@ -290,10 +293,12 @@ main (int argc, char **argv)
   gboolean flat = TRUE;
 
   bench_init (&arguments, "- sends numbered frames through all four elements", entries);
-  if (arguments[1] || self.frames < 0 || self.cycles < 0)
+  if (arguments[1] || self.frames < 0 || self.cycles < 0 || self.tour < 0)
     bench_fail ("bad arguments; see --help");
   /* Idle pool threads would come and go in the count. */
   g_thread_pool_set_max_unused_threads (0);
+  /* A cycle is to open and close the device, unless that is held. */
+  g_setenv ("GST_VKF_LINGER_MS", "0", TRUE);
 
   bench_gpu_find (&self.gpu);
   g_print ("%s%s\n", self.gpu.properties.deviceName,
@@ -302,6 +307,8 @@ main (int argc, char **argv)
     flat &= soak_frames (&self);
   if (self.cycles > 0)
     flat &= soak_cycles (&self);
+  if (self.tour > 0)
+    flat &= soak_tour (&self.gpu, self.tour, self.slack_mb);
   bench_gpu_clear (&self.gpu);
   return flat ? EXIT_SUCCESS : EXIT_FAILURE;
 }

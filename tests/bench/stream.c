@@ -111,6 +111,17 @@ begin_frame (BenchStream *self, gboolean *waves)
   return progress->sent++;
 }
 
+/* vkttamerge would take a replayed tile for a late duplicate. */
+static void
+renumber_tile (GstBuffer *buffer, guint frame)
+{
+  GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, "GstVkfTileMeta");
+
+  if (meta)
+    gst_structure_set (gst_custom_meta_get_structure (meta), "private-frame", G_TYPE_UINT64,
+        (guint64) frame, NULL);
+}
+
 static GstFlowReturn
 produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
 {
@@ -126,6 +137,7 @@ produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
     GstSample *sample = replay->pdata[waves ? 0 : 1 + frame % (replay->len - 1)];
 
     *buffer = gst_buffer_copy (gst_sample_get_buffer (sample));
+    renumber_tile (*buffer, frame);
   } else {
     GstFlowReturn flow = gst_buffer_pool_acquire_buffer (pool, buffer, NULL);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The jobs from system memory to system memory, against the link and the peers. */
+ * The jobs from system memory to system memory, against PCIe and the peers. */
 
 #include "bench.h"
 
@@ -102,19 +102,19 @@ compare_with_peers (Transfers *self, const BenchJob *job, gdouble frame_time)
 }
 
 static void
-compare_with_link (Transfers *self, const BenchJob *job, const BenchTiming *timing)
+compare_with_pcie (Transfers *self, const BenchJob *job, const BenchTiming *timing)
 {
   BenchReport *report = &self->bench->report;
   gdouble in = (gdouble) timing->progress.in_bytes, out = (gdouble) timing->progress.out_bytes;
   gdouble limit = in >= out ? in / self->upload_rate : out / self->download_rate;
   gdouble share = limit / timing->frame_time;
 
-  bench_report_figure (report, "link limit", 1 / limit, "fps");
-  if (job->targets.of_link > 0)
+  bench_report_figure (report, "PCIe limit", 1 / limit, "fps");
+  if (job->targets.of_pcie > 0)
     bench_report_target (
-        report, "of the link limit", share, "x", BENCH_AT_LEAST, job->targets.of_link);
+        report, "of the PCIe limit", share, "x", BENCH_AT_LEAST, job->targets.of_pcie);
   else
-    bench_report_figure (report, "of the link limit", share, "x");
+    bench_report_figure (report, "of the PCIe limit", share, "x");
 }
 
 static gboolean
@@ -127,7 +127,7 @@ run_job (Transfers *self, const BenchJob *job, GError **error)
   if (!bench_measure_ours (bench, job->name, FALSE, &run, &timing, error))
     return FALSE;
   bench_report_figure (&bench->report, "vkfilters", 1 / timing.frame_time, "fps");
-  compare_with_link (self, job, &timing);
+  compare_with_pcie (self, job, &timing);
 
   if (job->baseline) {
     g_autofree gchar *what = g_strconcat ("time against ", job->baseline, NULL);
@@ -143,7 +143,7 @@ run_job (Transfers *self, const BenchJob *job, GError **error)
 }
 
 static void
-measure_link (Transfers *self)
+measure_pcie (Transfers *self)
 {
   Bench *bench = self->bench;
   BenchFrame frame = bench_job_get ("rgba-down", bench->divisor).in;
@@ -153,7 +153,7 @@ measure_link (Transfers *self)
   self->upload_rate = (gdouble) bytes / bench_time_copy (&bench->gpu, BENCH_UPLOAD, bytes, slots);
   self->download_rate =
       (gdouble) bytes / bench_time_copy (&bench->gpu, BENCH_DOWNLOAD, bytes, slots);
-  bench_report_job (&bench->report, "link", "plain copies of the largest RGBA frame");
+  bench_report_job (&bench->report, "pcie", "plain copies of the largest RGBA frame");
   bench_report_figure (&bench->report, "upload", self->upload_rate / 1e9, "GB/s");
   bench_report_figure (&bench->report, "download", self->download_rate / 1e9, "GB/s");
 }
@@ -163,8 +163,8 @@ bench_run_transfers (Bench *bench)
 {
   Transfers self = { bench };
 
-  if (bench_selects (bench, "link"))
-    measure_link (&self);
+  if (bench_selects (bench, "pcie"))
+    measure_pcie (&self);
   for (const BenchJob *row = bench_transfer_jobs; row->name; row++) {
     BenchJob job = bench_job_get (row->name, bench->divisor);
     g_autoptr (GError) error = NULL;
@@ -172,7 +172,7 @@ bench_run_transfers (Bench *bench)
     if (!bench_selects (bench, job.name))
       continue;
     if (self.upload_rate == 0)
-      measure_link (&self);
+      measure_pcie (&self);
     bench_announce (bench, &job);
     if (!run_job (&self, &job, &error))
       bench_report_failure (&bench->report, error);

@@ -192,6 +192,23 @@ test_frame_from_sample (GstSample *sample, TestTensorLayout layout)
   return frame;
 }
 
+/* Where interlaced 4:2:0 has room for it, the bottom field has one more chroma row. */
+static void
+keep_spare_rows (const TestFrame *frame, const TestPlanes *planes, const guint8 *from, guint8 *to)
+{
+  if (!frame->interlace_mode || g_str_equal (frame->interlace_mode, "progressive") ||
+      frame->format->sub_y == 1 || frame->height % 4 != 2)
+    return;
+  for (guint p = 1; p < frame->format->video->n_planes; p++) {
+    gsize start = planes->offset[p] + (gsize) planes->stride[p] * (frame->height / 2);
+    gsize length =
+        (gsize) test_frame_component_width (frame, 1) * frame->format->video->pixel_stride[1];
+
+    if (start + length <= planes->size)
+      memcpy (to + start, from + start, length);
+  }
+}
+
 void
 test_frame_assert_zero_gaps (const TestFrame *frame, GstBuffer *buffer, const gchar *what)
 {
@@ -204,6 +221,7 @@ test_frame_assert_zero_gaps (const TestFrame *frame, GstBuffer *buffer, const gc
   clean = g_malloc0 (planes.size);
   test_frame_pack (frame, &planes, clean);
   fail_unless (gst_buffer_map (buffer, &map, GST_MAP_READ));
+  keep_spare_rows (frame, &planes, map.data, clean);
   for (gsize i = 0; i < planes.size; i++) {
     if (map.data[i] != clean[i])
       ck_abort_msg ("%s: byte %zu is 0x%02x, expected 0x%02x", what, i, map.data[i], clean[i]);

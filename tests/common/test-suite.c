@@ -88,6 +88,8 @@ test_suite_init (int *argc, char ***argv)
       g_error ("%s is missing", settings);
     g_setenv ("VK_LAYER_SETTINGS_PATH", settings, TRUE);
   }
+  /* Tests steer the next device to be opened, and count what is left when it has closed. */
+  g_setenv ("GST_VKF_LINGER_MS", "0", TRUE);
   test_suite_set_extra_layer (g_getenv ("VKF_TEST_EXTRA_LAYER"));
   gst_check_init (argc, argv);
   g_log_set_default_handler (fail_on_warning, NULL);
@@ -125,7 +127,7 @@ keep_device (void)
     g_autofree gchar *name = NULL;
 
     g_object_get (device_keeper, "device-name", &name, NULL);
-    fail_unless (g_str_has_prefix (name, "played "), "The test layer is not active on %s", name);
+    fail_unless (g_str_has_prefix (name, "simulated "), "The test layer is not active on %s", name);
   }
 }
 
@@ -137,13 +139,21 @@ release_device (void)
 }
 
 TCase *
-test_suite_add_bare_case (Suite *suite, const gchar *name)
+test_suite_add_unit_case (Suite *suite, const gchar *name)
 {
   TCase *tcase = tcase_create (name);
 
   tcase_set_timeout (tcase, (double) TIMEOUT_SECONDS * test_suite_depth ());
-  tcase_add_checked_fixture (tcase, require_validation_layer, NULL);
   suite_add_tcase (suite, tcase);
+  return tcase;
+}
+
+TCase *
+test_suite_add_bare_case (Suite *suite, const gchar *name)
+{
+  TCase *tcase = test_suite_add_unit_case (suite, name);
+
+  tcase_add_checked_fixture (tcase, require_validation_layer, NULL);
   return tcase;
 }
 

@@ -31,6 +31,9 @@ TCase *test_suite_add_case (Suite *suite, const gchar *name);
 /* Adds a case whose tests start before Vulkan does and can let the device die. */
 TCase *test_suite_add_bare_case (Suite *suite, const gchar *name);
 
+/* Adds a case whose tests never touch Vulkan. */
+TCase *test_suite_add_unit_case (Suite *suite, const gchar *name);
+
 /* Puts the named layer, or none, below the validation layer of instances created from now on. */
 void test_suite_set_extra_layer (const gchar *name);
 

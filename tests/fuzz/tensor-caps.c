@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Fuzzes the parser of tensor caps: it refuses with a reason, or gives a frame within the limits.
  */
-#include "format/info.h"
+#include "format/parse.h"
 #include "structure.h"
 
 static void

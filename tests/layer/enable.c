@@ -42,6 +42,12 @@ vkf_test_layer_enable (VkfTestLayerPlace place)
   g_autofree gchar *default_path = default_layer_path ();
   add_to_list ("VK_LAYER_PATH", default_path, folder, first);
   add_to_list ("VK_INSTANCE_LAYERS", NULL, VKF_TEST_LAYER_NAME, first);
-  /* Mesa's implicit layer would reorder the played devices. */
+  /* Mesa's implicit layer would reorder the simulated devices. */
   g_setenv ("NODEVICE_SELECT", "1", TRUE);
+}
+
+void
+vkf_test_layer_enable_alone (void)
+{
+  g_setenv ("VK_INSTANCE_LAYERS", VKF_TEST_LAYER_NAME, TRUE);
 }

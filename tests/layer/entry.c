@@ -120,7 +120,7 @@ layer_CreateInstance (
   self->get_proc_addr = get;
 #define LOAD(name) self->next.name = (PFN_vk##name) get (*handle, "vk" #name);
   INSTANCE_CALLS (LOAD)
-  cast_played_devices (self);
+  list_simulated_devices (self);
   remember (&instances, *handle, self);
   return VK_SUCCESS;
 }
@@ -143,7 +143,7 @@ layer_CreateDevice (VkPhysicalDevice physical_handle, const VkDeviceCreateInfo *
   VkLayerDeviceCreateInfo *link = (gpointer) info;
 
   RETURN_IF_FAULT ("vkCreateDevice");
-  if (!played_device_supports (physical.traits, info))
+  if (!simulated_device_supports (physical.traits, info))
     return VK_ERROR_FEATURE_NOT_PRESENT;
   do
     link = find_in_chain (link->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);

@@ -7,10 +7,10 @@
 
 #include <vulkan/vk_layer.h>
 
-#define MAX_PLAYED_DEVICES 8
+#define MAX_SIMULATED_DEVICES 8
 #define MAX_TIMELINES 4
 /* The largest nonCoherentAtomSize that Vulkan allows. */
-#define PLAYED_ATOM_SIZE 256
+#define SIMULATED_ATOM_SIZE 256
 #define MINIMUM_ALLOCATION_COUNT 4096
 #define MINIMUM_ALLOCATION_SIZE (1u << 30)
 
@@ -55,9 +55,11 @@ typedef enum {
   TRAIT_NO_TIMELINE = 1 << 9,
   TRAIT_NO_DEVICE_ADDRESS = 1 << 10,
   TRAIT_VULKAN_1_1 = 1 << 11,
+  TRAIT_CARVE_OUT = 1 << 12,
+  TRAIT_NO_NAN_PRESERVE = 1 << 13,
 } Trait;
 
-/* Its address is the handle of every played device but the last, which keeps the real handle. */
+/* Its address is the handle of every simulated device but the last, which keeps the real handle. */
 typedef struct {
   gpointer loader_data;
   VkPhysicalDevice real;
@@ -71,8 +73,8 @@ typedef struct {
   struct {
     INSTANCE_CALLS (DECLARE_NEXT)
   } next;
-  PhysicalDevice played[MAX_PLAYED_DEVICES];
-  guint n_played;
+  PhysicalDevice simulated[MAX_SIMULATED_DEVICES];
+  guint n_simulated;
 } Instance;
 
 typedef struct {
@@ -132,10 +134,10 @@ void read_fault_from_environment (void);
   } \
   G_STMT_END
 
-/* played-device.c */
-void cast_played_devices (Instance *instance);
+/* simulated-device.c */
+void list_simulated_devices (Instance *instance);
 PhysicalDevice resolve_physical_device (VkPhysicalDevice handle);
-gboolean played_device_supports (guint traits, const VkDeviceCreateInfo *info);
+gboolean simulated_device_supports (guint traits, const VkDeviceCreateInfo *info);
 
 /* queue.c */
 VkResult note_device_loss (Device *device, VkResult result);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Device memory: guard zones, played memory types, and memory that really is not coherent.
+ * Device memory: guard zones, simulated memory types, and memory that really is not coherent.
  */
 #include "layer.h"
 
@@ -50,7 +50,7 @@ query_importable_types (Device *device, const void *pointer, guint32 *types)
   return result;
 }
 
-/* Every played type is host memory underneath. */
+/* Every simulated type is host memory underneath. */
 static guint
 backing_type (Device *device, const VkImportMemoryHostPointerInfoEXT *import)
 {
@@ -211,8 +211,8 @@ synchronise_cache (const Allocation *allocation, const VkMappedMemoryRange *rang
   VkDeviceSize start = range->offset;
   VkDeviceSize end = range->size == VK_WHOLE_SIZE ? allocation->size : start + range->size;
 
-  if (start > end || end > allocation->size || start % PLAYED_ATOM_SIZE != 0 ||
-      (end % PLAYED_ATOM_SIZE != 0 && end != allocation->size))
+  if (start > end || end > allocation->size || start % SIMULATED_ATOM_SIZE != 0 ||
+      (end % SIMULATED_ATOM_SIZE != 0 && end != allocation->size))
     g_critical ("a mapped range is outside its memory, or not made of whole atoms");
   else if (flush)
     memcpy (allocation->data + start, allocation->host_cache + start, end - start);

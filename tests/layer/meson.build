@@ -1,6 +1,6 @@
 # nodelete keeps the counts when the loader closes the library with the last instance.
 test_layer = shared_library('VkLayer_vkf_test',
-  'enable.c', 'entry.c', 'faults.c', 'memory.c', 'objects.c', 'played-device.c', 'queue.c',
+  'enable.c', 'entry.c', 'faults.c', 'memory.c', 'objects.c', 'simulated-device.c', 'queue.c',
   dependencies: [
     dependency('glib-2.0', version: '>= 2.72'),
     dependency('threads'),
@@ -19,7 +19,7 @@ stock_layers = (vulkan_dep.get_variable('prefix', default_value: '/usr')
   / 'share/vulkan/explicit_layer.d')
 
 # The environment that runs any program on the layer, with VKF_TEST_DEVICE to choose the device.
-# The layer comes last, so that validation sees the played device.
+# The layer comes last, so that validation sees the simulated device.
 test_layer_variables = {
   'VK_LAYER_PATH': stock_layers + ':' + meson.current_build_dir(),
   'VK_INSTANCE_LAYERS': 'VK_LAYER_KHRONOS_validation:VK_LAYER_VKF_test',

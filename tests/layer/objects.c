@@ -13,12 +13,28 @@
       count_objects (device, -1); \
   }
 
+static void
+inspect_shader (const VkShaderModuleCreateInfo *info)
+{
+  const guint32 execution_mode = 4 << 16 | 16, signed_zero_inf_nan_preserve = 4461;
+
+  for (gsize i = 5; i + 2 < info->codeSize / 4; i += info->pCode[i] >> 16) {
+    if (info->pCode[i] == execution_mode && info->pCode[i + 2] == signed_zero_inf_nan_preserve) {
+      layer_lock ();
+      layer_counts.nan_preserving_shaders++;
+      layer_unlock ();
+    }
+  }
+}
+
 #define DEFINE_CREATE(type) \
   VkResult layer_Create##type (VkDevice handle, const Vk##type##CreateInfo *info, \
       const VkAllocationCallbacks *allocator, Vk##type *object) \
   { \
     Device *device = device_of (handle); \
     RETURN_IF_FAULT ("vkCreate" #type); \
+    if (info->sType == VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO) \
+      inspect_shader ((gconstpointer) info); \
     VkResult result = device->next.Create##type (handle, info, allocator, object); \
     if (result == VK_SUCCESS) \
       count_objects (device, 1); \
@@ -119,12 +135,13 @@ layer_CmdPipelineBarrier (VkCommandBuffer commands, VkPipelineStageFlags source,
     const VkMemoryBarrier *global, uint32_t n_buffers, const VkBufferMemoryBarrier *buffers,
     uint32_t n_images, const VkImageMemoryBarrier *images)
 {
+  const VkAccessFlags writes = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
   VkAccessFlags access = 0;
 
   for (guint i = 0; i < n_global; i++)
-    access |= global[i].dstAccessMask;
+    access |= global[i].srcAccessMask & writes ? global[i].dstAccessMask : 0;
   for (guint i = 0; i < n_buffers; i++)
-    access |= buffers[i].dstAccessMask;
+    access |= buffers[i].srcAccessMask & writes ? buffers[i].dstAccessMask : 0;
   if ((destination & VK_PIPELINE_STAGE_HOST_BIT) && (access & VK_ACCESS_HOST_READ_BIT)) {
     layer_lock ();
     layer_counts.host_read_barriers++;

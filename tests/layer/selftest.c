@@ -25,7 +25,7 @@ open_device (const gchar *traits)
     .pQueueCreateInfos = &queue };
   VkPhysicalDevice physical;
 
-  vkf_test_layer_play (traits);
+  vkf_test_layer_simulate (traits);
   ck_assert_int_eq (vkCreateInstance (&instance_info, NULL, &instance), VK_SUCCESS);
   ck_assert_int_eq (vkEnumeratePhysicalDevices (instance, &(uint32_t){ 1 }, &physical), VK_SUCCESS);
   ck_assert_int_eq (vkCreateDevice (physical, &device_info, NULL, &device), VK_SUCCESS);

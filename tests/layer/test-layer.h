@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * A Vulkan layer for tests: it injects faults, counts calls and plays other devices.
+ * A Vulkan layer for tests: it injects faults, counts calls and simulates other devices.
  *
  * Any program runs on it with
  *
  *   VK_LAYER_PATH=/usr/share/vulkan/explicit_layer.d:BUILD/tests/layer
  *   VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation:VK_LAYER_VKF_test
- *   VKF_TEST_DEVICE=discrete+non-coherent    optional, see vkf_test_layer_play()
+ *   VKF_TEST_DEVICE=discrete+non-coherent    optional, see vkf_test_layer_simulate()
  *   VKF_TEST_FAIL=vkQueueSubmit:3            optional: fails the third call and all later ones
  *
- * Keep that order in both lists, so that validation sees the played device. A program that links
+ * Keep that order in both lists, so that validation sees the simulated device. A program that links
  * to the library calls vkf_test_layer_enable() instead, and needs the manifest beside the library.
  *
  * The layer always fills new memory with noise and surrounds it with guard zones, where the host
- * can reach it: on a played device that is all memory. A damaged guard, an object that outlives
- * its device or a misuse of played memory is a g_critical().
+ * can reach it: on a simulated device that is all memory. A damaged guard, an object that outlives
+ * its device or a misuse of simulated memory is a g_critical().
  */
 #pragma once
 
@@ -25,7 +25,7 @@
 #pragma GCC visibility push(default)
 
 typedef enum {
-  /* Validation sees the played device, and so enforces its limits. */
+  /* Validation sees the simulated device, and so enforces its limits. */
   VKF_TEST_LAYER_BELOW_VALIDATION,
   /* Validation sees only what reaches the driver. It loses track of calls that fail under it. */
   VKF_TEST_LAYER_ABOVE_VALIDATION,
@@ -33,20 +33,25 @@ typedef enum {
 
 /* Puts the layer into the environment. Call it from main(), before there are threads. */
 void vkf_test_layer_enable (VkfTestLayerPlace place);
+/* After that, leaves validation out, which gives up on work that is held back. */
+void vkf_test_layer_enable_alone (void);
 
-/* Chooses the devices that later instances list, all played by the first real one. NULL lists the
- * real devices. Commas separate devices, and plus signs join the traits of one:
+/* Chooses the devices that later instances list, all simulated by the first real one. NULL lists
+ * the real devices. Commas separate devices, and plus signs join the traits of one:
  *
  *   software, integrated   that type of device, with unified memory
  *   discrete               that type of device, with device memory that cannot be mapped
+ *   carve-out              as on AMD's integrated GPUs, the host's memory is not device-local
  *   non-coherent           cached memory is a copy that only flush and invalidate synchronise
  *   uncached               no memory is host-cached
  *   minimum-limits         the least that Vulkan 1.2 allows, and no optional arithmetic types
  *   no-import              no VK_EXT_external_memory_host
+ *   no-nan-preserve        no shaderSignedZeroInfNanPreserveFloat32
  *   no-8bit-storage, no-16bit-storage, no-timeline, no-device-address, vulkan-1.1
  *
- * A played device is named "played " and its traits. Several need the layer above validation. */
-void vkf_test_layer_play (const gchar *devices);
+ * A simulated device is named "simulated " and its traits. Several need the layer above validation.
+ */
+void vkf_test_layer_simulate (const gchar *devices);
 
 /* The names of the calls that are counted and can fail, ending with NULL. They are Vulkan's, but
  * for "import": a vkAllocateMemory that imports a host pointer. */
@@ -71,6 +76,7 @@ typedef struct {
   guint faults;
   guint creations; /* of any object, memory and command buffers included */
   guint host_read_barriers;
+  guint nan_preserving_shaders; /* ever */
   guint live_instances;
   guint live_objects; /* devices and what belongs to them */
   guint live_imports;

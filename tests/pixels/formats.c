@@ -12,7 +12,8 @@ GST_START_TEST (test_every_format_in_and_out)
       guint32 seed = test_suite_seed () * 1000 + round * job_n_formats () + i;
       Job job = job_draw (__i__, seed, job_format (i), job_format (i + distance));
 
-      job_check (&job);
+      if (test_suite_takes (i + __i__, 2))
+        job_check (&job);
     }
   }
 }

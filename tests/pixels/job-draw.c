@@ -137,7 +137,7 @@ draw_scale (GRand *rand, Job *job, RefRect region, const TestFrame *in, const Te
   scale->envelope = PICK (rand, envelopes);
   scale->add_borders = one_in (rand, 3);
   scale->anchor_top_left = one_in (rand, 4);
-  scale->interlaced = in->format->video && out->format->video && one_in (rand, 8);
+  job->interlaced = in->format->video && out->format->video && one_in (rand, 8);
   scale->gamma_decode = one_in (rand, 8);
   scale->premultiply = one_in (rand, 6);
 
@@ -207,6 +207,8 @@ draw_rest (GRand *rand, Job *job)
     draw_border (rand, &job->border, region, out);
   else
     draw_tta (rand, &job->tta, region);
+  if (job->element == JOB_BORDER)
+    job->interlaced = in->format->video && out->format->video && one_in (rand, 4);
   if (job->element == JOB_MERGE) {
     job->factor = between (rand, 1, MAX (region.width, region.height) > 20 ? 2 : 4);
     job->shuffled = one_in (rand, 3);

@@ -48,7 +48,7 @@ job_new_shape (const Job *job, const gchar *format, gint width, gint height)
 {
   TestFrame *frame = new_frame (format, width, height, job->n_images);
 
-  if (job->scale.interlaced)
+  if (job->interlaced)
     frame->interlace_mode = "interleaved";
   return frame;
 }

@@ -28,6 +28,7 @@ typedef struct {
   RefRect visible; /* a GstVideoCropMeta */
   gint n_images;
   const gchar *pixel_aspect_ratio;
+  gboolean interlaced; /* JOB_SCALE and JOB_BORDER, from video to video */
   gboolean padded_rows;
   guint32 seed;
   const TestFrame *frame; /* in place of `in`, the size and random samples */

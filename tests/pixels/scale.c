@@ -13,7 +13,7 @@ GST_START_TEST (test_methods_samplings_and_edges)
 {
   for (RefMethod method = 0; method < REF_N_METHODS; method++) {
     for (guint i = 0; i < 9 * test_suite_depth (); i++) {
-      const gint *size = sizes[(i + i / 3 + i / 9) % G_N_ELEMENTS (sizes)];
+      const gint *size = sizes[(i + i / 3 + i / 9 + test_suite_seed ()) % G_N_ELEMENTS (sizes)];
 
       job_check (&(Job){ JOB_SCALE, "RGBA64_LE", "RGBA64_LE", size[0], size[1], size[2], size[3],
           { method, i % 3, i / 3 % 3, .constant = translucent }, .seed = i });
@@ -156,22 +156,6 @@ GST_START_TEST (test_letterbox)
 }
 GST_END_TEST
 
-GST_START_TEST (test_interlaced)
-{
-  static const RefMethod methods[] = { REF_NEAREST, REF_BILINEAR, REF_CATROM };
-  static const gint heights[][2] = { { 24, 12 }, { 12, 28 }, { 15, 9 }, { 2, 6 }, { 1, 4 } };
-
-  for (gsize m = 0; m < G_N_ELEMENTS (methods); m++) {
-    for (gsize i = 0; i < 2 * G_N_ELEMENTS (heights); i++) {
-      const gchar *format = i % 2 ? "I420/bt601/mpeg2" : "RGBA";
-
-      job_check (&(Job){ JOB_SCALE, format, format, 10, heights[i / 2][0], 14, heights[i / 2][1],
-          { methods[m], .interlaced = TRUE } });
-    }
-  }
-}
-GST_END_TEST
-
 GST_START_TEST (test_gamma_decode_follows_the_transfer)
 {
   static const gchar *const formats[] = { "RGBA", "RGBA/1:1:4:1", "RGBA/1:1:1:1", "RGBA/1:1:14:7",
@@ -209,7 +193,6 @@ scale_suite (void)
   tcase_add_test (tcase, test_extreme_ratios);
   tcase_add_test (tcase, test_taps_without_weight_ignore_infinity_and_nan);
   tcase_add_test (tcase, test_letterbox);
-  tcase_add_test (tcase, test_interlaced);
   tcase_add_test (tcase, test_gamma_decode_follows_the_transfer);
   tcase_add_test (tcase, test_premultiply_with_edges_and_gamma);
   return suite;

@@ -56,10 +56,8 @@ GST_END_TEST
 /* The set decides between one tensor, two, and tiles widened to a square. */
 GST_START_TEST (test_sets_of_variants)
 {
-  guint step = test_suite_depth () > 1 ? 1 : 15;
-
-  for (guint variants = 1; variants <= REF_ALL_VARIANTS; variants += step) {
-    for (gboolean batch = FALSE; batch <= TRUE; batch++)
+  for (guint variants = 1; variants <= REF_ALL_VARIANTS; variants++) {
+    for (gboolean batch = FALSE; batch <= TRUE && test_suite_takes (variants, 15); batch++)
       job_check (&(Job){ JOB_TTA, "RGBA", "float16", 9, 5, .tta = { 5, 3, 1, variants, batch } });
   }
 }

@@ -12,7 +12,7 @@ gi.require_version("Gst", "1.0")
 gi.require_version("GstVideo", "1.0")
 from gi.repository import GLib, Gst, GstVideo
 
-__all__ = ["GLib", "Gst"]
+__all__ = ["GLib", "Gst", "GstVideo"]
 
 Gst.init(None)
 
@@ -22,19 +22,18 @@ FORENSICS = Path("/usr/share/forensics-samples/original-files")
 
 
 def run(description, data=None, frames=None):
-    """Runs to EOS, and returns the samples of the appsink `out`.
+    """Runs a pipeline or its description, and returns the samples that the sink `out` got.
 
     The appsrc `in` gives `data`. The element `decoder` gets only the first `frames`.
     """
-    pipeline = Gst.parse_launch(description)
+    pipeline = Gst.parse_launch(description) if isinstance(description, str) else description
     samples = []
 
-    def keep(sink):
-        sample = sink.emit("pull-sample")
+    def keep(pad, info):
         # A copy, so that pools get their buffers back.
-        buffer = sample.get_buffer().copy_deep()
-        samples.append(Gst.Sample.new(buffer, sample.get_caps(), sample.get_segment(), None))
-        return Gst.FlowReturn.OK
+        buffer = info.get_buffer().copy_deep()
+        samples.append(Gst.Sample.new(buffer, pad.get_current_caps(), None, None))
+        return Gst.PadProbeReturn.OK
 
     def limit(_pad, _info, count):
         return Gst.PadProbeReturn.OK if next(count) < frames else Gst.PadProbeReturn.DROP
@@ -44,12 +43,13 @@ def run(description, data=None, frames=None):
         pad.add_probe(Gst.PadProbeType.BUFFER, limit, itertools.count())
     if sink := pipeline.get_by_name("out"):
         sink.set_property("sync", False)
-        sink.set_property("emit-signals", True)
-        sink.connect("new-sample", keep)
+        sink.get_static_pad("sink").add_probe(Gst.PadProbeType.BUFFER, keep)
     try:
         pipeline.set_state(Gst.State.PLAYING)
         if source := pipeline.get_by_name("in"):
-            source.emit("push-buffer", Gst.Buffer.new_wrapped(data))
+            buffer = Gst.Buffer.new_wrapped(data)
+            buffer.pts, buffer.duration = 0, Gst.SECOND // 25
+            source.emit("push-buffer", buffer)
             source.emit("end-of-stream")
         ends = Gst.MessageType.EOS | Gst.MessageType.ERROR
         message = pipeline.get_bus().timed_pop_filtered(120 * Gst.SECOND, ends)
@@ -91,7 +91,7 @@ def decoder(path):
 
 
 def decode(path, frames=None):
-    return run(f"{decoder(path)} ! appsink name=out", frames=frames)
+    return run(f"{decoder(path)} ! fakesink name=out", frames=frames)
 
 
 def vkscale(image, size, method):
@@ -106,7 +106,7 @@ def vkscale(image, size, method):
     (sample,) = run(
         f"appsrc name=in format=time caps={caps(image.shape[1], image.shape[0])} ! "
         f"vkscale input-layout=nhwc add-borders=false method={method} ! {caps(*size)} ! "
-        "appsink name=out",
+        "fakesink name=out",
         image.tobytes(),
     )
     return np.frombuffer(contents(sample), image.dtype).reshape(size[1], size[0], -1)

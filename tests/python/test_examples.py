@@ -105,7 +105,7 @@ def test_upscale_copies_audio_and_keeps_every_frame(tmp_path, upscaler):
     example("upscale.py", upscaler, source, output, "--tile", 50)
 
     def packets(path):
-        return run(f"filesrc location={path} ! qtdemux ! audio/mpeg ! appsink name=out")
+        return run(f"filesrc location={path} ! qtdemux ! audio/mpeg ! fakesink name=out")
 
     def time(sample):
         return sample.get_segment().to_running_time(Gst.Format.TIME, sample.get_buffer().pts)
@@ -129,7 +129,7 @@ def test_upscale_encodes_audio_that_the_container_cannot_hold(tmp_path, upscaler
 
     samples = run(
         f"filesrc location={output} ! matroskademux ! opusdec ! "
-        "audio/x-raw,format=S16LE,rate=48000,channels=1 ! appsink name=out"
+        "audio/x-raw,format=S16LE,rate=48000,channels=1 ! fakesink name=out"
     )
     sound = np.frombuffer(b"".join(map(contents, samples)), np.int16)
     assert len(sound) / 48000 == pytest.approx(0.5, abs=0.06)

@@ -68,7 +68,7 @@ def zone_plate_aliasing(method, width, height):
     (sample,) = run(
         "appsrc name=in format=time "
         "caps=video/x-raw,format=GRAY8,width=1920,height=1080,framerate=0/1 ! "
-        f"vkscale method={method} ! video/x-raw,width={width},height={height} ! appsink name=out",
+        f"vkscale method={method} ! video/x-raw,width={width},height={height} ! fakesink name=out",
         plate.tobytes(),
     )
     shrunk = np.frombuffer(contents(sample), np.uint8).reshape(height, width)

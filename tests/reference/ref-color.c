@@ -257,8 +257,7 @@ ref_convert (const RefConversion *conversion, const gdouble in[4], gdouble out[4
     swap_if_bgr (&conversion->out, out);
   }
   if (conversion->out.format->has_padding) {
-    gboolean carried =
-        conversion->in.format->has_padding && !conversion->linear && !conversion->premultiplied;
+    gboolean carried = conversion->in.format->has_padding && ref_keeps_numbers (conversion);
 
     out[ALPHA] = carried ? in[ALPHA] : 255;
   }

@@ -44,7 +44,7 @@ taps_at (gdouble site, RefSpan pixels, RefGrid from, RefGrid to)
   RefSpan span = ref_span_on_grid (pixels, from);
   gdouble position = (site - from.site) / from.step;
   gint before = (gint) floor (position), first = ref_span_clamp (span, before - 1);
-  RefTaps *taps = ref_taps_new ((RefSpan){ first, ref_span_clamp (span, before + 1) - first + 1 });
+  RefTaps *taps = ref_taps_new ((RefSpan){ first, ref_span_clamp (span, before + 2) - first + 1 });
 
   if (to.step > from.step) {
     for (gint i = first; i < first + taps->span.size; i++)
@@ -57,10 +57,22 @@ taps_at (gdouble site, RefSpan pixels, RefGrid from, RefGrid to)
   return taps;
 }
 
+/* A field that has no row of the picture shows what lies past the picture's end. */
+static Walk
+walk_in_field (Walk walk, RefGrid from, RefGrid to)
+{
+  RefSpan shown =
+      ref_span_in_field ((RefSpan){ walk.span.start - walk.origin, walk.span.size }, to);
+
+  walk.span = ref_span_in_field (walk.span, from);
+  walk.origin = walk.span.start + (shown.size > 0 ? -shown.start : walk.span.size);
+  return walk;
+}
+
 static RefTaps *
 walk_taps (gconstpointer walks, RefAxis axis, RefGrid from, RefGrid to, gint index)
 {
-  const Walk *walk = (const Walk *) walks + axis;
+  const Walk own = walk_in_field (((const Walk *) walks)[axis], from, to), *walk = &own;
   gint first = walk->origin + walk->direction * index * to.step;
   gint last = first + walk->direction * (to.step - 1);
   gint a, b;
@@ -107,6 +119,8 @@ ref_border (const TestFrame *in, RefRect region, const TestFrame *out, const Ref
   }
   walks[REF_X] = (Walk){ region.x - border->left, 1, ref_span (region, REF_X), border->pad };
   walks[REF_Y] = (Walk){ region.y - border->top, 1, ref_span (region, REF_Y), border->pad };
+  render.fields =
+      ref_fields (out, region, (RefRect){ border->left, border->top, region.width, region.height });
   return ref_render (&render, out);
 }
 

@@ -26,12 +26,32 @@ ref_span (RefRect rect, RefAxis axis)
   return axis == REF_X ? (RefSpan){ rect.x, rect.width } : (RefSpan){ rect.y, rect.height };
 }
 
+gdouble
+ref_to_field (RefGrid grid, gdouble luma)
+{
+  return grid.is_field ? (luma - grid.parity) / 2 : luma;
+}
+
+gdouble
+ref_to_frame (RefGrid grid, gdouble luma)
+{
+  return grid.is_field ? 2 * luma + grid.parity : luma;
+}
+
+RefSpan
+ref_span_in_field (RefSpan pixels, RefGrid grid)
+{
+  gint first = (gint) ceil (ref_to_field (grid, pixels.start));
+
+  return (RefSpan){ first, (gint) ceil (ref_to_field (grid, pixels.start + pixels.size)) - first };
+}
+
 RefSpan
 ref_span_on_grid (RefSpan pixels, RefGrid grid)
 {
   gint first = pixels.start / grid.step, last = (pixels.start + pixels.size - 1) / grid.step;
 
-  return (RefSpan){ first, last - first + 1 };
+  return (RefSpan){ first, pixels.size > 0 ? last - first + 1 : 0 };
 }
 
 gint
@@ -43,7 +63,7 @@ ref_span_clamp (RefSpan span, gint index)
 gboolean
 ref_span_has (RefSpan span, gint index)
 {
-  return ref_span_clamp (span, index) == index;
+  return index >= span.start && index < span.start + span.size;
 }
 
 RefTaps *
@@ -143,6 +163,10 @@ convert_with_slack (
     gdouble error = ARITHMETIC_ERROR * pixel->gain * MAX (full_scale, fabs (pixel->samples[c]));
     gdouble effect = 0;
 
+    /* Vulkan allows pow () many times the error of other arithmetic. */
+    if (conversion->linear)
+      error *= 2;
+
     for (gint sign = -1; sign <= 1; sign += 2) {
       RefPixel nudged = *pixel;
       gdouble other[4];
@@ -231,17 +255,69 @@ constant_sample (const RefRender *render, const TestFrame *out, gint component, 
   return (high + low) / 2;
 }
 
+RefFields
+ref_fields (const TestFrame *out, RefRect region, RefRect picture)
+{
+  gint shift = region.height == picture.height ? (region.y + picture.y) % 2 : 0;
+  RefFields fields = { g_strcmp0 (out->interlace_mode, "interleaved") == 0, { shift, !shift } };
+
+  if (region.height == 1)
+    fields.source[0] = fields.source[1] = region.y % 2;
+  return fields;
+}
+
+/* Chroma rows alternate between the fields as luma rows do, and stay where the frame has them. */
+static RefGrid
+field_of_grid (RefGrid grid, gint parity)
+{
+  RefGrid field = { grid.step, 0, TRUE, parity };
+
+  field.site = ref_to_field (field, parity * grid.step + grid.site);
+  return field;
+}
+
+/* A row that the frame lacks is the field's row above, or failing that the other field's. */
+static gint
+row_in_frame (gint row, gint parity, gint n_rows)
+{
+  row = 2 * row + parity;
+  return row < n_rows ? row : MAX (row - 2, 0);
+}
+
+RefTaps *
+ref_render_taps (const RefRender *render, gint from, RefGrid to, RefAxis axis, gint index)
+{
+  RefGrid from_grid = ref_grid (render->in, from, render->transposed ? !axis : axis);
+  gint parity = render->fields.source[index % 2];
+  gint n_rows = test_frame_component_height (render->in, from);
+  g_autofree RefTaps *in_field = NULL;
+  RefTaps *taps;
+
+  if (axis == REF_X || !render->fields.are_apart)
+    return render->taps (render->job, axis, from_grid, to, index);
+
+  in_field = render->taps (render->job, axis, field_of_grid (from_grid, parity),
+      field_of_grid (to, index % 2), index / 2);
+  if (!in_field)
+    return NULL;
+  taps = ref_taps_new ((RefSpan){ 0, n_rows });
+  taps->inside = in_field->inside;
+  for (gint i = 0; i < in_field->span.size; i++)
+    ref_taps_add (
+        taps, row_in_frame (in_field->span.start + i, parity, n_rows), in_field->weights[i]);
+  return taps;
+}
+
 static GPtrArray *
 list_taps (const RefRender *render, const TestFrame *out, gint from, gint to, RefAxis axis)
 {
-  RefGrid from_grid = ref_grid (render->in, from, render->transposed ? !axis : axis);
   RefGrid to_grid = ref_grid (out, to, axis);
   gint count =
       axis == REF_X ? test_frame_component_width (out, to) : test_frame_component_height (out, to);
   GPtrArray *list = g_ptr_array_new_with_free_func (g_free);
 
   for (gint i = 0; i < count; i++)
-    g_ptr_array_add (list, render->taps (render->job, axis, from_grid, to_grid, i));
+    g_ptr_array_add (list, ref_render_taps (render, from, to_grid, axis, i));
   return list;
 }
 

@@ -9,10 +9,13 @@ typedef enum {
   REF_Y,
 } RefAxis;
 
-/* Along one axis, sample j of a component lies at the luma coordinate j * step + site. */
+/* Along one axis, sample j of a component lies at the luma coordinate j * step + site. In a field,
+ * both count the field's own rows. */
 typedef struct {
   gint step;
   gdouble site;
+  gboolean is_field;
+  gint parity;
 } RefGrid;
 
 RefGrid ref_grid (const TestFrame *frame, gint component, RefAxis axis);
@@ -22,6 +25,11 @@ typedef struct {
 } RefSpan;
 
 RefSpan ref_span (RefRect rect, RefAxis axis);
+/* A frame's luma coordinate as the grid counts it, and back. */
+gdouble ref_to_field (RefGrid grid, gdouble luma);
+gdouble ref_to_frame (RefGrid grid, gdouble luma);
+/* Those of a frame's pixels that the grid has; there may be none. */
+RefSpan ref_span_in_field (RefSpan pixels, RefGrid grid);
 /* The samples of the grid that cover any pixel of the span. */
 RefSpan ref_span_on_grid (RefSpan pixels, RefGrid grid);
 gint ref_span_clamp (RefSpan span, gint index);
@@ -60,6 +68,15 @@ void ref_result_store (RefResult *result, const RefConversion *conversion, const
 typedef RefTaps *(*RefTapsFunc) (
     gconstpointer job, RefAxis axis, RefGrid from, RefGrid to, gint index);
 
+/* For each of the output's fields, the source's field that it shows. */
+typedef struct {
+  gboolean are_apart;
+  gint source[2];
+} RefFields;
+
+/* For an output that shows `region` in `picture`. */
+RefFields ref_fields (const TestFrame *out, RefRect region, RefRect picture);
+
 typedef struct {
   const TestFrame *in;
   RefConversion conversion;
@@ -67,6 +84,10 @@ typedef struct {
   gboolean transposed;
   RefTapsFunc taps;
   gconstpointer job;
+  RefFields fields;
 } RefRender;
+
+/* Asks render->taps, for a field in its own terms. The result counts the frame's samples. */
+RefTaps *ref_render_taps (const RefRender *render, gint from, RefGrid to, RefAxis axis, gint index);
 
 RefResult *ref_render (const RefRender *render, const TestFrame *out);

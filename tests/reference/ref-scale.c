@@ -75,33 +75,13 @@ weigh (const RefScale *scale, gdouble distance, gdouble ratio)
 /* The source samples that one output sample may draw on, and where it lies among them. */
 typedef struct {
   RefSpan span;
-  gint spacing, parity; /* 2 and the field, or 1 and 0 */
   gdouble position, ratio;
 } Line;
-
-static gboolean
-is_on_line (const Line *line, gint index)
-{
-  return (index - line->parity) % line->spacing == 0;
-}
-
-static gint
-clamp_to_line (const Line *line, gint index)
-{
-  gint clamped = ref_span_clamp (line->span, index);
-
-  if (is_on_line (line, clamped))
-    return clamped;
-  return clamped == line->span.start ? clamped + 1 : clamped - 1;
-}
 
 static gint
 nearest_on_line (const Line *line)
 {
-  gdouble lines = (line->position - line->parity) / line->spacing;
-
-  return clamp_to_line (
-      line, (gint) ceil (lines - 0.5 - SAME_POSITION) * line->spacing + line->parity);
+  return ref_span_clamp (line->span, (gint) ceil (line->position - 0.5 - SAME_POSITION));
 }
 
 static RefTaps *
@@ -116,20 +96,18 @@ single_tap (gint index)
 static RefTaps *
 filter_taps (const RefScale *scale, const Line *line)
 {
-  gdouble reach = (kernel_radius (scale) * MAX (line->ratio, 1) + 1) * line->spacing;
+  gdouble reach = kernel_radius (scale) * MAX (line->ratio, 1) + 1;
   gint first = (gint) floor (line->position - reach), last = (gint) ceil (line->position + reach);
   gint start = ref_span_clamp (line->span, first), end = ref_span_clamp (line->span, last);
   RefTaps *taps = ref_taps_new ((RefSpan){ start, end - start + 1 });
   gdouble whole = 0, remaining;
 
   for (gint i = first; i <= last; i++) {
-    gdouble weight = weigh (scale, (i - line->position) / line->spacing, line->ratio);
+    gdouble weight = weigh (scale, i - line->position, line->ratio);
 
-    if (!is_on_line (line, i))
-      continue;
     whole += weight;
     if (ref_span_has (line->span, i) || scale->edge == REF_EDGE_REPLICATE)
-      ref_taps_add (taps, clamp_to_line (line, i), weight);
+      ref_taps_add (taps, i, weight);
   }
   remaining = ref_taps_sum (taps);
   if (whole == 0 || remaining < NO_TAP_REMAINS * whole) {
@@ -150,19 +128,15 @@ scale_taps (gconstpointer data, RefAxis axis, RefGrid from, RefGrid to, gint ind
   RefSpan region = ref_span (job->region, axis), picture = ref_span (job->picture, axis);
   gint corners = scale->sampling == REF_ALIGN_CORNERS && picture.size > 1;
   gdouble r = (gdouble) (region.size - corners) / (picture.size - corners);
-  gdouble p = index * to.step + to.site - picture.start;
+  gdouble p = ref_to_frame (to, index * to.step + to.site) - picture.start;
   gdouble luma = region.start + (scale->sampling == REF_CENTER ? (p + 0.5) * r - 0.5 : p * r);
-  Line line = { ref_span_on_grid (region, from), 1, 0, (luma - from.site) / from.step,
-    r * to.step / from.step };
+  Line line = { ref_span_on_grid (ref_span_in_field (region, from), from),
+    (ref_to_field (from, luma) - from.site) / from.step, r * to.step / from.step };
   gint closest = (gint) round (line.position);
 
-  if (!ref_span_has (ref_span_on_grid (picture, to), index))
+  if (!ref_span_has (ref_span_on_grid (ref_span_in_field (picture, to), to), index))
     return NULL;
-  if (scale->interlaced && axis == REF_Y && line.span.size > 1) {
-    line.spacing = 2;
-    line.parity = index % 2;
-  }
-  if (scale->method == REF_NEAREST && line.spacing == 2)
+  if (scale->method == REF_NEAREST && from.is_field)
     return single_tap (nearest_on_line (&line));
   if (scale->method == REF_NEAREST) {
     gint pixel = (gint) floor (luma + (scale->sampling == REF_TOP_LEFT ? 0 : 0.5) + SAME_POSITION);
@@ -170,8 +144,8 @@ scale_taps (gconstpointer data, RefAxis axis, RefGrid from, RefGrid to, gint ind
     return single_tap (ref_span_clamp (region, pixel) / from.step);
   }
   if (fabs (line.ratio - 1) < SAME_POSITION && fabs (line.position - closest) < SAME_POSITION &&
-      is_on_line (&line, closest))
-    return single_tap (clamp_to_line (&line, closest));
+      (!from.is_field || ref_span_has (line.span, closest)))
+    return single_tap (ref_span_clamp (line.span, closest));
   return filter_taps (scale, &line);
 }
 
@@ -212,18 +186,17 @@ letterbox (const TestFrame *in, RefRect region, const TestFrame *out, const RefS
 
 /* The region as linear or premultiplied RGBA, at its place in a frame of the source's size. */
 static TestFrame *
-to_filter_space (const TestFrame *in, const Job *job, const RefConversion *conversion)
+to_filter_space (
+    const TestFrame *in, const Job *job, const RefConversion *conversion, gboolean fields_apart)
 {
   TestFrame *rgba =
       test_frame_new_tensor ("float32", TEST_NCHW, in->width, in->height, 4, in->n_images);
   RefRect region = job->region;
-  Job unscaled = { { REF_BILINEAR, .interlaced = job->scale.interlaced }, region, region };
-  RefGrid full = { 1, 0 }, across[4], down[4];
+  Job unscaled = { { REF_BILINEAR }, region, region };
+  RefRender render = { in, .taps = scale_taps, .job = &unscaled,
+    .fields = { fields_apart, { 0, 1 } } };
+  RefGrid full = { 1, 0 };
 
-  for (gint c = 0; c < in->n_components; c++) {
-    across[c] = ref_grid (in, c, REF_X);
-    down[c] = ref_grid (in, c, REF_Y);
-  }
   for (gint i = 0; i < region.width * region.height * in->n_images; i++) {
     gint x = region.x + i % region.width, y = region.y + i / region.width % region.height;
     gint image = i / (region.width * region.height);
@@ -231,8 +204,8 @@ to_filter_space (const TestFrame *in, const Job *job, const RefConversion *conve
     gdouble values[4];
 
     for (gint c = 0; c < in->n_components; c++) {
-      g_autofree RefTaps *columns = scale_taps (&unscaled, REF_X, across[c], full, x);
-      g_autofree RefTaps *rows = scale_taps (&unscaled, REF_Y, down[c], full, y);
+      g_autofree RefTaps *columns = ref_render_taps (&render, c, full, REF_X, x);
+      g_autofree RefTaps *rows = ref_render_taps (&render, c, full, REF_Y, y);
 
       ref_pixel_gather (&pixel, in, image, c, columns, rows, 1);
     }
@@ -250,7 +223,7 @@ ref_scale (const TestFrame *in, RefRect region, const TestFrame *out, const RefV
 {
   Job job = { *scale, region, letterbox (in, region, out, scale) };
   RefRender render = { in, ref_conversion (in, out, values), scale->constant, FALSE, scale_taps,
-    &job };
+    &job, ref_fields (out, region, job.picture) };
   g_autoptr (TestFrame) rgba = NULL;
   RefResult *result;
 
@@ -260,7 +233,7 @@ ref_scale (const TestFrame *in, RefRect region, const TestFrame *out, const RefV
     render.conversion.premultiplied = scale->premultiply && render.conversion.in.has_alpha;
   }
   if (render.conversion.linear || render.conversion.premultiplied) {
-    rgba = to_filter_space (in, &job, &render.conversion);
+    rgba = to_filter_space (in, &job, &render.conversion, render.fields.are_apart);
     render.in = rgba;
   }
   result = ref_render (&render, out);

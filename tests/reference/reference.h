@@ -76,11 +76,12 @@ typedef struct {
   RefEdge edge;
   RefRounding rounding;
   gdouble envelope; /* 0 is the default, 3 */
-  gboolean add_borders, anchor_top_left, gamma_decode, premultiply, interlaced;
+  gboolean add_borders, anchor_top_left, gamma_decode, premultiply;
   RefConstant constant;
 } RefScale;
 
-/* Here and below, `out` lends its format, size and tags; its samples are not read. */
+/* Here and below, `out` lends its format, size and tags; its samples are not read. If it
+ * is interleaved, so is `in`, and each field is made from one field. */
 RefResult *ref_scale (const TestFrame *in, RefRect region, const TestFrame *out,
     const RefValues *values, const RefScale *scale);
 

@@ -84,7 +84,7 @@ GST_START_TEST (test_big_frame)
   g_autoptr (TestRun) run = test_run_new (caps, "%s", job->chain);
   GstMapInfo map;
 
-  vkf_test_layer_play (job->device);
+  vkf_test_layer_simulate (job->device);
   test_run_push (run, new_noise ((gsize) job->in_width * job->in_height * 4));
   test_run_finish (run);
   test_run_assert_samples (run, 1);

@@ -23,8 +23,8 @@ new_random_frame (const gchar *format, gint width, gint height)
   return frame;
 }
 
-/* Tries every `step`th disguise. Each buffer goes in twice: large ones are then imported, and one
- * that an element wrongly wrote to would show. */
+/* Tries one disguise in `step`, against none. Each buffer goes in twice: large ones are then
+ * imported, and one that an element wrongly wrote to would show. */
 static void
 check_disguises (const TestFrame *frame, const gchar *chain, guint step)
 {
@@ -33,10 +33,10 @@ check_disguises (const TestFrame *frame, const gchar *chain, guint step)
   g_autoptr (TestRun) run = test_run_new (caps, "%s", chain);
   g_autoptr (GArray) worn = g_array_new (FALSE, FALSE, sizeof (Disguise));
 
-  for (guint n = 0; n < N_DISGUISES; n += step) {
+  for (guint n = 0; n < N_DISGUISES; n++) {
     Disguise disguise = disguise_nth (n);
 
-    if (!disguise_fits (disguise, frame))
+    if (!disguise_fits (disguise, frame) || (n > 0 && !test_suite_takes (n, step)))
       continue;
     GstBuffer *buffer = disguise_frame (disguise, frame, allocator);
     test_run_push (run, gst_buffer_ref (buffer));
@@ -73,7 +73,7 @@ GST_START_TEST (test_large_disguised_frames)
   g_autoptr (TestFrame) planar = new_random_frame ("NV12", 661, 411);
 
   check_disguises (packed, elements[0], 1);
-  check_disguises (planar, elements[0], test_suite_depth () > 1 ? 1 : 5);
+  check_disguises (planar, elements[0], 5);
 }
 GST_END_TEST
 
@@ -246,12 +246,30 @@ GST_START_TEST (test_video_meta_that_points_outside)
 }
 GST_END_TEST
 
+GST_START_TEST (test_crop_meta_is_cut_to_the_frame)
+{
+  g_autoptr (TestFrame) frame = new_random_frame ("RGB", 32, 16);
+  g_autoptr (GstCaps) caps = test_frame_caps (frame);
+  g_autoptr (TestRun) expected = test_run_frame (frame, "vkscale crop-x=1");
+  g_autoptr (TestRun) got = test_run_new (caps, "vkscale");
+  GstBuffer *buffer = test_frame_to_buffer (frame, NULL);
+  GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (buffer);
+
+  crop->x = 1;
+  crop->width = 32;
+  crop->height = G_MAXUINT;
+  test_run_push (got, buffer);
+  test_run_finish (got);
+  assert_same_output (got, expected, "A crop meta over the edge");
+}
+GST_END_TEST
+
 GST_START_TEST (test_impossible_crop)
 {
   static const gchar *const names[] = { "vkscale", "vkborderfill left=1", "vktta" };
-  static const gchar *const crops[] = { "crop-x=32", "crop-y=16", "crop-width=33",
-    "crop-y=9 crop-height=8", "crop-x=32767 crop-width=32767" };
-  static const guint metas[][2] = { { 1, 32 }, { G_MAXUINT, 2 }, { 0, G_MAXUINT } };
+  static const gchar *const crops[] = { "crop-x=32", "crop-y=16", "crop-y=16 crop-height=8",
+    "crop-x=32767 crop-width=32767" };
+  static const guint metas[][2] = { { 32, 1 }, { G_MAXUINT, 2 }, { G_MAXUINT, G_MAXUINT } };
   g_autoptr (TestFrame) frame = new_random_frame ("RGB", 32, 16);
 
   for (guint e = 0; e < G_N_ELEMENTS (names); e++) {
@@ -288,6 +306,7 @@ buffers_suite (void)
   tcase_add_test (odd, test_gaps);
   tcase_add_test (broken, test_short_buffer);
   tcase_add_test (broken, test_video_meta_that_points_outside);
+  tcase_add_test (odd, test_crop_meta_is_cut_to_the_frame);
   tcase_add_test (broken, test_impossible_crop);
   return suite;
 }

@@ -3,6 +3,9 @@
  */
 #include "stream.h"
 #include "test-layer.h"
+#include "traffic.h"
+
+#include <math.h>
 
 static const gchar *const element_names[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge" };
 
@@ -33,13 +36,13 @@ GST_START_TEST (test_choice)
     gint index;
     const gchar *name;
   } choices[] = {
-    { "software,discrete", -1, "played discrete" },
-    { "software,integrated,discrete", -1, "played discrete" },
-    { "discrete,integrated,software", -1, "played discrete" },
-    { "software,integrated", -1, "played integrated" },
-    { "discrete+no-8bit-storage,software", -1, "played software" },
-    { "software,discrete", 0, "played software" },
-    { "discrete,software,integrated", 2, "played integrated" },
+    { "software,discrete", -1, "simulated discrete" },
+    { "software,integrated,discrete", -1, "simulated discrete" },
+    { "discrete,integrated,software", -1, "simulated discrete" },
+    { "software,integrated", -1, "simulated integrated" },
+    { "discrete+no-8bit-storage,software", -1, "simulated software" },
+    { "software,discrete", 0, "simulated software" },
+    { "discrete,software,integrated", 2, "simulated integrated" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (choices); i++) {
@@ -47,7 +50,7 @@ GST_START_TEST (test_choice)
         stream_new (1, SMALL_RGBA, "vkscale name=e device-index=%d ! fakesink", choices[i].index);
     g_autofree gchar *name = NULL;
 
-    vkf_test_layer_play (choices[i].devices);
+    vkf_test_layer_simulate (choices[i].devices);
     gst_element_set_state (stream->pipeline, GST_STATE_READY);
     g_object_get (stream_element (stream, "e"), "device-name", &name, NULL);
     fail_unless (g_strcmp0 (name, choices[i].name) == 0, "index %d of %s is %s", choices[i].index,
@@ -67,20 +70,21 @@ GST_START_TEST (test_missing_feature_is_named)
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (lacks); i++) {
-    vkf_test_layer_play (lacks[i][0]);
+    vkf_test_layer_simulate (lacks[i][0]);
     assert_start_fails ("vkscale", -1, lacks[i][1]);
   }
   /* A device that was asked for is not silently replaced. */
-  vkf_test_layer_play ("software,discrete+no-timeline");
+  vkf_test_layer_simulate ("software,discrete+no-timeline");
   assert_start_fails ("vkscale", 1, "timelineSemaphore");
 }
 GST_END_TEST
 
 GST_START_TEST (test_bad_index)
 {
-  vkf_test_layer_play ("software,discrete");
+  vkf_test_layer_simulate ("software,discrete");
   for (guint i = 0; i < G_N_ELEMENTS (element_names); i++)
-    assert_start_fails (element_names[i], 2, "device-index");
+    assert_start_fails (element_names[i], 2,
+        "device-index=2. Found 2: device-index=0 is simulated software; device-index=1 is");
 }
 GST_END_TEST
 
@@ -121,7 +125,7 @@ GST_START_TEST (test_elements_share_one_device)
   g_autoptr (Stream) first = stream_new (1, SMALL_RGBA, ALL_ELEMENTS " ! fakesink");
   g_autoptr (Stream) second = stream_new (1, SMALL_RGBA, "vkscale device-index=1 ! fakesink");
 
-  vkf_test_layer_play ("software,discrete");
+  vkf_test_layer_simulate ("software,discrete");
   gst_element_set_state (first->pipeline, GST_STATE_READY);
   gst_element_set_state (second->pipeline, GST_STATE_READY);
   ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateDevice"), 1);
@@ -138,10 +142,73 @@ GST_START_TEST (test_frames_cross_between_devices)
   g_autoptr (Stream) stream = stream_new (
       6, LARGE_RGBA, BORDER " device-index=0 ! " BORDER " device-index=1 ! " CHECKED_SINK);
 
-  vkf_test_layer_play ("discrete,discrete+non-coherent");
+  vkf_test_layer_simulate ("discrete,discrete+non-coherent");
   stream_run (stream);
   stream_assert_clean (stream, 6);
   ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateDevice"), 2);
+}
+GST_END_TEST
+
+GST_START_TEST (test_gpu_that_is_passed_over_is_named_once)
+{
+  static const struct {
+    const gchar *devices;
+    gboolean warns;
+  } cases[] = {
+    { "discrete+no-8bit-storage,software", TRUE },
+    { "discrete+no-8bit-storage,discrete", FALSE },
+    { "software", FALSE },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Stream) stream = stream_new (1, SMALL_RGBA, ALL_ELEMENTS " ! fakesink");
+    GstBus *bus = GST_ELEMENT_BUS (stream->pipeline);
+    g_autoptr (GstMessage) message = NULL;
+    g_autoptr (GError) warning = NULL;
+
+    vkf_test_layer_simulate (cases[i].devices);
+    gst_element_set_state (stream->pipeline, GST_STATE_READY);
+    message = gst_bus_pop_filtered (bus, GST_MESSAGE_WARNING);
+    fail_unless ((message != NULL) == cases[i].warns, "%s", cases[i].devices);
+    fail_if (gst_bus_pop_filtered (bus, GST_MESSAGE_WARNING));
+    if (message) {
+      gst_message_parse_warning (message, &warning, NULL);
+      fail_unless (strstr (warning->message, "storageBuffer8BitAccess"), "%s", warning->message);
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_integrated_gpus_move_no_frames)
+{
+  static const gchar *const devices[] = { "integrated", "integrated+carve-out" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (devices); i++) {
+    g_autoptr (Stream) stream = stream_new (3, SMALL_RGBA, ALL_ELEMENTS " ! " CHECKED_SINK);
+
+    vkf_test_layer_simulate (devices[i]);
+    traffic_reset ();
+    stream_run (stream);
+    stream_assert_clean (stream, 3);
+    ck_assert_int_eq (traffic_counts ().uploads + traffic_counts ().downloads, 0);
+  }
+}
+GST_END_TEST
+
+/* Without that mode a driver may fold the test for NaN away. Where it lacks the mode, asking for it
+ * is invalid. */
+GST_START_TEST (test_shaders_ask_to_keep_nan)
+{
+  gboolean is_offered = __i__;
+  g_autoptr (TestFrame) frame = test_frame_new_tensor ("float32", TEST_NCHW, 4, 4, 1, 1);
+  g_autoptr (TestFrame) got = NULL;
+
+  vkf_test_layer_simulate (is_offered ? "discrete" : "discrete+no-nan-preserve");
+  test_frame_fill_flat (frame, (gdouble[]){ NAN });
+  got = test_process (frame, "vkscale ! video/x-raw,format=GRAY8,width=7");
+  test_frame_assert_flat (got, (gdouble[]){ 0 }, 0, "NaN");
+  ck_assert_int_eq (vkf_test_layer_counts ().nan_preserving_shaders,
+      is_offered ? vkf_test_layer_count_calls ("vkCreateShaderModule") : 0);
 }
 GST_END_TEST
 
@@ -159,6 +226,9 @@ devices_suite (void)
   tcase_add_test (tcase, test_inspection_does_not_touch_vulkan);
   tcase_add_test (tcase, test_elements_share_one_device);
   tcase_add_test (tcase, test_frames_cross_between_devices);
+  tcase_add_test (tcase, test_gpu_that_is_passed_over_is_named_once);
+  tcase_add_test (tcase, test_integrated_gpus_move_no_frames);
+  tcase_add_loop_test (tcase, test_shaders_ask_to_keep_nan, 0, 2);
   return suite;
 }
 

@@ -84,7 +84,7 @@ GST_START_TEST (test_each_call_fails)
   const gchar *const *calls = scenario->calls ? scenario->calls : vkf_test_layer_call_names ();
   g_autoptr (GArray) totals = g_array_new (FALSE, FALSE, sizeof (guint));
 
-  vkf_test_layer_play (scenario->device);
+  vkf_test_layer_simulate (scenario->device);
   assert_works (scenario->chain);
   fail_unless (vkf_test_layer_count_calls ("vkQueueSubmit") >= N_FRAMES);
   for (guint c = 0; calls[c]; c++) {
@@ -106,7 +106,7 @@ GST_END_TEST
 /* The plugin may recover or report, but not carry on with a hole in its state. */
 GST_START_TEST (test_passing_fault)
 {
-  vkf_test_layer_play (BUSIEST_DEVICE);
+  vkf_test_layer_simulate (BUSIEST_DEVICE);
   for (guint c = 0; streaming_calls[c]; c++) {
     for (guint nth = 1; nth <= 2; nth++)
       fail_call (SCALE, streaming_calls[c], nth, 1);
@@ -133,7 +133,7 @@ GST_START_TEST (test_device_is_lost)
 {
   Stream *stream = stream_new (8, SMALL_RGBA, "%s", losses[__i__].chain);
 
-  vkf_test_layer_play (losses[__i__].device);
+  vkf_test_layer_simulate (losses[__i__].device);
   vkf_test_layer_lose_device (losses[__i__].submission);
   stream_start (stream);
   stream_await_end (stream);
@@ -225,7 +225,7 @@ GST_START_TEST (test_device_is_lost_around_an_upload)
   g_autoptr (Stream) stream = stream_new (6, "video/x-raw,format=RGBA,width=512,height=512",
       "vktta padding=0 variants=identity+rotate-cw ! queue ! " CHECKED_SINK);
 
-  vkf_test_layer_play (BUSIEST_DEVICE);
+  vkf_test_layer_simulate (BUSIEST_DEVICE);
   stream_run (stream);
   stream_assert_clean (stream, 12);
   ck_assert_int_ge (vkf_test_layer_count_calls ("vkQueueSubmit"), 12);

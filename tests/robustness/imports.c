@@ -16,7 +16,7 @@ static const gchar *const devices[] = { NULL, "discrete+non-coherent" };
 static GstHarness *
 new_harness_for (const gchar *elements, const gchar *device)
 {
-  vkf_test_layer_play (device);
+  vkf_test_layer_simulate (device);
   GstHarness *harness = gst_harness_new_parse (elements);
   gst_harness_set_src_caps_str (harness, LARGE_RGBA ",framerate=30/1");
   traffic_reset ();
@@ -72,10 +72,11 @@ GST_START_TEST (test_uploaded_import_is_uploaded_anew)
 }
 GST_END_TEST
 
-/* Decoders keep their frames mapped. */
+/* Decoders keep their frames mapped. One element reads them where they are, and one uploads. */
 GST_START_TEST (test_writes_through_a_lasting_map_arrive)
 {
-  g_autoptr (GstHarness) harness = new_harness ("discrete+non-coherent");
+  g_autoptr (GstHarness) harness =
+      new_harness_for (__i__ / 2 ? UPLOADER : BORDER, devices[__i__ % 2]);
   g_autoptr (GstCaps) caps = gst_caps_from_string (LARGE_RGBA);
   g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
   g_autoptr (GstAllocator) allocator = NULL;
@@ -210,6 +211,26 @@ GST_START_TEST (test_without_the_extension_frames_are_copied)
 }
 GST_END_TEST
 
+/* As from shmsrc. Intel's driver loses the device over such an import. */
+GST_START_TEST (test_read_only_pages_are_copied)
+{
+  g_autoptr (GstHarness) harness = new_harness (NULL);
+  guint8 *pages =
+      mmap (NULL, FRAME_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  GstBuffer *input;
+
+  memset (pages, 7, FRAME_SIZE);
+  fail_if (mprotect (pages, FRAME_SIZE, PROT_READ));
+  input = gst_buffer_new_wrapped_full (
+      GST_MEMORY_FLAG_READONLY, pages, FRAME_SIZE, 0, FRAME_SIZE, NULL, NULL);
+  for (gint i = 0; i < 3; i++)
+    expect_level (harness, gst_buffer_ref (input), 7);
+  ck_assert_int_eq (vkf_test_layer_count_calls ("import"), 0);
+  gst_buffer_unref (input);
+  munmap (pages, FRAME_SIZE);
+}
+GST_END_TEST
+
 static Suite *
 imports_suite (void)
 {
@@ -221,12 +242,13 @@ imports_suite (void)
   tcase_add_loop_test (tcase, test_recycled_memory_is_imported_once, 0, n_devices);
   tcase_add_loop_test (tcase, test_import_is_not_tied_to_an_address, 0, n_devices);
   tcase_add_test (tcase, test_uploaded_import_is_uploaded_anew);
-  tcase_add_test (tcase, test_writes_through_a_lasting_map_arrive);
+  tcase_add_loop_test (tcase, test_writes_through_a_lasting_map_arrive, 0, 2 * n_devices);
   tcase_add_test (tcase, test_import_ends_before_the_bytes_are_freed);
   tcase_add_test (tcase, test_import_follows_a_resized_memory);
   tcase_add_loop_test (tcase, test_imported_memory_outlives_the_pipeline, 0, n_devices);
   tcase_add_test (tcase, test_import_of_a_lost_device_is_not_used_again);
   tcase_add_test (tcase, test_without_the_extension_frames_are_copied);
+  tcase_add_test (tcase, test_read_only_pages_are_copied);
   return suite;
 }
 

@@ -62,6 +62,8 @@ static const Refusal senseless[] = {
   { TINY, "vkscale mean=\"<0.1,0.2>\"" TO_TENSOR, { "mean", "2" } },
   { TINY, "vkscale std=\"<1,1,1,1,1,1,1,1,1>\"" TO_TENSOR, { "std", "9" } },
   { TINY, "vkborderfill left=1 border-value=\"<1,2>\"", { "border-value", "2" } },
+  { TINY, "vkscale crop-x=4", { "crop-x=4", "nothing" } },
+  { TINY, "vktta crop-y=9 crop-height=1", { "crop-y=9", "nothing" } },
   { TINY, "vkborderfill left=2 right=2 inside=true", { "inside" } },
   { TENSOR ("uint8", "4:4:5:1"), "vkborderfill left=1", { "channels", "5" } },
   { TENSOR ("uint8", "4:0:3:1"), "vkborderfill left=1", { "4:0:3:1" } },
@@ -111,6 +113,36 @@ GST_START_TEST (test_senseless_settings)
 }
 GST_END_TEST
 
+GST_START_TEST (test_float_copy_past_the_limit_is_named)
+{
+  const gsize size = (gsize) 12000 * 12000;
+  g_autoptr (GstCaps) caps = gst_caps_from_string (VIDEO ("GRAY8", 12000, 12000));
+  g_autoptr (TestRun) run = test_run_new (caps, "vkscale gamma-decode=true ! " TINY);
+
+  test_run_push (run, gst_buffer_new_wrapped (g_malloc0 (size), size));
+  test_run_finish (run);
+  test_run_assert_error (run, "gamma-decode");
+  test_run_assert_error (run, "2 GiB");
+}
+GST_END_TEST
+
+GST_START_TEST (test_errors_tell_where_they_arose)
+{
+  static const gchar *const cases[][2] = { { "vkscale crop-x=4", "setup.c" },
+    { "vkborderfill left=4 inside=true", "vkborderfill.c" }, { "vkttamerge", "tile-meta.c" } };
+  g_autoptr (TestFrame) frame = test_frame_new ("RGB", 4, 4);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (TestRun) run = test_run_frame (frame, "%s", cases[i][0]);
+    g_autofree gchar *debug = NULL;
+
+    fail_unless (run->errors->len > 0);
+    gst_message_parse_error (run->errors->pdata[0], NULL, &debug);
+    fail_unless (strstr (debug, cases[i][1]), "%s", debug);
+  }
+}
+GST_END_TEST
+
 static Suite *
 limits_suite (void)
 {
@@ -120,6 +152,8 @@ limits_suite (void)
   vkf_test_layer_enable (VKF_TEST_LAYER_BELOW_VALIDATION);
   tcase_add_test (tcase, test_past_the_limits);
   tcase_add_test (tcase, test_senseless_settings);
+  tcase_add_test (tcase, test_float_copy_past_the_limit_is_named);
+  tcase_add_test (tcase, test_errors_tell_where_they_arose);
   return suite;
 }
 

@@ -3,7 +3,7 @@
  */
 #include "stream.h"
 
-#define N_FRAMES 3
+#define N_FRAMES 12
 /* Four tiles in two variants. */
 #define N_PIECES 8
 #define WIDTH 20
@@ -74,6 +74,12 @@ push_pieces (Merge *merge, guint frame, const gchar *pieces)
   }
 }
 
+static void
+end_stream (Merge *merge)
+{
+  fail_unless (gst_harness_push_event (merge->harness, gst_event_new_eos ()));
+}
+
 /* Returns whether the frame is marked DISCONT. */
 static gboolean
 pull_frame (Merge *merge, guint frame)
@@ -106,9 +112,9 @@ GST_START_TEST (test_any_order_and_repeats)
   push_pieces (&merge, 0, "76543210");
   push_pieces (&merge, 1, "3305160274");
   push_pieces (&merge, 2, "012345677");
-  for (guint f = 0; f < N_FRAMES; f++)
+  for (guint f = 0; f < 3; f++)
     pull_frame (&merge, f);
-  fail_unless (gst_harness_push_event (merge.harness, gst_event_new_eos ()));
+  end_stream (&merge);
   assert_nothing_more (&merge, 0);
 }
 GST_END_TEST
@@ -138,6 +144,7 @@ GST_START_TEST (test_frame_with_a_lost_tile_is_dropped)
     push_pieces (&merge, 0, "01234567");
     push_pieces (&merge, 1, survivors[i]);
     push_pieces (&merge, 2, "01234567");
+    end_stream (&merge);
     pull_frame (&merge, 0);
     fail_unless (pull_frame (&merge, 2), "the frame after %s is not DISCONT", survivors[i]);
     assert_nothing_more (&merge, 1);
@@ -154,6 +161,7 @@ GST_START_TEST (test_halves_of_two_frames_make_no_frame)
     push_pieces (&merge, 0, "0123");
     push_pieces (&merge, 1, "4567");
     push_pieces (&merge, 2, "01234567");
+    end_stream (&merge);
     pull_frame (&merge, 2);
     assert_nothing_more (&merge, 2);
   }
@@ -192,7 +200,7 @@ GST_START_TEST (test_eos_in_mid_frame)
 
     merge_start (&merge, TRUE);
     push_pieces (&merge, 0, arrived[i]);
-    fail_unless (gst_harness_push_event (merge.harness, gst_event_new_eos ()));
+    end_stream (&merge);
     assert_nothing_more (&merge, *arrived[i] ? 1 : 0);
     g_autoptr (GstEvent) eos = gst_pad_get_sticky_event (merge.harness->sinkpad, GST_EVENT_EOS, 0);
     fail_unless (eos != NULL);
@@ -269,6 +277,113 @@ GST_START_TEST (test_spoilt_meta_gives_an_error)
 }
 GST_END_TEST
 
+#define ALL_PIECES "01234567"
+
+/* Each of four workers takes the next piece when it is free, and needs a random time for it. */
+GST_START_TEST (test_workers_lose_nothing)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
+  guint held[4] = { 0, 1, 2, 3 }, done_at[4] = { 30, 1, 2, 3 }, next = 4;
+  g_auto (Merge) merge;
+
+  merge_start (&merge, TRUE);
+  for (guint n = 0; n < N_FRAMES * N_PIECES; n++) {
+    guint first = 0;
+
+    for (guint w = 1; w < 4; w++)
+      first = done_at[w] < done_at[first] ? w : first;
+    push_pieces (
+        &merge, held[first] / N_PIECES, (gchar[]){ (gchar) ('0' + held[first] % N_PIECES), 0 });
+    held[first] = next++;
+    done_at[first] = held[first] < N_FRAMES * N_PIECES
+        ? done_at[first] + g_rand_int_range (rand, 1, 12)
+        : G_MAXUINT;
+  }
+  for (guint f = 0; f < N_FRAMES; f++)
+    fail_if (pull_frame (&merge, f) && f > 0, "frame %u is DISCONT", f);
+  assert_nothing_more (&merge, 0);
+}
+GST_END_TEST
+
+GST_START_TEST (test_late_duplicates_do_no_harm)
+{
+  g_auto (Merge) merge;
+  GstBuffer *first;
+
+  merge_start (&merge, TRUE);
+  for (guint f = 0; f < 4; f++)
+    push_pieces (&merge, f, ALL_PIECES);
+  push_pieces (&merge, 4, "0123");
+  push_pieces (&merge, 2, ALL_PIECES);
+  /* The first of a stream has the flag that would also begin a replay. */
+  first = copy_piece (&merge, 0, 0);
+  GST_BUFFER_FLAG_SET (first, GST_BUFFER_FLAG_DISCONT);
+  ck_assert_int_eq (gst_harness_push (merge.harness, first), GST_FLOW_OK);
+  push_pieces (&merge, 4, "4567");
+  end_stream (&merge);
+  for (guint f = 0; f < 5; f++)
+    pull_frame (&merge, f);
+  assert_nothing_more (&merge, 0);
+}
+GST_END_TEST
+
+GST_START_TEST (test_frame_without_any_tile_is_missed)
+{
+  g_auto (Merge) merge;
+
+  merge_start (&merge, TRUE);
+  for (guint f = 0; f < N_FRAMES; f++)
+    push_pieces (&merge, f, f == 1 ? "" : ALL_PIECES);
+  pull_frame (&merge, 0);
+  for (guint f = 2; f < N_FRAMES; f++)
+    ck_assert_int_eq (pull_frame (&merge, f), f == 2);
+  assert_nothing_more (&merge, 1);
+}
+GST_END_TEST
+
+static void
+push_with_discont (Merge *merge, guint frame)
+{
+  GstBuffer *first = copy_piece (merge, frame, 0);
+
+  GST_BUFFER_FLAG_SET (first, GST_BUFFER_FLAG_DISCONT);
+  ck_assert_int_eq (gst_harness_push (merge->harness, first), GST_FLOW_OK);
+  push_pieces (merge, frame, "1234567");
+}
+
+GST_START_TEST (test_frames_sent_again_after_a_discont_are_merged_again)
+{
+  static const guint expected[] = { 0, 1, 1, 0, 1, 2 };
+  g_auto (Merge) merge;
+
+  merge_start (&merge, TRUE);
+  push_pieces (&merge, 0, ALL_PIECES);
+  push_pieces (&merge, 1, ALL_PIECES);
+  push_with_discont (&merge, 1);
+  push_with_discont (&merge, 0);
+  push_pieces (&merge, 1, ALL_PIECES);
+  push_pieces (&merge, 2, ALL_PIECES);
+  for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
+    ck_assert_int_eq (pull_frame (&merge, expected[i]), expected[i] == 0 || i == 2);
+  assert_nothing_more (&merge, 0);
+}
+GST_END_TEST
+
+/* A leaky queue says so when it has dropped something. */
+GST_START_TEST (test_announced_loss_holds_nothing_up)
+{
+  g_auto (Merge) merge;
+
+  merge_start (&merge, TRUE);
+  push_pieces (&merge, 0, ALL_PIECES);
+  push_pieces (&merge, 1, "012");
+  push_with_discont (&merge, 2);
+  pull_frame (&merge, 0);
+  fail_unless (pull_frame (&merge, 2));
+  assert_nothing_more (&merge, 1);
+}
+GST_END_TEST
+
 static Suite *
 merge_faults_suite (void)
 {
@@ -285,6 +400,11 @@ merge_faults_suite (void)
   tcase_add_test (tcase, test_channels_must_stay);
   tcase_add_test (tcase, test_meta_must_come);
   tcase_add_test (tcase, test_spoilt_meta_gives_an_error);
+  tcase_add_test (tcase, test_workers_lose_nothing);
+  tcase_add_test (tcase, test_late_duplicates_do_no_harm);
+  tcase_add_test (tcase, test_frame_without_any_tile_is_missed);
+  tcase_add_test (tcase, test_frames_sent_again_after_a_discont_are_merged_again);
+  tcase_add_test (tcase, test_announced_loss_holds_nothing_up);
   return suite;
 }
 

@@ -3,24 +3,25 @@ robustness_support = static_library('robustness',
   'compare.c', 'disguise.c', 'stream.c', 'traffic.c',
   dependencies: robustness_deps)
 
-# 'steers' links to the test layer. 'played' runs a second time, on a played discrete GPU.
+# 'steers' links to the test layer. 'simulated' runs a second time, on a simulated discrete GPU.
 robustness_programs = {
   'big-frames': ['steers'],
-  'buffers': ['played'],
-  'concurrency': ['played'],
+  'buffers': ['simulated'],
+  'concurrency': ['simulated'],
   'devices': ['steers'],
   'faults': ['steers'],
   'imports': ['steers'],
+  'lifetime': ['steers'],
   'limits': ['steers'],
   'merge-faults': [],
-  'played': ['steers'],
+  'simulated': ['steers'],
   'producers': [],
   'residency': ['steers'],
 }
 
-played_env = test_env
+simulated_env = test_env
 foreach variable, value : test_layer_variables + {'VKF_TEST_DEVICE': 'discrete+non-coherent'}
-  played_env.set(variable, value)
+  simulated_env.set(variable, value)
 endforeach
 
 foreach name, traits : robustness_programs
@@ -30,11 +31,18 @@ foreach name, traits : robustness_programs
     dependencies: robustness_deps + ('steers' in traits ? [test_layer_dep] : []),
     build_rpath: '$ORIGIN')
   test(name, program, env: test_env, depends: plugin, suite: 'robustness', timeout: 600)
-  if 'played' in traits
-    test(name + '-discrete', program, env: played_env, depends: [plugin, test_layer],
+  if 'simulated' in traits
+    test(name + '-discrete', program, env: simulated_env, depends: [plugin, test_layer],
       suite: 'robustness', timeout: 600)
   endif
 endforeach
+
+step_shader = custom_target(input: 'step.comp', output: 'step.spv.inc',
+  command: [glslc, '--target-env=vulkan1.2', '-Werror', '-mfmt=num', '-o', '@OUTPUT@', '@INPUT@'])
+program = executable('robustness-program', 'program.c', step_shader,
+  dependencies: [test_common_dep, vkfilters_internal_dep])
+test('program', program, env: test_env, suite: 'robustness')
+test('program-discrete', program, env: simulated_env, depends: test_layer, suite: 'robustness')
 
 # A stock program cannot load a plugin that was built with a sanitizer.
 gst_inspect = find_program('gst-inspect-1.0', required: false)

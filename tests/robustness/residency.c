@@ -199,13 +199,6 @@ GST_START_TEST (test_push_does_not_wait_but_these_do)
 }
 GST_END_TEST
 
-/* The validation layer gives up on work that is held back. */
-static void
-leave_out_validation (void)
-{
-  g_setenv ("VK_INSTANCE_LAYERS", VKF_TEST_LAYER_NAME, TRUE);
-}
-
 static Suite *
 residency_suite (void)
 {
@@ -214,12 +207,12 @@ residency_suite (void)
   TCase *held = test_suite_add_bare_case (suite, "held");
 
   vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
-  vkf_test_layer_play ("discrete");
+  vkf_test_layer_simulate ("discrete");
   tcase_add_test (tcase, test_chain_uploads_and_downloads_once);
   tcase_add_test (tcase, test_stock_branch_of_a_tee_gets_its_frames);
   tcase_add_test (tcase, test_steady_state_creates_nothing);
   tcase_add_test (tcase, test_restarts_do_not_pile_up_objects);
-  tcase_add_checked_fixture (held, leave_out_validation, NULL);
+  tcase_add_checked_fixture (held, vkf_test_layer_enable_alone, NULL);
   tcase_add_test (held, test_source_runs_ahead_of_a_slow_gpu_but_not_far);
   tcase_add_test (held, test_push_does_not_wait_but_these_do);
   return suite;

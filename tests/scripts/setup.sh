@@ -15,7 +15,8 @@ base_packages=(
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav
 )
 test_packages=(
-  vulkan-validationlayers gstreamer1.0-plugins-ugly forensics-samples-files
+  vulkan-validationlayers gstreamer1.0-plugins-ugly gstreamer1.0-plugins-bad gstreamer1.0-x xvfb
+  forensics-samples-files
   python3-imageio ca-certificates python3-venv python3-pytest python3-gi python3-gst-1.0
   gir1.2-gst-plugins-base-1.0 python3-numpy python3-pil python3-opencv
 )

@@ -1,0 +1,420 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * GstVkfElement's life: properties, the device, errors, events and queries.
+ */
+#include "element.h"
+
+#include "allocation.h"
+
+#define GST_CAT_DEFAULT vkf_debug
+
+#define PROP_DEVICE_NAME VKF_FIRST_FREE_PROPERTY
+
+G_DEFINE_ABSTRACT_TYPE (GstVkfElement, gst_vkf_element, GST_TYPE_BASE_TRANSFORM)
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_vkf_element_parent_class)
+
+static void
+note_as_set (GstVkfElement *self, guint flag)
+{
+  GValue yes = G_VALUE_INIT;
+
+  g_value_set_boolean (g_value_init (&yes, G_TYPE_BOOLEAN), TRUE);
+  vkf_settings_store_set (self->store, flag, &yes);
+}
+
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (object);
+
+  vkf_settings_store_set (self->store, id, value);
+  if (id == VKF_SETTING (VkfElementSettings, values.quant_scale))
+    note_as_set (self, VKF_SETTING (VkfElementSettings, has_quant_scale));
+  if (id == VKF_SETTING (VkfElementSettings, values.quant_offset))
+    note_as_set (self, VKF_SETTING (VkfElementSettings, has_quant_offset));
+}
+
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (object);
+
+  if (id != PROP_DEVICE_NAME) {
+    vkf_settings_store_get (self->store, id, value);
+    return;
+  }
+  GST_OBJECT_LOCK (self);
+  g_value_set_string (value, self->device_name);
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* Runs once after all the properties of one g_object_set (). */
+static void
+dispatch_properties_changed (GObject *object, guint n_specs, GParamSpec **specs)
+{
+  vkf_settings_store_publish (GST_VKF_ELEMENT (object)->store);
+  G_OBJECT_CLASS (PARENT_CLASS)->dispatch_properties_changed (object, n_specs, specs);
+}
+
+static void
+constructed (GObject *object)
+{
+  G_OBJECT_CLASS (PARENT_CLASS)->constructed (object);
+  vkf_settings_store_publish (GST_VKF_ELEMENT (object)->store);
+  /* GstBaseTransform assumes it of a class without a transform function. */
+  gst_base_transform_set_passthrough (GST_BASE_TRANSFORM (object), FALSE);
+}
+
+static void
+finalize (GObject *object)
+{
+  vkf_settings_store_free (GST_VKF_ELEMENT (object)->store);
+  G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
+}
+
+/* What concerns a device concerns every element on it, but a pipeline needs to hear it only once.
+ */
+static gboolean
+is_news_to_pipeline (GstObject *element, const gchar *topic, guint device)
+{
+  g_autoptr (GstObject) top = gst_object_ref (element);
+
+  for (GstObject *parent; (parent = gst_object_get_parent (top));) {
+    gst_object_unref (top);
+    top = parent;
+  }
+  if (g_object_get_data (G_OBJECT (top), topic) == GUINT_TO_POINTER (device))
+    return FALSE;
+  g_object_set_data (G_OBJECT (top), topic, GUINT_TO_POINTER (device));
+  return TRUE;
+}
+
+static void
+report_client_failure (GstObject *element, const GError *error, guint lost_device)
+{
+  if (!lost_device || is_news_to_pipeline (element, "vkf-lost-device", lost_device))
+    vkf_error_post (error, GST_ELEMENT (element));
+}
+
+GstFlowReturn
+vkf_element_fail (GstVkfElement *self, const GError *error)
+{
+  if (g_error_matches (error, VKF_ERROR, VKF_ERROR_FAILED) ||
+      g_error_matches (error, VKF_ERROR, VKF_ERROR_NO_SPACE))
+    vkf_client_fail (self->client, error);
+  else if (error && !self->has_posted_error)
+    vkf_error_post (error, GST_ELEMENT (self));
+
+  /* Refused caps are offered again with each buffer. */
+  self->has_posted_error = TRUE;
+  return g_error_matches (error, VKF_ERROR, VKF_ERROR_CAPS) ? GST_FLOW_NOT_NEGOTIATED
+                                                            : GST_FLOW_ERROR;
+}
+
+/* Takes the client, which may be NULL. */
+static void
+set_client (GstVkfElement *self, VkfClient *client)
+{
+  g_clear_pointer (&self->client, vkf_client_close);
+  self->client = client;
+
+  GST_OBJECT_LOCK (self);
+  g_free (self->device_name);
+  self->device_name =
+      client ? g_strdup (vkf_device_get_name (vkf_client_get_device (client))) : NULL;
+  GST_OBJECT_UNLOCK (self);
+  g_object_notify (G_OBJECT (self), "device-name");
+}
+
+/* In READY the index may have changed, or the last run may have ended in a failure. */
+static gboolean
+ensure_client (GstVkfElement *self)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *warning = NULL;
+  VkfClient *client;
+  gint index;
+
+  g_object_get (self, "device-index", &index, NULL);
+  if (self->client && index == self->opened_index && vkf_client_is_usable (self->client))
+    return TRUE;
+
+  client = vkf_client_open (index, GST_OBJECT (self), report_client_failure, &warning, &error);
+  if (!client) {
+    vkf_error_post (error, GST_ELEMENT (self));
+    return FALSE;
+  }
+  if (warning &&
+      is_news_to_pipeline (
+          GST_OBJECT (self), "vkf-second-choice", vkf_client_get_device (client)->serial))
+    GST_ELEMENT_WARNING (self, RESOURCE, NOT_FOUND, ("%s", warning), (NULL));
+  self->opened_index = index;
+  set_client (self, client);
+  return TRUE;
+}
+
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (element);
+  GstStateChangeReturn result;
+
+  if (transition == GST_STATE_CHANGE_NULL_TO_READY && !ensure_client (self))
+    return GST_STATE_CHANGE_FAILURE;
+  result = GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
+  if (transition == GST_STATE_CHANGE_READY_TO_NULL)
+    set_client (self, NULL);
+  return result;
+}
+
+static gboolean
+start (GstBaseTransform *base)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (base);
+
+  if (!ensure_client (self))
+    return FALSE;
+  self->reader = vkf_reader_new (self->client);
+  self->has_posted_error = FALSE;
+  return TRUE;
+}
+
+static gboolean
+stop (GstBaseTransform *base)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (base);
+
+  if (self->client)
+    vkf_client_drain (self->client);
+  g_clear_pointer (&self->reader, vkf_reader_free);
+  gst_clear_caps (&self->in_caps);
+  gst_clear_caps (&self->asked_caps);
+  vkf_settings_store_stop (self->store);
+  vkf_element_set_navigation (self, NULL);
+  return TRUE;
+}
+
+GstCaps *
+vkf_element_transform_caps (GstVkfElement *self, GstPadDirection direction, GstCaps *caps,
+    GstCaps *filter, VkfCapsRules rules)
+{
+  g_autoptr (GstCaps) template_caps = gst_pad_get_pad_template_caps (
+      direction == GST_PAD_SRC ? self->parent.sinkpad : self->parent.srcpad);
+  g_autoptr (GstCaps) result = NULL;
+
+  rules.upstream = direction == GST_PAD_SRC;
+  result = vkf_caps_widen (caps, template_caps, &rules);
+  return filter ? gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST)
+                : g_steal_pointer (&result);
+}
+
+gboolean
+vkf_element_set_input_caps (GstVkfElement *self, GstCaps *caps)
+{
+  if (self->in_caps && gst_caps_is_equal (caps, self->in_caps))
+    return FALSE;
+  gst_caps_replace (&self->in_caps, caps);
+  self->has_posted_error = FALSE;
+  return TRUE;
+}
+
+GstCaps *
+vkf_element_get_allowed_caps (GstVkfElement *self)
+{
+  GstBaseTransform *base = &self->parent;
+  g_autoptr (GstCaps) possible =
+      GST_BASE_TRANSFORM_GET_CLASS (base)->transform_caps (base, GST_PAD_SINK, self->in_caps, NULL);
+  GstCaps *allowed = gst_pad_peer_query_caps (base->srcpad, possible);
+
+  if (gst_caps_is_empty (allowed)) {
+    g_autoptr (GstCaps) theirs = gst_pad_peer_query_caps (base->srcpad, NULL);
+    g_autoptr (GstCaps) ours = gst_pad_get_pad_template_caps (base->srcpad);
+
+    gst_caps_take (&allowed, gst_caps_intersect_full (theirs, ours, GST_CAPS_INTERSECT_FIRST));
+  }
+  return allowed;
+}
+
+gboolean
+vkf_element_admit (GstVkfElement *self, GstBuffer *buffer, GstFlowReturn *flow)
+{
+  const GstSegment *segment = &self->parent.segment;
+  GstClockTime pts = GST_BUFFER_PTS (buffer);
+  g_autoptr (GError) error = NULL;
+
+  *flow = GST_FLOW_OK;
+  if (gst_buffer_get_size (buffer) == 0 && GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP)) {
+    if (GST_CLOCK_TIME_IS_VALID (pts))
+      gst_pad_send_event (
+          self->parent.sinkpad, gst_event_new_gap (pts, GST_BUFFER_DURATION (buffer)));
+    gst_buffer_unref (buffer);
+    return FALSE;
+  }
+  if (vkf_client_has_failed (self->client) ||
+      !(self->in_caps || vkf_refuse_caps (&error, "A buffer came before any caps"))) {
+    *flow = GST_PAD_IS_FLUSHING (self->parent.srcpad) ? GST_FLOW_FLUSHING
+                                                      : vkf_element_fail (self, error);
+    gst_buffer_unref (buffer);
+    return FALSE;
+  }
+
+  if (segment->format == GST_FORMAT_TIME &&
+      gst_object_has_active_control_bindings (GST_OBJECT (self))) {
+    GstClockTime time = gst_segment_to_stream_time (segment, GST_FORMAT_TIME, pts);
+
+    if (GST_CLOCK_TIME_IS_VALID (time))
+      gst_object_sync_values (GST_OBJECT (self), time);
+  }
+  return TRUE;
+}
+
+gboolean
+vkf_element_ask_downstream (GstVkfElement *self)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (self->parent.srcpad);
+  gint now = g_atomic_int_get (&self->n_reconfigures);
+
+  if (caps && caps == self->asked_caps && now == self->asked_at)
+    return TRUE;
+  if (!caps ||
+      !vkf_allocation_ask (
+          self->parent.srcpad, caps, &self->target, &self->downstream_takes_video_meta))
+    return FALSE;
+  gst_caps_replace (&self->asked_caps, caps);
+  self->asked_at = now;
+  return TRUE;
+}
+
+static gboolean
+sink_event (GstBaseTransform *base, GstEvent *event)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (base);
+  GstEventType type = GST_EVENT_TYPE (event);
+
+  if (type == GST_EVENT_FLUSH_STOP)
+    self->has_posted_error = FALSE;
+  if (self->client && (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_EOS)) {
+    vkf_client_drain (self->client);
+    /* Asking also waits for an error that another thread is just posting. */
+    if (vkf_client_has_failed (self->client))
+      GST_DEBUG_OBJECT (self, "%s after a failure", GST_EVENT_TYPE_NAME (event));
+  }
+  return PARENT_CLASS->sink_event (base, event);
+}
+
+void
+vkf_element_set_navigation (GstVkfElement *self, const VkfGeometry *geometry)
+{
+  GST_OBJECT_LOCK (self);
+  self->navigation = geometry ? *geometry : (VkfGeometry){ 0 };
+  GST_OBJECT_UNLOCK (self);
+}
+
+static GstEvent *
+map_navigation (GstVkfElement *self, GstEvent *event)
+{
+  VkfGeometry geometry;
+  gdouble x, y;
+
+  GST_OBJECT_LOCK (self);
+  geometry = self->navigation;
+  GST_OBJECT_UNLOCK (self);
+
+  if (!vkf_rect_is_empty (geometry.dst) && gst_navigation_event_get_coordinates (event, &x, &y)) {
+    event = gst_event_make_writable (event);
+    gst_navigation_event_set_coordinates (event, vkf_geometry_to_input (&geometry, VKF_X, x),
+        vkf_geometry_to_input (&geometry, VKF_Y, y));
+  }
+  return event;
+}
+
+static gboolean
+src_event (GstBaseTransform *base, GstEvent *event)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (base);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE)
+    g_atomic_int_inc (&self->n_reconfigures);
+  else if (GST_EVENT_TYPE (event) == GST_EVENT_NAVIGATION)
+    event = map_navigation (self, event);
+  return PARENT_CLASS->src_event (base, event);
+}
+
+static gboolean
+query (GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (base);
+  const GstVkfElementClass *klass = (GstVkfElementClass *) G_OBJECT_GET_CLASS (self);
+  GstQueryType type = direction == GST_PAD_SINK ? GST_QUERY_TYPE (question) : GST_QUERY_UNKNOWN;
+
+  /* Both ask for upstream's buffers back. */
+  if (type == GST_QUERY_DRAIN || type == GST_QUERY_ALLOCATION)
+    vkf_client_drain (self->client);
+  if (type != GST_QUERY_ALLOCATION)
+    return PARENT_CLASS->query (base, direction, question);
+  if (gst_base_transform_is_passthrough (base))
+    return gst_pad_peer_query (base->srcpad, question);
+  return vkf_allocation_propose (question, self->client, klass->takes_crop_meta);
+}
+
+void
+vkf_element_class_use_settings (GObjectClass *klass)
+{
+  klass->set_property = set_property;
+  klass->get_property = get_property;
+}
+
+void
+vkf_element_class_add_pads (GstElementClass *klass, GstCaps *sink, GstCaps *src)
+{
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, src));
+  gst_caps_unref (sink);
+  gst_caps_unref (src);
+}
+
+void
+vkf_element_init_settings (GstVkfElement *self, gpointer settings, gsize size)
+{
+  self->store = vkf_settings_store_new (settings, size);
+}
+
+static void
+gst_vkf_element_class_init (GstVkfElementClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  gst_type_mark_as_plugin_api (GST_TYPE_VKF_ELEMENT, 0);
+  object_class->dispatch_properties_changed = dispatch_properties_changed;
+  object_class->constructed = constructed;
+  object_class->finalize = finalize;
+  vkf_element_class_use_settings (object_class);
+  vkf_install_element_properties (object_class);
+
+  /**
+   * GstVkfElement:device-name:
+   *
+   * The name of the Vulkan device in use, or %NULL below the READY state.
+   */
+  g_object_class_install_property (object_class, PROP_DEVICE_NAME,
+      g_param_spec_string ("device-name", "Device name",
+          "The Vulkan device in use, from the READY state on", NULL,
+          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+
+  GST_ELEMENT_CLASS (klass)->change_state = change_state;
+  base_class->start = start;
+  base_class->stop = stop;
+  base_class->sink_event = sink_event;
+  base_class->src_event = src_event;
+  base_class->query = query;
+}
+
+static void
+gst_vkf_element_init (GstVkfElement *self)
+{
+  /* It would offer upstream the sizes that downstream wants, borders and all. */
+  gst_base_transform_set_prefer_passthrough (GST_BASE_TRANSFORM (self), FALSE);
+}

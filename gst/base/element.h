@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * GstVkfElement, the base of every element: its properties, its device, its errors, and what it
+ * agrees with its neighbours about memory.
+ *
+ * A subclass negotiates caps, and implements submit_input_buffer and generate_output. Unless noted,
+ * fields and functions belong to the streaming thread.
+ */
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "caps/widen.h"
+#include "exec/image-program.h"
+#include "memory/reader.h"
+#include "properties.h"
+
+#define GST_TYPE_VKF_ELEMENT (gst_vkf_element_get_type ())
+#define GST_VKF_ELEMENT(object) \
+  G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_VKF_ELEMENT, GstVkfElement)
+
+typedef struct {
+  GstBaseTransform parent;
+
+  VkfSettingsStore *store; /* for any thread */
+  gint n_reconfigures; /* atomic: how often downstream has changed */
+
+  /* Under the object lock */
+  gchar *device_name;
+  VkfGeometry navigation; /* empty if events pass unchanged */
+
+  VkfClient *client; /* from READY on */
+  gint opened_index;
+  VkfReader *reader; /* from PAUSED on */
+  gboolean has_posted_error;
+  GstCaps *in_caps; /* set before the subclass sees a buffer */
+
+  /* Downstream's last answer to an allocation query, and when it was asked */
+  VkfTarget target;
+  gboolean downstream_takes_video_meta;
+  GstCaps *asked_caps;
+  gint asked_at;
+} GstVkfElement;
+
+typedef struct {
+  GstBaseTransformClass parent;
+
+  gboolean takes_crop_meta; /* so upstream may leave cropping to it */
+} GstVkfElementClass;
+
+GType gst_vkf_element_get_type (void);
+
+/* ---- For initialisers ---- */
+
+/* Lets the class install properties whose ids are VKF_SETTING ()s. */
+void vkf_element_class_use_settings (GObjectClass *klass);
+/* Takes the caps. */
+void vkf_element_class_add_pads (GstElementClass *klass, GstCaps *sink, GstCaps *src);
+/* `settings` begins with VkfElementSettings, and is what vkf_settings_store_take () updates. */
+void vkf_element_init_settings (GstVkfElement *self, gpointer settings, gsize size);
+
+/* ---- Caps ---- */
+
+/* transform_caps () by `rules`, whose `upstream` it sets. Any thread may call it. */
+GstCaps *vkf_element_transform_caps (GstVkfElement *self, GstPadDirection direction, GstCaps *caps,
+    GstCaps *filter, VkfCapsRules rules);
+/* Notes a caps event's caps, and tells whether they differ from the last. */
+gboolean vkf_element_set_input_caps (GstVkfElement *self, GstCaps *caps);
+/* What downstream takes of all that can be made from the input. If that is nothing, what it takes
+ * at all, so that fixation can say how the two differ. */
+GstCaps *vkf_element_get_allowed_caps (GstVkfElement *self);
+/* Navigation events go upstream through this mapping. NULL leaves them as they are. */
+void vkf_element_set_navigation (GstVkfElement *self, const VkfGeometry *geometry);
+
+/* ---- Buffers ---- */
+
+/* Begins submit_input_buffer (), and syncs controlled properties. If there is nothing to process,
+ * it takes the buffer, sets `flow` and is FALSE. */
+gboolean vkf_element_admit (GstVkfElement *self, GstBuffer *buffer, GstFlowReturn *flow);
+/* Updates `target`, if downstream or the src pad's caps have changed. FALSE while flushing. */
+gboolean vkf_element_ask_downstream (GstVkfElement *self);
+/* Posts the error, and returns the flow that fits it. NULL stands for a failure of the client,
+ * which has been posted already. */
+GstFlowReturn vkf_element_fail (GstVkfElement *self, const GError *error);
+
+static inline VkfLocation
+vkf_target_home (VkfTarget target)
+{
+  return target == VKF_TARGET_DEVICE ? VKF_ON_DEVICE : VKF_ON_HOST;
+}

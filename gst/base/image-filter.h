@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * GstVkfImageFilter, the base of elements that make their output from each input buffer alone.
+ *
+ * A subclass gives rules for its shape and a plan for a picture. For each buffer this class then
+ * goes from settings to caps, to a recorded plan, and to its replay. Unless noted, fields and
+ * functions belong to the streaming thread.
+ */
+#pragma once
+
+#include "element.h"
+#include "setup.h"
+#include "weaver.h"
+
+#define GST_TYPE_VKF_IMAGE_FILTER (gst_vkf_image_filter_get_type ())
+#define GST_VKF_IMAGE_FILTER(object) \
+  G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_VKF_IMAGE_FILTER, GstVkfImageFilter)
+
+/* The pictures in a buffer. Each kind has a program of its own. */
+typedef enum {
+  VKF_SCAN_WHOLE = VKF_WHOLE_FRAME,
+  VKF_SCAN_TOP = VKF_TOP_FIELD,
+  VKF_SCAN_BOTTOM = VKF_BOTTOM_FIELD,
+  VKF_SCAN_BOTH,
+  VKF_N_SCANS
+} VkfScan;
+
+/* The input that is being worked on */
+typedef struct {
+  GstBuffer *buffer;
+  VkfLayout layout;
+  VkfScan scan;
+  guint image, part; /* of the next output: up to n_splits and n_parts */
+  VkfView view; /* of that image, once it is open */
+} VkfFrame;
+
+typedef struct {
+  GstVkfElement parent;
+  GstPadChainFunction parent_chain;
+  gint is_cropped_by_meta; /* atomic, for caps queries */
+
+  VkfSetupGivens givens;
+  VkfSetup setup;
+  gboolean needs_update; /* the setup is not that of the givens */
+  GstCaps *out_caps; /* NULL until the present input caps have been negotiated */
+
+  VkfImageProgram *programs[VKF_N_SCANS];
+  GstBufferPool *pool;
+  VkfTarget target; /* of both */
+  VkfWeaver *weaver;
+  VkfFrame frame;
+} GstVkfImageFilter;
+
+/* GstBaseTransform's copy_metadata () carries metas over; timestamps and flags are set before it.
+ */
+typedef struct {
+  GstVkfElementClass parent;
+
+  VkfFilterRules rules;
+  /* The passes that make one picture, as for vkf_record_passes () */
+  GPtrArray *(*plan) (GstVkfImageFilter *self, const VkfPictures *pictures, GError **error);
+
+  /* Makes the frame's next output; by default with vkf_image_filter_render (). FALSE without an
+   * error means that the client has failed. */
+  gboolean (*render) (GstVkfImageFilter *self, GstBuffer **output, GError **error);
+  /* Optional: frees what render () has recorded, when the setup or the target changes. */
+  void (*forget_plan) (GstVkfImageFilter *self);
+  /* Optional: whether QoS may drop this buffer */
+  gboolean (*may_drop) (GstBuffer *buffer);
+} GstVkfImageFilterClass;
+
+GType gst_vkf_image_filter_get_type (void);
+
+/* For the instance initialiser. `settings` is the start of the subclass' own, of `size` bytes. */
+void vkf_image_filter_init_settings (
+    GstVkfImageFilter *self, VkfFilterSettings *settings, gsize size);
+
+/* ---- For render () ---- */
+
+/* Makes the one output of the frame's image, by the plan. */
+gboolean vkf_image_filter_render (GstVkfImageFilter *self, GstBuffer **output, GError **error);
+
+/* Records the plan for the frame's scan. The caller frees the program. */
+VkfImageProgram *vkf_image_filter_record (
+    GstVkfImageFilter *self, VkfTarget target, GError **error);
+/* Opens frame.view, unless it is open. */
+gboolean vkf_image_filter_open_input (GstVkfImageFilter *self, GError **error);
+/* An output buffer with the flags and the time of that part of the frame's image. NULL means that
+ * the client has failed. */
+GstBuffer *vkf_image_filter_new_output (GstVkfImageFilter *self, guint part);

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Declares the properties that several elements have.
+ */
+#include "properties.h"
+
+#include <float.h>
+
+#define ELEMENT_SETTING(member) VKF_SETTING (VkfElementSettings, member)
+#define CROP_SETTING(member) VKF_SETTING (VkfFilterSettings, crop.member)
+
+/* These start as zeros anyway, and it can matter whether they were ever set. */
+#define UNSET_AT_FIRST(flags) ((flags) & ~G_PARAM_CONSTRUCT)
+
+GType
+vkf_enum_type (const gchar *name, const GEnumValue *values)
+{
+  GType type = g_type_from_name (name);
+
+  if (!type) {
+    type = g_enum_register_static (name, values);
+    gst_type_mark_as_plugin_api (type, 0);
+  }
+  return type;
+}
+
+static const GEnumValue tensor_types[] = {
+  { VKF_TENSOR_TYPE_AUTO, "float16 from video, else the input's", "auto" },
+  { VKF_TENSOR_TYPE_UINT8, "Unsigned 8-bit integers", "uint8" },
+  { VKF_TENSOR_TYPE_INT8, "Signed 8-bit integers", "int8" },
+  { VKF_TENSOR_TYPE_INT16, "Signed 16-bit integers", "int16" },
+  { VKF_TENSOR_TYPE_FLOAT16, "16-bit floats", "float16" },
+  { VKF_TENSOR_TYPE_FLOAT32, "32-bit floats", "float32" },
+  { 0 },
+};
+
+static const GEnumValue tensor_layouts[] = {
+  { VKF_TENSOR_LAYOUT_AUTO, "What is known of the input, else nchw", "auto" },
+  { VKF_TENSOR_LAYOUT_NCHW, "A plane for each channel: dimensions=W:H:C:N", "nchw" },
+  { VKF_TENSOR_LAYOUT_NHWC, "Channels interleaved: dimensions=C:W:H:N", "nhwc" },
+  { 0 },
+};
+
+static const GEnumValue channel_orders[] = {
+  { VKF_CHANNEL_ORDER_AUTO, "rgb; on vkttamerge, what vktta used", "auto" },
+  { VKF_CHANNEL_ORDER_RGB, "Red, green, blue", "rgb" },
+  { VKF_CHANNEL_ORDER_BGR, "Blue, green, red", "bgr" },
+  { 0 },
+};
+
+static void
+install_numbers (
+    GObjectClass *klass, guint id, const gchar *name, const gchar *nick, const gchar *blurb)
+{
+  /* Without an element type, integers are taken as well as doubles. */
+  g_object_class_install_property (
+      klass, id, gst_param_spec_array (name, nick, blurb, NULL, UNSET_AT_FIRST (VKF_PARAM_FLAGS)));
+}
+
+static void
+install_tensor_properties (GObjectClass *klass)
+{
+  GType layout_type = vkf_enum_type ("GstVkfTensorLayout", tensor_layouts);
+
+  /**
+   * GstVkfElement:tensor-type:
+   *
+   * The type of an output tensor, where downstream's caps leave it open.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (tensor_type),
+      g_param_spec_enum ("tensor-type", "Tensor type",
+          "Type of an output tensor, where downstream's caps leave it open. NNStreamer's default "
+          "build aborts on float16, so give it float32",
+          vkf_enum_type ("GstVkfTensorType", tensor_types), VKF_TENSOR_TYPE_AUTO, VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkfElement:tensor-layout:
+   *
+   * The layout of an output tensor, which caps do not tell.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (tensor_layout),
+      g_param_spec_enum ("tensor-layout", "Tensor layout",
+          "Layout of an output tensor; auto is nchw from video, else the input's", layout_type,
+          VKF_TENSOR_LAYOUT_AUTO, VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkfElement:input-layout:
+   *
+   * The layout of an input tensor, which caps do not tell.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (input_layout),
+      g_param_spec_enum ("input-layout", "Input layout",
+          "Layout of an input tensor; auto is nchw, or on vkttamerge what vktta used", layout_type,
+          VKF_TENSOR_LAYOUT_AUTO, VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkfElement:channel-order:
+   *
+   * The order of a tensor's colours where it meets video.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (values.channel_order),
+      g_param_spec_enum ("channel-order", "Channel order",
+          "Order of a tensor's colours where it meets video",
+          vkf_enum_type ("GstVkfChannelOrder", channel_orders), VKF_CHANNEL_ORDER_AUTO,
+          VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkfElement:mean:
+   *
+   * What is subtracted from values of 0 to 1 on their way into a tensor, and added again on their
+   * way to video.
+   */
+  install_numbers (klass, ELEMENT_SETTING (values.mean), "mean", "Mean",
+      "A tensor stores (value - mean) / std, video's values being 0 to 1. One number, or one for "
+      "each colour in the tensor's order, such as \"<0.485,0.456,0.406>\"; empty is 0");
+
+  /**
+   * GstVkfElement:std:
+   *
+   * What values are divided by after #GstVkfElement:mean is subtracted.
+   */
+  install_numbers (klass, ELEMENT_SETTING (values.std), "std", "Standard deviation",
+      "What a tensor's values are divided by after subtracting mean. One number, or one for each "
+      "colour in the tensor's order, such as \"<0.229,0.224,0.225>\"; empty is 1");
+
+  /**
+   * GstVkfElement:quant-scale:
+   *
+   * The value of one step of an integer tensor, on both pads.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (values.quant_scale),
+      g_param_spec_double ("quant-scale", "Quantization scale",
+          "On both pads an integer tensor's q stands for (q - quant-offset) * quant-scale; "
+          "0 lets the type's whole range stand for 0 to 1",
+          0, FLT_MAX, 0, UNSET_AT_FIRST (VKF_PARAM_CONTROLLABLE)));
+
+  /**
+   * GstVkfElement:quant-offset:
+   *
+   * The integer that stands for 0, where #GstVkfElement:quant-scale is set.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (values.quant_offset),
+      g_param_spec_int ("quant-offset", "Quantization offset",
+          "The integer that stands for 0, where quant-scale is set", G_MININT, G_MAXINT, 0,
+          UNSET_AT_FIRST (VKF_PARAM_CONTROLLABLE)));
+}
+
+void
+vkf_install_element_properties (GObjectClass *klass)
+{
+  /**
+   * GstVkfElement:device-index:
+   *
+   * The Vulkan device, in the loader's order. -1 chooses the fastest kind that has all the
+   * features needed.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (device_index),
+      g_param_spec_int ("device-index", "Device index",
+          "The Vulkan device to use; -1 prefers discrete, then integrated, then software devices",
+          -1, G_MAXINT, -1,
+          (VKF_PARAM_FLAGS & ~GST_PARAM_MUTABLE_PLAYING) | GST_PARAM_MUTABLE_READY));
+
+  /**
+   * GstVkfElement:n-threads:
+   *
+   * The threads that copy input which the GPU cannot read in place.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (n_threads),
+      g_param_spec_uint ("n-threads", "Threads",
+          "Threads that copy input which the GPU cannot read in place, up to 16; 0 chooses", 0,
+          G_MAXUINT, 0, VKF_PARAM_FLAGS));
+  install_tensor_properties (klass);
+}
+
+void
+vkf_install_pixels (GObjectClass *klass, guint id, const gchar *name, const gchar *nick,
+    const gchar *blurb, gint min, gint initial)
+{
+  g_object_class_install_property (klass, id,
+      g_param_spec_int (name, nick, blurb, min, G_MAXINT, initial, VKF_PARAM_CONTROLLABLE));
+}
+
+void
+vkf_install_crop_properties (GObjectClass *klass)
+{
+  /**
+   * GstVkfImageFilter:crop-x:
+   *
+   * The source region's first column, counted inside any #GstVideoCropMeta.
+   */
+  vkf_install_pixels (klass, CROP_SETTING (origin[VKF_X]), "crop-x", "Crop x",
+      "First column of the source region, counted inside any crop meta", 0, 0);
+
+  /**
+   * GstVkfImageFilter:crop-y:
+   *
+   * The source region's first row, counted inside any #GstVideoCropMeta.
+   */
+  vkf_install_pixels (klass, CROP_SETTING (origin[VKF_Y]), "crop-y", "Crop y",
+      "First row of the source region, counted inside any crop meta", 0, 0);
+
+  /**
+   * GstVkfImageFilter:crop-width:
+   *
+   * The source region's width. What lies past the frame's edge is cut off.
+   */
+  vkf_install_pixels (klass, CROP_SETTING (size[VKF_X]), "crop-width", "Crop width",
+      "Width of the source region, which ends at the right edge at the latest; 0 reaches there", 0,
+      0);
+
+  /**
+   * GstVkfImageFilter:crop-height:
+   *
+   * The source region's height. What lies past the frame's edge is cut off.
+   */
+  vkf_install_pixels (klass, CROP_SETTING (size[VKF_Y]), "crop-height", "Crop height",
+      "Height of the source region, which ends at the bottom edge at the latest; 0 reaches there",
+      0, 0);
+}
+
+void
+vkf_install_border_properties (GObjectClass *klass, guint id)
+{
+  /**
+   * GstVkScale:border-color:
+   *
+   * The colour of bars and constant borders, as 0xAARRGGBB. #GstVkBorderFill has it too.
+   */
+  g_object_class_install_property (klass, id + (guint) offsetof (VkfBorder, color),
+      g_param_spec_uint ("border-color", "Border colour",
+          "Colour of bars and constant borders as 0xAARRGGBB, converted and normalised like any "
+          "pixel",
+          0, G_MAXUINT32, 0xff000000, VKF_PARAM_CONTROLLABLE));
+
+  /**
+   * GstVkScale:border-value:
+   *
+   * The numbers that the output stores in bars and constant borders, in place of the colour.
+   * #GstVkBorderFill has it too.
+   */
+  install_numbers (klass, id + (guint) offsetof (VkfBorder, value), "border-value", "Border value",
+      "Overrides border-color with numbers as the output stores them: one for all channels, or one "
+      "each in R,G,B,A, Y,U,V,A or the tensor's order");
+}

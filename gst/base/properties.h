@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The properties that several elements have, and the structs that hold them.
+ *
+ * An element's settings begin with those of its base class. The functions are for class
+ * initialisers, of which GObject runs one at a time.
+ */
+#pragma once
+
+#include "caps/fixate.h"
+#include "color/constant.h"
+#include "settings.h"
+
+#define VKF_PARAM_FLAGS \
+  (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+#define VKF_PARAM_CONTROLLABLE (VKF_PARAM_FLAGS | GST_PARAM_CONTROLLABLE)
+
+/* Of every element */
+typedef struct {
+  gint device_index;
+  guint n_threads;
+  VkfTensorType tensor_type;
+  VkfTensorLayout tensor_layout;
+  VkfTensorLayout input_layout;
+  VkfTensorValues values;
+  gboolean has_quant_scale, has_quant_offset; /* they were set, if only to 0 */
+} VkfElementSettings;
+
+/* Of every image filter */
+typedef struct {
+  VkfElementSettings element;
+  VkfRect crop;
+} VkfFilterSettings;
+
+void vkf_install_element_properties (GObjectClass *klass);
+void vkf_install_crop_properties (GObjectClass *klass);
+/* `id` is that of a VkfBorder. */
+void vkf_install_border_properties (GObjectClass *klass, guint id);
+/* A number of pixels from `min` up */
+void vkf_install_pixels (GObjectClass *klass, guint id, const gchar *name, const gchar *nick,
+    const gchar *blurb, gint min, gint initial);
+
+/* Registers it once. `values` must be static. */
+GType vkf_enum_type (const gchar *name, const GEnumValue *values);
+
+/* The layout of an output tensor that is made from `source` */
+static inline VkfTensorLayout
+vkf_output_layout (const VkfElementSettings *settings, const VkfFrameInfo *source)
+{
+  return settings->tensor_layout != VKF_TENSOR_LAYOUT_AUTO ? settings->tensor_layout
+                                                           : source->format.tensor_layout;
+}

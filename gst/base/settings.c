@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Reads and writes settings as properties, and hands them to the streaming thread.
+ */
+#include "settings.h"
+
+#include <math.h>
+
+/* Far longer than a g_object_set () takes. One frame waits this long after a freeze. */
+#define MAX_UNPUBLISHED (100 * G_TIME_SPAN_MILLISECOND)
+
+struct VkfSettingsStore {
+  GMutex lock;
+  GCond was_published;
+  gsize size;
+  gpointer edited, published, current;
+  gboolean is_streaming;
+
+  guint64 n_publications;
+  gint64 deadline; /* for publishing the edits that wait; 0 if none does */
+  gboolean is_frozen; /* a deadline has passed, and no notification has come since */
+};
+
+void
+vkf_numbers_from_array (VkfNumbers *numbers, const GValue *array)
+{
+  *numbers = (VkfNumbers){ .n = gst_value_array_get_size (array) };
+  for (guint i = 0; i < MIN (numbers->n, G_N_ELEMENTS (numbers->values)); i++) {
+    g_auto (GValue) number = G_VALUE_INIT;
+
+    g_value_init (&number, G_TYPE_DOUBLE);
+    numbers->values[i] = g_value_transform (gst_value_array_get_value (array, i), &number)
+        ? g_value_get_double (&number)
+        : NAN;
+  }
+}
+
+void
+vkf_numbers_to_array (const VkfNumbers *numbers, GValue *array)
+{
+  for (guint i = 0; i < MIN (numbers->n, G_N_ELEMENTS (numbers->values)); i++) {
+    GValue number = G_VALUE_INIT;
+
+    g_value_set_double (g_value_init (&number, G_TYPE_DOUBLE), numbers->values[i]);
+    gst_value_array_append_and_take_value (array, &number);
+  }
+}
+
+static void
+write_field (gpointer field, const GValue *value)
+{
+  if (G_VALUE_HOLDS_INT (value))
+    *(gint *) field = g_value_get_int (value);
+  else if (G_VALUE_HOLDS_UINT (value))
+    *(guint *) field = g_value_get_uint (value);
+  else if (G_VALUE_HOLDS_BOOLEAN (value))
+    *(gboolean *) field = g_value_get_boolean (value);
+  else if (G_VALUE_HOLDS_ENUM (value))
+    *(gint *) field = g_value_get_enum (value);
+  else if (G_VALUE_HOLDS_FLAGS (value))
+    *(guint *) field = g_value_get_flags (value);
+  else if (G_VALUE_HOLDS_DOUBLE (value))
+    *(gdouble *) field = g_value_get_double (value);
+  else
+    vkf_numbers_from_array (field, value);
+}
+
+static void
+read_field (gconstpointer field, GValue *value)
+{
+  if (G_VALUE_HOLDS_INT (value))
+    g_value_set_int (value, *(const gint *) field);
+  else if (G_VALUE_HOLDS_UINT (value))
+    g_value_set_uint (value, *(const guint *) field);
+  else if (G_VALUE_HOLDS_BOOLEAN (value))
+    g_value_set_boolean (value, *(const gboolean *) field);
+  else if (G_VALUE_HOLDS_ENUM (value))
+    g_value_set_enum (value, *(const gint *) field);
+  else if (G_VALUE_HOLDS_FLAGS (value))
+    g_value_set_flags (value, *(const guint *) field);
+  else if (G_VALUE_HOLDS_DOUBLE (value))
+    g_value_set_double (value, *(const gdouble *) field);
+  else
+    vkf_numbers_to_array (field, value);
+}
+
+VkfSettingsStore *
+vkf_settings_store_new (gpointer current, gsize size)
+{
+  VkfSettingsStore *self = g_new (VkfSettingsStore, 1);
+
+  *self = (VkfSettingsStore){
+    .size = size, .edited = g_malloc0 (size), .published = g_malloc0 (size), .current = current
+  };
+  g_mutex_init (&self->lock);
+  g_cond_init (&self->was_published);
+  return self;
+}
+
+void
+vkf_settings_store_free (VkfSettingsStore *self)
+{
+  g_cond_clear (&self->was_published);
+  g_mutex_clear (&self->lock);
+  g_free (self->edited);
+  g_free (self->published);
+  g_free (self);
+}
+
+void
+vkf_settings_store_set (VkfSettingsStore *self, guint id, const GValue *value)
+{
+  g_mutex_lock (&self->lock);
+  write_field (G_STRUCT_MEMBER_P (self->edited, id - 1), value);
+  if (!self->deadline)
+    self->deadline = g_get_monotonic_time () + (self->is_frozen ? 0 : MAX_UNPUBLISHED);
+  g_mutex_unlock (&self->lock);
+}
+
+void
+vkf_settings_store_get (VkfSettingsStore *self, guint id, GValue *value)
+{
+  g_mutex_lock (&self->lock);
+  read_field (G_STRUCT_MEMBER_P (self->edited, id - 1), value);
+  g_mutex_unlock (&self->lock);
+}
+
+/* Needs the lock. */
+static void
+publish (VkfSettingsStore *self, gboolean is_frozen)
+{
+  memcpy (self->published, self->edited, self->size);
+  self->n_publications++;
+  self->deadline = 0;
+  self->is_frozen = is_frozen;
+  g_cond_signal (&self->was_published);
+}
+
+void
+vkf_settings_store_publish (VkfSettingsStore *self)
+{
+  g_mutex_lock (&self->lock);
+  publish (self, FALSE);
+  g_mutex_unlock (&self->lock);
+}
+
+gboolean
+vkf_settings_store_take (VkfSettingsStore *self)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  guint64 seen = self->n_publications;
+  gboolean changed;
+
+  while (self->deadline && self->n_publications == seen)
+    if (!g_cond_wait_until (&self->was_published, &self->lock, self->deadline) &&
+        self->n_publications == seen)
+      publish (self, TRUE);
+
+  changed = memcmp (self->current, self->published, self->size) != 0;
+  memcpy (self->current, self->published, self->size);
+  self->is_streaming = TRUE;
+  return changed;
+}
+
+void
+vkf_settings_store_stop (VkfSettingsStore *self)
+{
+  g_mutex_lock (&self->lock);
+  self->is_streaming = FALSE;
+  g_mutex_unlock (&self->lock);
+}
+
+gpointer
+vkf_settings_store_copy (VkfSettingsStore *self)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return g_memdup2 (self->is_streaming ? self->current : self->edited, self->size);
+}

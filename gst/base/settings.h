@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Holds an element's properties as one plain struct, which the streaming thread copies once a
+ * frame.
+ *
+ * A property's id is its place in the struct, so no list of them is needed. The store has a lock of
+ * its own, and any thread may call these.
+ *
+ * The properties of one g_object_set () take effect together: edits are published when GObject
+ * dispatches their notifications. While an application has frozen those, that never happens, so
+ * edits that have waited for too long are published anyway.
+ */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "color/tensor-values.h"
+
+/* The id of the property that `member` holds. Ids from VKF_FIRST_FREE_PROPERTY on hold none. */
+#define VKF_SETTING(type, member) ((guint) offsetof (type, member) + 1)
+#define VKF_FIRST_FREE_PROPERTY 0x10000
+
+typedef struct VkfSettingsStore VkfSettingsStore;
+
+/* `current` is the streaming thread's copy, of `size` bytes. That thread reads it without a lock.
+ */
+VkfSettingsStore *vkf_settings_store_new (gpointer current, gsize size);
+void vkf_settings_store_free (VkfSettingsStore *store);
+
+/* Of int, uint, boolean, enum, flags and double, and of arrays as VkfNumbers */
+void vkf_settings_store_set (VkfSettingsStore *store, guint id, const GValue *value);
+void vkf_settings_store_get (VkfSettingsStore *store, guint id, GValue *value);
+void vkf_settings_store_publish (VkfSettingsStore *store);
+
+/* For the streaming thread: brings its copy up to date, and tells whether that changed it. */
+gboolean vkf_settings_store_take (VkfSettingsStore *store);
+/* For when that thread has ended */
+void vkf_settings_store_stop (VkfSettingsStore *store);
+/* For caps queries: the settings in use, or else those that would be. The caller frees them. */
+gpointer vkf_settings_store_copy (VkfSettingsStore *store);
+
+/* Something that is not a number becomes NaN. */
+void vkf_numbers_from_array (VkfNumbers *numbers, const GValue *array);
+void vkf_numbers_to_array (const VkfNumbers *numbers, GValue *array);

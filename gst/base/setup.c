@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Works an image filter's setup out from caps and properties.
+ */
+#include "setup.h"
+
+#include "color/conversion.h"
+#include "error.h"
+#include "format/field.h"
+#include "format/parse.h"
+
+static gint
+to_int (guint number)
+{
+  return (gint) MIN (number, G_MAXINT);
+}
+
+VkfBufferCrop
+vkf_buffer_read_crop (GstBuffer *buffer, const VkfFrameInfo *info)
+{
+  const GstVideoCropMeta *meta = gst_buffer_get_video_crop_meta (buffer);
+  const GstVideoMeta *video = gst_buffer_get_video_meta (buffer);
+  VkfBufferCrop crop = { 0 };
+
+  if (!meta || meta->width == 0 || meta->height == 0 || vkf_format_is_tensor (&info->format))
+    return crop;
+  crop.visible = (VkfRect){ { to_int (meta->x), to_int (meta->y) },
+    { to_int (meta->width), to_int (meta->height) } };
+  /* Producers disagree on whether a field's video meta has the frame's height. */
+  if (video && info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
+    crop.frame_size[VKF_X] = to_int (video->width);
+    crop.frame_size[VKF_Y] = to_int (video->height);
+  }
+  return crop;
+}
+
+gboolean
+vkf_setup_describe_input (VkfSetup *setup, const VkfSetupGivens *givens, GError **error)
+{
+  const VkfRect *meta = &givens->crop.visible, *crop = &givens->settings->crop;
+  VkfFrameInfo *buffer = &setup->buffer;
+
+  if (!vkf_frame_info_from_structure (buffer, gst_caps_get_structure (givens->in_caps, 0),
+          givens->settings->element.input_layout, error))
+    return FALSE;
+  if (buffer->n_transposed)
+    return vkf_refuse_format (error, "This element takes one tensor in a buffer, not two");
+  if (givens->crop.frame_size[VKF_X] > 0 &&
+      !vkf_frame_info_resize (buffer, givens->crop.frame_size, error))
+    return FALSE;
+
+  if (!vkf_crop_rect (vkf_frame_info_rect (buffer), *meta, &setup->visible))
+    return vkf_refuse_format (error,
+        "The crop meta (%dx%d at %d,%d) leaves nothing of the %dx%d frame", meta->size[VKF_X],
+        meta->size[VKF_Y], meta->origin[VKF_X], meta->origin[VKF_Y], buffer->size[VKF_X],
+        buffer->size[VKF_Y]);
+  return vkf_crop_rect (setup->visible, *crop, &setup->region) ||
+      vkf_refuse_settings (error,
+          "The crop (crop-x=%d crop-y=%d) leaves nothing of the %dx%d frame", crop->origin[VKF_X],
+          crop->origin[VKF_Y], setup->visible.size[VKF_X], setup->visible.size[VKF_Y]);
+}
+
+/* Rows that are copied an odd distance land in the other field. Scaled rows keep theirs. */
+static gboolean
+shifts_oddly (const VkfGeometry *geometry)
+{
+  return geometry->src.size[VKF_Y] == geometry->dst.size[VKF_Y] &&
+      (geometry->src.origin[VKF_Y] + geometry->dst.origin[VKF_Y]) % 2 != 0;
+}
+
+typedef struct {
+  VkfSetup *setup;
+  const VkfSetupGivens *givens;
+  const VkfFrameInfo *current;
+} Fixating;
+
+static void
+choose_field_order (const Fixating *self, const VkfFormat *format, VkfShape *shape)
+{
+  const VkfFilterRules *rules = self->givens->rules;
+  VkfGeometry geometry;
+
+  if (!rules->locate || shape->field_order == GST_VIDEO_FIELD_ORDER_UNKNOWN)
+    return;
+
+  shape->any_field_order = rules->resamples;
+  rules->locate (self->givens->settings, self->setup, &shape->picture, format, &geometry);
+  if (rules->resamples && self->current &&
+      self->current->field_order != GST_VIDEO_FIELD_ORDER_UNKNOWN &&
+      vkf_size_is_equal (self->current->size, shape->picture.size))
+    shape->field_order = self->current->field_order;
+  else if (shifts_oddly (&geometry))
+    shape->field_order = vkf_field_order_swapped (shape->field_order);
+}
+
+static gboolean
+get_shape (gpointer data, const VkfOffer *offer, VkfShape *shape, GError **error)
+{
+  const Fixating *self = data;
+  VkfSetup *setup = self->setup;
+
+  memcpy (shape->picture.size, setup->region.size, sizeof shape->picture.size);
+  if (!vkf_format_is_tensor (offer->format)) {
+    if (!vkf_multiply_rate (&shape->rate, shape->n_images, error))
+      return FALSE;
+    shape->n_images = 1;
+  }
+
+  setup->n_parts = 1;
+  if (!self->givens->rules->get_shape (
+          self->givens->settings, setup, offer, self->current, shape, error))
+    return FALSE;
+  choose_field_order (self, offer->format, shape);
+  return vkf_multiply_rate (&shape->rate, setup->n_parts, error);
+}
+
+GstCaps *
+vkf_setup_fixate (VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *allowed,
+    const VkfFrameInfo *current, GError **error)
+{
+  const VkfElementSettings *settings = &givens->settings->element;
+  Fixating fixating = { setup, givens, current };
+  const VkfFixation fixation = {
+    .source_caps = gst_caps_get_structure (givens->in_caps, 0),
+    .source = &setup->buffer,
+    .is_progressive = !givens->rules->keeps_stream,
+    .tensor_type = settings->tensor_type,
+    .tensor_layout = vkf_output_layout (settings, &setup->buffer),
+    .max_tensor_channels = givens->rules->max_tensor_channels,
+    .get_shape = get_shape,
+    .data = &fixating,
+  };
+
+  return vkf_caps_fixate (allowed, &fixation, error);
+}
+
+/* A tensor is normalised when it is written, and that is undone only on the way to video. */
+static gboolean
+apply_tensor_values (VkfSetup *setup, const VkfTensorValues *values, GError **error)
+{
+  gboolean from_video = !vkf_format_is_tensor (&setup->in.format);
+  gboolean to_video = !vkf_format_is_tensor (&setup->out.format);
+
+  return vkf_tensor_values_apply (values, &setup->in,
+             to_video ? VKF_APPLY_NORMALIZATION | VKF_APPLY_CHANNEL_ORDER : 0, error) &&
+      vkf_tensor_values_apply (values, &setup->out,
+          VKF_APPLY_NORMALIZATION | (from_video ? VKF_APPLY_CHANNEL_ORDER : 0), error);
+}
+
+static void
+locate (VkfSetup *setup, const VkfSetupGivens *givens)
+{
+  const VkfFrameInfo *in = &setup->in, *out = &setup->out;
+  const VkfPictureSize size = { { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect };
+  gboolean paints_nothing = givens->rules->locate &&
+      givens->rules->locate (givens->settings, setup, &size, &out->format, &setup->geometry);
+
+  setup->swaps_fields = in->field_order != GST_VIDEO_FIELD_ORDER_UNKNOWN &&
+          out->field_order != GST_VIDEO_FIELD_ORDER_UNKNOWN
+      ? in->field_order != out->field_order
+      : shifts_oddly (&setup->geometry);
+  setup->changes_nothing = paints_nothing && !setup->swaps_fields && !vkf_setup_weaves (setup) &&
+      vkf_rect_is_equal (setup->region, vkf_frame_info_rect (in)) && vkf_frames_are_alike (in, out);
+}
+
+gboolean
+vkf_setup_describe_output (
+    VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *out_caps, GError **error)
+{
+  const VkfElementSettings *settings = &givens->settings->element;
+  VkfFrameInfo *in = &setup->in, *out = &setup->out;
+
+  *in = setup->buffer;
+  if (!vkf_frame_info_from_structure (
+          out, gst_caps_get_structure (out_caps, 0), vkf_output_layout (settings, in), error) ||
+      !apply_tensor_values (setup, &settings->values, error))
+    return FALSE;
+
+  setup->n_splits = vkf_format_is_tensor (&out->format) ? 1 : in->n_images;
+  in->n_images /= setup->n_splits;
+  if (out->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE &&
+      !vkf_frame_info_weave (in, error))
+    return FALSE;
+  locate (setup, givens);
+  return TRUE;
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What an image filter's caps, properties and crop meta come to, worked out in three stages:
+ * the input, the output's caps, and then the output.
+ *
+ * A setup is a plain value that belongs to the streaming thread. It knows no pad and no device.
+ */
+#pragma once
+
+#include "caps/widen.h"
+#include "properties.h"
+
+/* What a buffer's GstVideoCropMeta says; all zero without one */
+typedef struct {
+  gint frame_size[2]; /* from the video meta; 0 for that of the caps */
+  VkfRect visible;
+} VkfBufferCrop;
+
+typedef struct {
+  /* From vkf_setup_describe_input () */
+  VkfFrameInfo buffer; /* as it arrives */
+  VkfRect visible; /* what the crop meta leaves of the frame */
+  VkfRect region; /* what the crop properties leave of that */
+
+  /* From vkf_setup_fixate (), and set by get_shape () */
+  gint n_parts; /* buffers that are made from each image */
+  gboolean fills_output; /* the output's size was chosen to have the picture's own shape */
+
+  /* From vkf_setup_describe_output () */
+  VkfFrameInfo in; /* one image of a batch that becomes video, or two fields made a frame */
+  VkfFrameInfo out;
+  gint n_splits; /* times that `in` fits into a buffer */
+  VkfGeometry geometry; /* empty without locate () */
+  gboolean swaps_fields; /* the top field becomes the bottom one */
+  gboolean changes_nothing;
+} VkfSetup;
+
+/* What sets a filter apart. The functions get the subclass' own settings, and keep no state. */
+typedef struct {
+  gboolean keeps_stream, keeps_pixel_aspect; /* as in VkfCapsRules; without the first, the output is
+                                              * progressive */
+  gboolean resamples; /* it can make either field order from either */
+  gint max_tensor_channels; /* as in VkfFixation */
+  VkfMapLengthFunc map_length; /* optional; any thread may call it */
+
+  /* `shape` comes filled in for a copy of the region. `current` is the output so far, if the
+   * input's caps have stayed the same, and else NULL. */
+  gboolean (*get_shape) (gconstpointer settings, VkfSetup *setup, const VkfOffer *offer,
+      const VkfFrameInfo *current, VkfShape *shape, GError **error);
+  /* Optional: where the region lies in such an output. TRUE if it paints nothing else. */
+  gboolean (*locate) (gconstpointer settings, const VkfSetup *setup, const VkfPictureSize *out,
+      const VkfFormat *format, VkfGeometry *geometry);
+} VkfFilterRules;
+
+/* All are borrowed. */
+typedef struct {
+  const VkfFilterRules *rules;
+  const VkfFilterSettings *settings;
+  GstCaps *in_caps;
+  VkfBufferCrop crop;
+} VkfSetupGivens;
+
+VkfBufferCrop vkf_buffer_read_crop (GstBuffer *buffer, const VkfFrameInfo *info);
+
+gboolean vkf_setup_describe_input (VkfSetup *setup, const VkfSetupGivens *givens, GError **error);
+/* The caller owns the result. `current` is as for get_shape (). */
+GstCaps *vkf_setup_fixate (VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *allowed,
+    const VkfFrameInfo *current, GError **error);
+gboolean vkf_setup_describe_output (
+    VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *out_caps, GError **error);
+
+/* Whether alternate fields are made frames before anything else */
+static inline gboolean
+vkf_setup_weaves (const VkfSetup *setup)
+{
+  return setup->buffer.interlace_mode != setup->in.interlace_mode;
+}

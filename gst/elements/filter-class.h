@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What the classes of the image filters have in common. It is for their initialisers.
+ *
+ * GObject runs those one at a time, on any thread.
+ */
+#pragma once
+
+#include "base/image-filter.h"
+
+/* Prepares the class for properties, adds its pads, and tells it how metas are carried over. */
+void vkf_filter_class_setup (GstVkfImageFilterClass *klass, gint max_src_tensors);

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A pass' colour conversion as the float32 numbers that shaders read.
+ *
+ * It keeps no state, so any thread may call it. Arguments are borrowed.
+ */
+#pragma once
+
+#include "interface.h"
+#include "plan/pass.h"
+
+void vkf_color_uniforms_init (VkfColorUniforms *uniforms, const VkfPass *pass);

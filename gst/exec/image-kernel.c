@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Specialises the shaders' shared code: formats, flags, and the way across PCIe.
+ */
+#include "image-kernel.h"
+
+#include "color-uniforms.h"
+
+/* Where a device has it, this hides more latency for the same shared memory. */
+#define LARGE_GROUP_SIZE 256
+
+#define ROUNDING_FLAGS (VKF_FLAG_ROUND_TOWARD_ZERO | VKF_FLAG_ROUND_UP | VKF_FLAG_IN_RANGE)
+
+static gint
+source_count (const VkfPass *pass)
+{
+  const VkfFormat *src = &pass->src.format;
+
+  if (vkf_format_n_grids (src) == 2)
+    return 1;
+  if (src->padded && pass->dst.format.padded && !pass->conversion.stages)
+    return VKF_MAX_COMPONENTS;
+  return (gint) g_bit_storage (vkf_pass_needs (pass, 0) | vkf_pass_needs (pass, 1));
+}
+
+static void
+describe_formats (VkfImageDispatch *self, const VkfPass *pass)
+{
+  const VkfFormat *src = &pass->src.format, *dst = &pass->dst.format;
+  gint32 *specs = self->specs;
+
+  specs[VKF_SPEC_SRC_TYPE] = src->type;
+  specs[VKF_SPEC_SRC_COUNT] = source_count (pass);
+  specs[VKF_SPEC_SRC_STEP] = src->step[0];
+  specs[VKF_SPEC_SRC_CHROMA_STEP] = src->step[1];
+  specs[VKF_SPEC_DST_TYPE] = dst->type;
+  specs[VKF_SPEC_DST_COUNT] = vkf_format_n_grids (dst) == 2 ? 1 : dst->n_components + dst->padded;
+  specs[VKF_SPEC_DST_STEP] = dst->step[0];
+  specs[VKF_SPEC_DST_CHROMA_STEP] = dst->step[1];
+  for (gint c = 0; c < VKF_MAX_COMPONENTS; c++)
+    specs[VKF_SPEC_POSITIONS] |= (src->position[c] | dst->position[c] << 8) << (2 * c);
+
+  self->uniforms.src_shift = src->shift;
+  self->uniforms.src_mask = (1 << MIN (src->depth, 16)) - 1;
+  self->uniforms.dst_shift = dst->shift;
+  self->uniforms.dst_chroma_rows = pass->dst.chroma_rows;
+  self->uniforms.src_image_stride = (gint) pass->src.image_bytes;
+  self->uniforms.dst_image_stride = (gint) pass->dst.image_bytes;
+}
+
+static gboolean
+keeps_numbers (const VkfPass *pass)
+{
+  const VkfFormat *src = &pass->src.format, *dst = &pass->dst.format;
+
+  return !pass->conversion.stages && src->type == dst->type && src->depth == dst->depth &&
+      src->shift == dst->shift && !vkf_pass_any_taps (pass, vkf_taps_blends_border);
+}
+
+/* A flag that makes no difference is left out, since each new set compiles a pipeline. */
+static gint32
+choose_flags (const VkfPass *pass)
+{
+  gint32 flags = 0;
+
+  if (pass->rounding != VKF_ROUNDING_NEAREST && !vkf_format_is_float (&pass->dst.format))
+    flags |= pass->rounding == VKF_ROUNDING_UP ? VKF_FLAG_ROUND_UP : VKF_FLAG_ROUND_TOWARD_ZERO;
+  else if (keeps_numbers (pass) && !vkf_pass_any_taps (pass, vkf_taps_has_negative_weight))
+    flags |= VKF_FLAG_IN_RANGE;
+  if (vkf_pass_any_taps (pass, vkf_taps_has_border))
+    flags |= VKF_FLAG_BORDER;
+  if (pass->dst.format.subsampling[VKF_Y])
+    flags |= VKF_FLAG_DST_HALF_HEIGHT_CHROMA;
+  return flags;
+}
+
+gboolean
+vkf_image_dispatch_init (VkfImageDispatch *self, const VkfKernel *kernel, const VkfPass *pass,
+    VkfTableStyle style, GError **error)
+{
+  gint32 *specs = self->specs;
+
+  if (!vkf_tables_write (&self->tables, self->uniforms.axes, pass, style, error))
+    return FALSE;
+
+  self->kernel = kernel;
+  specs[VKF_SPEC_GROUP_SIZE] = VKF_GROUP_SIZE;
+  specs[VKF_SPEC_SHARED_WORDS] = 1;
+  specs[VKF_SPEC_FLAGS] = choose_flags (pass);
+  specs[VKF_SPEC_STAGES] = (gint32) pass->conversion.stages;
+  specs[VKF_SPEC_CURVE] = pass->conversion.curve.kind;
+  specs[VKF_SPEC_TAPS] = self->tables.kinds;
+  specs[VKF_SPEC_UPRIGHT_VARIANTS] = pass->n_upright;
+  specs[VKF_SPEC_TRANSPOSED_VARIANTS] = pass->n_transposed;
+  describe_formats (self, pass);
+  vkf_color_uniforms_init (&self->uniforms.color, pass);
+  return TRUE;
+}
+
+typedef enum {
+  STORES_WORDS, /* whole, adjacent ones */
+  CAN_GATHER_WORDS,
+  STORES_SAMPLES
+} Stores;
+
+/* Gathering writes a grid's rows whole, so nothing else may lie between its samples. */
+static Stores
+classify_stores (const VkfImageDispatch *self, const VkfFormat *dst)
+{
+  const gint counts[] = { self->specs[VKF_SPEC_DST_COUNT], 2 };
+  Stores stores = STORES_WORDS;
+
+  for (gint grid = 0; grid < vkf_format_n_grids (dst); grid++) {
+    if (dst->step[grid] != 1 && dst->step[grid] != counts[grid])
+      return STORES_SAMPLES;
+    if (dst->step[grid] * vkf_format_sample_size (dst) != 4)
+      stores = CAN_GATHER_WORDS;
+  }
+  return stores;
+}
+
+/* Over PCIe, bytes are touched once and in whole words, or else moved by a copy. */
+void
+vkf_image_dispatch_choose_access (
+    VkfImageDispatch *self, const VkfPass *pass, const VkfRoute *route, gboolean loads_whole_words)
+{
+  const VkfFormat *dst = &pass->dst.format;
+  Stores stores = classify_stores (self, dst);
+  gboolean in_place = route->target == VKF_TARGET_IN_PLACE;
+  gboolean gathers = stores == CAN_GATHER_WORDS && !in_place && !route->is_unified &&
+      (route->target == VKF_TARGET_HOST || dst->step[0] > 1);
+
+  if (gathers)
+    self->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_GATHERS_WORDS;
+  if (vkf_frame_info_is_word_aligned (&pass->dst))
+    self->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_DST_ALIGNED;
+  if (in_place || loads_whole_words)
+    self->src_access = VKF_ACCESS_OVER_PCIE;
+  if (in_place || (route->target == VKF_TARGET_HOST && (gathers || stores == STORES_WORDS)))
+    self->dst_access = VKF_ACCESS_OVER_PCIE;
+  self->loads_and_stores_over_pcie = !route->is_unified && self->src_access && self->dst_access;
+}
+
+void
+vkf_image_dispatch_prefer_large_group (VkfImageDispatch *self, const VkfRoute *route)
+{
+  if (route->max_group_size >= LARGE_GROUP_SIZE && !route->in_software &&
+      !self->loads_and_stores_over_pcie)
+    self->specs[VKF_SPEC_GROUP_SIZE] = LARGE_GROUP_SIZE;
+}
+
+gint
+vkf_route_chunk_height (const VkfRoute *route, gint wanted)
+{
+  return route->in_software ? MIN (wanted, 2) : wanted;
+}
+
+void
+vkf_image_dispatch_share (VkfImageDispatch *self, gint words)
+{
+  self->specs[VKF_SPEC_SHARED_WORDS] = MAX (self->specs[VKF_SPEC_SHARED_WORDS], words);
+}
+
+void
+vkf_image_dispatch_set_chunk (VkfImageDispatch *self, gint width, gint height, gint stride)
+{
+  gint32 *specs = self->specs;
+  gint layers = specs[VKF_SPEC_DST_CHROMA_STEP] ? 2 : specs[VKF_SPEC_DST_COUNT];
+
+  specs[VKF_SPEC_CHUNK_WIDTH] = width;
+  specs[VKF_SPEC_CHUNK_HEIGHT] = height;
+  specs[VKF_SPEC_CHUNK_STRIDE] = stride;
+  if (specs[VKF_SPEC_FLAGS] & VKF_FLAG_GATHERS_WORDS)
+    vkf_image_dispatch_share (self, layers * stride * height);
+}
+
+void
+vkf_image_dispatch_allow_copy (VkfImageDispatch *self, const VkfPass *pass)
+{
+  gint32 *flags = &self->specs[VKF_SPEC_FLAGS];
+
+  if (keeps_numbers (pass) && vkf_pass_max_taps (pass, VKF_X) == 1 &&
+      vkf_pass_max_taps (pass, VKF_Y) == 1)
+    *flags = (*flags & ~ROUNDING_FLAGS) | VKF_FLAG_COPY_BITS;
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What the image kernels have in common, as parts from which each kernel's file builds a dispatch.
+ *
+ * An image kernel loads, filters, converts and stores. Each workgroup writes one rectangle of the
+ * destination, its chunk. Nothing here touches a device or keeps state.
+ */
+#pragma once
+
+#include "gpu/kernel.h"
+#include "tables.h"
+
+/* What every device has */
+#define VKF_GROUP_SIZE 128
+#define VKF_SHARED_WORDS 4096
+
+#define VKF_MAX_SPECS 32
+
+/* An image kernel's first two operands, in the order of VKF_DST_OPERAND and VKF_SRC_OPERAND. The
+ * destination comes first, because in place it decides in which location both are. */
+#define VKF_IMAGE_OPERANDS \
+  { offsetof (VkfArguments, dst), VKF_ACCESS_WRITE }, \
+  { \
+    offsetof (VkfArguments, src), VKF_ACCESS_READ \
+  }
+
+enum {
+  VKF_DST_OPERAND,
+  VKF_SRC_OPERAND
+};
+
+/* Where results are wanted */
+typedef enum {
+  VKF_TARGET_DEVICE,
+  VKF_TARGET_HOST,
+  VKF_TARGET_IN_PLACE /* wherever the frame is */
+} VkfTarget;
+
+/* Where a pass is to run */
+typedef struct {
+  VkfTarget target;
+  gboolean in_software;
+  gboolean is_unified; /* there is no PCIe between the GPU and the host's memory */
+  guint max_group_size;
+} VkfRoute;
+
+/* A pass, fitted to a kernel and a route */
+typedef struct {
+  const VkfKernel *kernel;
+  gint32 specs[VKF_MAX_SPECS];
+  VkfUniforms uniforms;
+  VkfTables tables;
+  VkfAccess src_access, dst_access; /* beyond what the kernel declares */
+  gboolean loads_and_stores_over_pcie;
+  gint margin; /* pixels that workgroups cover beyond the width */
+} VkfImageDispatch;
+
+/* What a kernel's file offers. `dispatch` comes zeroed, but for an empty array of table words. */
+typedef gboolean (*VkfFitFunc) (
+    VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route, GError **error);
+
+/* ---- The parts, in the order in which they are used ---- */
+
+/* Sets all that follows from the pass alone. */
+gboolean vkf_image_dispatch_init (VkfImageDispatch *dispatch, const VkfKernel *kernel,
+    const VkfPass *pass, VkfTableStyle style, GError **error);
+
+/* For a kernel that stores with store_chunk (): decides what it may reach over PCIe, and whether
+ * its stores are gathered into words. It `loads_whole_words` if it reads adjacent words, each about
+ * once. */
+void vkf_image_dispatch_choose_access (VkfImageDispatch *dispatch, const VkfPass *pass,
+    const VkfRoute *route, gboolean loads_whole_words);
+
+/* For a kernel that uses much shared memory: doubles the workgroup where that pays. */
+void vkf_image_dispatch_prefer_large_group (VkfImageDispatch *dispatch, const VkfRoute *route);
+
+/* A software driver gets flatter chunks, because pixels are unrolled and slow to compile. */
+gint vkf_route_chunk_height (const VkfRoute *route, gint wanted);
+/* `stride` is that of the chunk's rows in shared memory. */
+void vkf_image_dispatch_set_chunk (
+    VkfImageDispatch *dispatch, gint width, gint height, gint stride);
+/* Makes shared memory at least that large. */
+void vkf_image_dispatch_share (VkfImageDispatch *dispatch, gint words);
+
+/* For a kernel that fetches with fetch_pixel (): moves bits, if the pass changes no number. */
+void vkf_image_dispatch_allow_copy (VkfImageDispatch *dispatch, const VkfPass *pass);

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Records passes as dispatches, and works out their arguments for each call.
+ */
+#include "image-program.h"
+
+#define GST_CAT_DEFAULT vkf_debug
+
+enum {
+  DST_SLOT,
+  SRC_SLOT,
+  FIRST_FURTHER_SLOT
+};
+
+/* What is needed to aim a recorded dispatch */
+typedef struct {
+  VkfFrameInfo src, dst;
+  guint src_slot, dst_slot;
+  VkfAccess src_access, dst_access;
+  gint chunk[2], margin;
+  guint64 taps_per_pixel;
+  gsize own_argument_bytes;
+  VkfRect retouched; /* empty unless it is a retouch */
+} Aiming;
+
+struct VkfImageProgram {
+  VkfClient *client;
+  VkfTarget target;
+  VkfProgram *program;
+  GArray *aimings; /* one for each dispatch */
+  guint next_src_slot;
+};
+
+VkfImageProgram *
+vkf_image_program_new (VkfClient *client, VkfTarget target)
+{
+  VkfImageProgram *self = g_new (VkfImageProgram, 1);
+
+  *self = (VkfImageProgram){ client, target, vkf_program_new (client),
+    g_array_new (FALSE, FALSE, sizeof (Aiming)), SRC_SLOT };
+  return self;
+}
+
+void
+vkf_image_program_free (VkfImageProgram *self)
+{
+  vkf_program_free (self->program);
+  g_array_unref (self->aimings);
+  g_free (self);
+}
+
+static void
+log_dispatch (const VkfImageProgram *self, const VkfImageDispatch *dispatch, const Aiming *aiming)
+{
+  GST_INFO ("%s: %s kernel, %s %dx%d to %s %dx%d, %" G_GUINT64_FORMAT " taps, chunks of %dx%d%s",
+      vkf_client_get_name (self->client), dispatch->kernel->name, aiming->src.format.name,
+      aiming->src.size[VKF_X], aiming->src.size[VKF_Y], aiming->dst.format.name,
+      aiming->dst.size[VKF_X], aiming->dst.size[VKF_Y], aiming->taps_per_pixel,
+      aiming->chunk[VKF_X], aiming->chunk[VKF_Y],
+      dispatch->specs[VKF_SPEC_FLAGS] & VKF_FLAG_GATHERS_WORDS ? ", gathering words" : "");
+}
+
+/* `aiming` comes with its slots. */
+static gboolean
+record (VkfImageProgram *self, VkfFitFunc fit, const VkfPass *pass, VkfTarget target,
+    Aiming *aiming, GError **error)
+{
+  const VkfDevice *device = vkf_client_get_device (self->client);
+  const VkfRoute route = { target, vkf_device_is_software (device), vkf_device_is_unified (device),
+    vkf_device_max_group_size (device) };
+  g_autoptr (GArray) words = g_array_new (FALSE, FALSE, sizeof (gint32));
+  VkfImageDispatch fitted = { .tables.words = words };
+  VkfDispatch dispatch;
+
+  if (!fit (&fitted, pass, &route, error))
+    return FALSE;
+
+  aiming->src = pass->src;
+  aiming->dst = pass->dst;
+  aiming->src_access = fitted.src_access;
+  aiming->dst_access = fitted.dst_access;
+  aiming->chunk[VKF_X] = fitted.specs[VKF_SPEC_CHUNK_WIDTH];
+  aiming->chunk[VKF_Y] = fitted.specs[VKF_SPEC_CHUNK_HEIGHT];
+  aiming->margin = fitted.margin;
+  aiming->taps_per_pixel = (guint64) vkf_pass_max_taps (pass, VKF_X) *
+      (guint64) vkf_pass_max_taps (pass, VKF_Y) *
+      (guint64) MAX (pass->n_upright + pass->n_transposed, 1);
+  aiming->own_argument_bytes = fitted.kernel->argument_bytes - sizeof (VkfArguments);
+  g_array_append_val (self->aimings, *aiming);
+  log_dispatch (self, &fitted, aiming);
+
+  dispatch = (VkfDispatch){ fitted.kernel, fitted.specs, &fitted.uniforms, words->data,
+    sizeof fitted.uniforms, words->len * sizeof (gint32),
+    { aiming->dst_slot, aiming->src_slot, FIRST_FURTHER_SLOT, FIRST_FURTHER_SLOT + 1 } };
+  return vkf_program_add (self->program, &dispatch, error);
+}
+
+gboolean
+vkf_image_program_add (
+    VkfImageProgram *self, VkfFitFunc fit, const VkfPass *pass, gboolean last, GError **error)
+{
+  Aiming aiming = { .src_slot = self->next_src_slot, .dst_slot = DST_SLOT };
+
+  if (!last &&
+      !vkf_program_add_scratch (
+          self->program, vkf_frame_info_bytes (&pass->dst), &aiming.dst_slot, error))
+    return FALSE;
+  self->next_src_slot = last ? SRC_SLOT : aiming.dst_slot;
+  return record (self, fit, pass, last ? self->target : VKF_TARGET_DEVICE, &aiming, error);
+}
+
+gboolean
+vkf_image_program_add_retouch (
+    VkfImageProgram *self, VkfFitFunc fit, const VkfPass *pass, VkfRect rect, GError **error)
+{
+  Aiming aiming = { .src_slot = DST_SLOT, .dst_slot = DST_SLOT, .retouched = rect };
+
+  return record (self, fit, pass, VKF_TARGET_IN_PLACE, &aiming, error);
+}
+
+static void
+describe_components (
+    const VkfFrameInfo *picture, const VkfLayout *layout, VkfInt4 offset, VkfInt4 stride)
+{
+  const VkfLayout own = vkf_field_layout (picture, layout);
+
+  for (gint c = 0; c < VKF_MAX_COMPONENTS; c++) {
+    offset[c] = (gint32) own.offset[picture->format.plane[c]];
+    stride[c] = own.stride[picture->format.plane[c]];
+  }
+}
+
+static gint32
+pack_pair (const gint pair[2])
+{
+  return (gint32) ((guint32) pair[VKF_X] | (guint32) pair[VKF_Y] << 16);
+}
+
+static VkfAccess
+destination_access (const Aiming *aiming, const VkfImageCall *call)
+{
+  if (call->first_dst_image > 0)
+    return aiming->dst_access | VKF_ACCESS_DISJOINT;
+  if (call->adds_to_dst)
+    return aiming->dst_access | VKF_ACCESS_READ;
+  return aiming->dst_access | (aiming->dst.has_gaps ? VKF_ACCESS_CLEAR : 0);
+}
+
+static void
+aim (VkfLaunch *launch, const Aiming *aiming, const VkfImageCall *call)
+{
+  const VkfRect rect = vkf_rect_is_empty (call->rect)
+      ? vkf_frame_info_rect (&aiming->dst)
+      : vkf_field_rect (aiming->dst.field, call->rect);
+  const VkfLayout dst_layout = vkf_layout_moved (
+      &aiming->dst.layout, (gssize) aiming->dst.image_bytes * call->first_dst_image);
+  VkfArguments arguments = {
+    .origin = pack_pair (rect.origin),
+    .size = pack_pair (rect.size),
+    .shift_x = call->shift[VKF_X],
+    .shift_y = call->shift[VKF_Y],
+  };
+
+  describe_components (&aiming->src,
+      aiming->src_slot == SRC_SLOT ? &call->src->layout : &aiming->src.layout, arguments.src_offset,
+      arguments.src_stride);
+  describe_components (&aiming->dst, &dst_layout, arguments.dst_offset, arguments.dst_stride);
+  memcpy (launch->arguments, &arguments, sizeof arguments);
+  if (call->own_arguments)
+    memcpy (launch->arguments + sizeof arguments, call->own_arguments, aiming->own_argument_bytes);
+
+  launch->access[VKF_SRC_OPERAND] = aiming->src_access;
+  launch->access[VKF_DST_OPERAND] = destination_access (aiming, call);
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    launch->groups[d] =
+        (guint32) (rect.size[d] + (d == VKF_X ? aiming->margin : 0) + aiming->chunk[d] - 1) /
+        (guint32) aiming->chunk[d];
+  launch->groups[2] = (guint32) call->n_images;
+  launch->work = aiming->taps_per_pixel * (guint64) call->n_images * (guint64) rect.size[VKF_X] *
+      (guint64) rect.size[VKF_Y];
+}
+
+void
+vkf_image_program_replay (VkfImageProgram *self, VkfJob *job, const VkfImageCall *call)
+{
+  VkfBinding bindings[VKF_N_BOUND_SLOTS] = { { call->dst }, { NULL }, call->further_operands[0],
+    call->further_operands[1] };
+  VkfImageCall to_dst = *call;
+
+  if (call->src)
+    bindings[SRC_SLOT] = (VkfBinding){ call->src->storage, call->src->offset };
+
+  for (guint i = 0; i < self->aimings->len; i++) {
+    const Aiming *aiming = &g_array_index (self->aimings, Aiming, i);
+    VkfLaunch *launch = vkf_program_get_launch (self->program, i);
+
+    if (aiming->dst_slot == DST_SLOT && aiming->src_slot != DST_SLOT) {
+      aim (launch, aiming, &to_dst);
+      to_dst.adds_to_dst = TRUE;
+    } else {
+      aim (launch, aiming,
+          &(VkfImageCall){ call->src, .n_images = call->n_images,
+              .adds_to_dst = aiming->dst_slot == DST_SLOT, .rect = aiming->retouched });
+    }
+  }
+  vkf_program_replay (self->program, job, bindings);
+}
+
+gboolean
+vkf_image_program_run (VkfImageProgram *self, const VkfView *src, VkfStorage *dst, gint n_images)
+{
+  VkfJob job;
+
+  vkf_job_begin (&job, self->client);
+  vkf_view_hold (src, &job);
+  vkf_image_program_replay (self, &job, &(VkfImageCall){ src, dst, n_images });
+  vkf_storage_deliver (dst, &job);
+  return vkf_job_submit (&job);
+}

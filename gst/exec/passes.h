@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Chooses the kernels for what the planners make, and records them. See image-program.h.
+ *
+ * It runs on the thread that owns the program, outside any job.
+ */
+#pragma once
+
+#include "image-program.h"
+
+/* Records passes of which each reads what the one before it wrote, the last writing the
+ * destination. It takes the array. NULL gives FALSE, so a planner's result can be handed in. */
+gboolean vkf_record_passes (VkfImageProgram *program, GPtrArray *passes, GError **error);
+
+/* The same for a single pass of a border, a cut or a stitch */
+gboolean vkf_record_pass (VkfImageProgram *program, VkfPass *pass, GError **error);
+
+/* After passes that write a frame as one picture: fills its spare row, if it has one. */
+gboolean vkf_record_spare_row (VkfImageProgram *program, const VkfFrameInfo *frame, GError **error);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Describes shaders/image/remap.comp.
+ */
+#include "remap.h"
+
+static const guint32 code[] = {
+#include "remap.spv.inc"
+};
+
+static const VkfKernel kernel = { "remap", code, sizeof code, VKF_N_SHARED_SPECS,
+  sizeof (VkfArguments) + sizeof (gint32), { VKF_IMAGE_OPERANDS } };
+
+gboolean
+vkf_remap_fit (
+    VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route, GError **error)
+{
+  const VkfFormat *src = &pass->src.format;
+  gint across = vkf_pass_max_taps (pass, VKF_X), down = vkf_pass_max_taps (pass, VKF_Y);
+  gboolean has_loops = MAX (across, down) >= VKF_TAPS_ROUNDS;
+  gint width = has_loops ? 64 : 128, height = has_loops ? 2 : 4;
+
+  if (!vkf_image_dispatch_init (dispatch, &kernel, pass, VKF_TABLES_PLAIN, error))
+    return FALSE;
+  vkf_image_dispatch_allow_copy (dispatch, pass);
+  vkf_image_dispatch_choose_access (dispatch, pass, route,
+      (gint64) across * down <= 4 && !pass->n_transposed &&
+          src->step[0] * vkf_format_sample_size (src) >= 4);
+
+  /* PCIe carries both ways at once only if writing starts long before all reads are made. */
+  if (dispatch->loads_and_stores_over_pcie)
+    height = 1 << pass->dst.format.subsampling[VKF_Y];
+  vkf_image_dispatch_set_chunk (dispatch, width, vkf_route_chunk_height (route, height), width);
+  return TRUE;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Completes colour tags.
+ */
+#include "colorimetry.h"
+
+GstVideoColorimetry
+vkf_colorimetry_default (const VkfFormat *format, gint height)
+{
+  /* GStreamer knows float video from 1.30 on, and then gives it a range of its own. */
+  GstVideoFormat known = gst_video_format_from_string (format->name);
+  GstVideoInfo info;
+
+  gst_video_info_set_format (
+      &info, known == GST_VIDEO_FORMAT_UNKNOWN ? GST_VIDEO_FORMAT_RGBA : known, 1, (guint) height);
+  return info.colorimetry;
+}
+
+gboolean
+vkf_colorimetry_suits (const GstVideoColorimetry *colorimetry, const VkfFormat *format)
+{
+  return colorimetry->matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN ||
+      (colorimetry->matrix == GST_VIDEO_COLOR_MATRIX_RGB) == (format->family == VKF_FAMILY_RGB);
+}
+
+GstVideoColorimetry
+vkf_colorimetry_parse (const gchar *tag, const VkfFormat *format, gint height)
+{
+  GstVideoColorimetry usual = vkf_colorimetry_default (format, height), given;
+
+  /* Stock elements ignore all of an RGB tag on other video, so its producer has done so too. */
+  if (!tag || !gst_video_colorimetry_from_string (&given, tag) ||
+      (format->family != VKF_FAMILY_RGB && !vkf_colorimetry_suits (&given, format)))
+    return usual;
+
+  /* Stock elements would ignore this one too, and so lose its range. */
+  if (format->family == VKF_FAMILY_YUV && given.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN) {
+    if (given.transfer == GST_VIDEO_TRANSFER_UNKNOWN)
+      given.transfer = usual.transfer;
+    if (given.primaries == GST_VIDEO_COLOR_PRIMARIES_UNKNOWN)
+      given.primaries = usual.primaries;
+  }
+  if (format->family == VKF_FAMILY_RGB || given.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN)
+    given.matrix = usual.matrix;
+  if (vkf_format_is_float (format) ||
+      (given.range != GST_VIDEO_COLOR_RANGE_0_255 && given.range != GST_VIDEO_COLOR_RANGE_16_235))
+    given.range = usual.range;
+  return given;
+}

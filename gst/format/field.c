@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A field of interlaced video as a picture of its own.
+ */
+#include "field.h"
+
+#define FIELD_FLAGS \
+  (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF | \
+      GST_VIDEO_BUFFER_FLAG_ONEFIELD)
+
+/* How many of a frame's first `rows` belong to the field */
+static gint
+count_rows (VkfField field, gint rows)
+{
+  return field == VKF_WHOLE_FRAME ? rows : (rows + 1 - vkf_field_parity (field)) / 2;
+}
+
+VkfRect
+vkf_field_rect (VkfField field, VkfRect rect)
+{
+  gint end = count_rows (field, rect.origin[VKF_Y] + rect.size[VKF_Y]);
+
+  rect.origin[VKF_Y] = count_rows (field, rect.origin[VKF_Y]);
+  rect.size[VKF_Y] = end - rect.origin[VKF_Y];
+  return rect;
+}
+
+static gboolean
+may_hold_two_fields (const VkfFrameInfo *info)
+{
+  return info->interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED ||
+      info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
+}
+
+gboolean
+vkf_frame_info_weave (VkfFrameInfo *info, GError **error)
+{
+  const gint size[] = { info->size[VKF_X], info->size[VKF_Y] };
+
+  if (info->interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
+    return TRUE;
+  info->interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  return vkf_frame_info_resize (info, size, error);
+}
+
+gboolean
+vkf_frame_info_has_spare_row (const VkfFrameInfo *frame)
+{
+  gint last = frame->format.n_planes - 1;
+
+  /* GStreamer leaves no room for it in P010. */
+  return may_hold_two_fields (frame) && frame->format.subsampling[VKF_Y] &&
+      frame->size[VKF_Y] % 4 == 2 &&
+      frame->layout.offset[last] +
+          (gsize) frame->layout.stride[last] * (gsize) (frame->chroma_rows + 1) <=
+      frame->image_bytes;
+}
+
+void
+vkf_frame_info_get_field (
+    const VkfFrameInfo *frame, VkfField field, gboolean for_writing, VkfFrameInfo *picture)
+{
+  *picture = *frame;
+  picture->field = field;
+  if (frame->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
+    picture->size[VKF_Y] = vkf_frame_info_grid_size (frame, 0, VKF_Y);
+  } else if (field != VKF_WHOLE_FRAME) {
+    picture->size[VKF_Y] = count_rows (field, frame->size[VKF_Y]);
+    picture->chroma_rows = count_rows (
+        field, frame->chroma_rows + (for_writing && vkf_frame_info_has_spare_row (frame)));
+  }
+}
+
+VkfLayout
+vkf_field_layout (const VkfFrameInfo *picture, const VkfLayout *layout)
+{
+  VkfLayout own = *layout;
+
+  if (picture->field == VKF_WHOLE_FRAME || !may_hold_two_fields (picture))
+    return own;
+  for (gint plane = 0; plane < picture->format.n_planes; plane++) {
+    /* A field without any chroma row reads the other's. */
+    if (picture->field == VKF_BOTTOM_FIELD && (plane == 0 || picture->chroma_rows > 0))
+      own.offset[plane] += (gsize) own.stride[plane];
+    own.stride[plane] = (gint) (2U * (guint) own.stride[plane]);
+  }
+  return own;
+}
+
+VkfField
+vkf_buffer_get_field (GstBuffer *buffer)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_TFF) ? VKF_TOP_FIELD
+                                                                    : VKF_BOTTOM_FIELD;
+}
+
+gboolean
+vkf_buffer_is_interleaved (GstBuffer *buffer, const VkfFrameInfo *info)
+{
+  return info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
+      ? GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
+      : info->interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+}
+
+void
+vkf_buffer_adapt_field_flags (
+    GstBuffer *buffer, const VkfFrameInfo *from, const VkfFrameInfo *to, gboolean swapped)
+{
+  gboolean was_top = GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_TFF);
+
+  if (from->interlace_mode == GST_VIDEO_INTERLACE_MODE_PROGRESSIVE)
+    return;
+  if (to->interlace_mode == GST_VIDEO_INTERLACE_MODE_PROGRESSIVE) {
+    GST_BUFFER_FLAG_UNSET (buffer, FIELD_FLAGS);
+    return;
+  }
+  if (!swapped)
+    return;
+
+  /* Where caps give the order, buffers need not. */
+  if (from->interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED &&
+      from->field_order != GST_VIDEO_FIELD_ORDER_UNKNOWN &&
+      !GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_ONEFIELD))
+    was_top = from->field_order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+  GST_BUFFER_FLAG_UNSET (buffer, GST_VIDEO_BUFFER_FLAG_TFF);
+  if (!was_top)
+    GST_BUFFER_FLAG_SET (buffer, GST_VIDEO_BUFFER_FLAG_TFF);
+}

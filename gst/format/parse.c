@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Describes frames from caps, and tensors' frames as caps.
+ */
+#include "parse.h"
+
+#include "colorimetry.h"
+#include "error.h"
+
+/* Where width, height and channels are among a tensor's dimensions */
+static const gint *
+axis_order (VkfTensorLayout layout)
+{
+  static const gint nchw[] = { 0, 1, 2 }, nhwc[] = { 1, 2, 0 };
+
+  return layout == VKF_TENSOR_LAYOUT_NHWC ? nhwc : nchw;
+}
+
+void
+vkf_frame_info_to_tensors (const VkfFrameInfo *info, VkfTensorSet *set)
+{
+  const gint *order = axis_order (info->format.tensor_layout);
+
+  *set = (VkfTensorSet){ .type = info->format.type, .n_tensors = info->n_transposed ? 2 : 1 };
+  for (gint i = 0; i < set->n_tensors; i++) {
+    set->dimensions[i][order[0]] = info->size[i];
+    set->dimensions[i][order[1]] = info->size[1 - i];
+    set->dimensions[i][order[2]] = info->format.n_components;
+    set->dimensions[i][3] = i ? info->n_transposed : info->n_images;
+  }
+}
+
+gboolean
+vkf_frame_info_from_tensors (
+    VkfFrameInfo *info, const VkfTensorSet *set, VkfTensorLayout layout, GError **error)
+{
+  const gint *order = axis_order (layout);
+  const gint *first = set->dimensions[0], *second = set->dimensions[1];
+  const gint size[] = { first[order[0]], first[order[1]] };
+  gint channels = first[order[2]];
+  g_autofree gchar *text = vkf_tensor_dimensions_to_string (set);
+  VkfFormat format;
+
+  if (channels > VKF_MAX_COMPONENTS)
+    return vkf_refuse_format (error,
+        "Read as %s, the tensor %s has %d channels, over the limit of %d; "
+        "input-layout and tensor-layout say how to read dimensions",
+        layout == VKF_TENSOR_LAYOUT_NHWC ? "nhwc (C:W:H:N)" : "nchw (W:H:C:N)", text, channels,
+        VKF_MAX_COMPONENTS);
+
+  vkf_format_init_tensor (&format, set->type, channels, layout);
+  if (!vkf_frame_info_init (info, &format, size, first[3], error))
+    return FALSE;
+  if (set->n_tensors == 1)
+    return TRUE;
+
+  if (second[order[0]] != size[VKF_Y] || second[order[1]] != size[VKF_X] ||
+      second[order[2]] != channels)
+    return vkf_refuse_format (
+        error, "Expected the second tensor to be the first one transposed, but got %s", text);
+  info->n_transposed = second[3];
+  return vkf_frame_info_resize (info, size, error);
+}
+
+/* Caps from which GstVideoInfo reads all that it can tell us */
+static GstCaps *
+make_stock_caps (const GstStructure *structure, const VkfFrameInfo *info)
+{
+  GstCaps *caps = gst_caps_new_full (gst_structure_copy (structure), NULL);
+  g_autofree gchar *complete = gst_video_colorimetry_to_string (&info->colorimetry);
+
+  /* It asks for this feature on alternate video, and does not mind it on any other. */
+  gst_caps_set_features_simple (
+      caps, gst_caps_features_from_string (GST_CAPS_FEATURE_FORMAT_INTERLACED));
+  if (vkf_format_is_float (&info->format))
+    gst_caps_set_simple (caps, "format", G_TYPE_STRING, "RGBA", NULL);
+  /* The default siting can depend on whether it accepts the colorimetry. */
+  if (gst_structure_has_field (structure, "colorimetry"))
+    gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, complete, NULL);
+  return caps;
+}
+
+static gboolean
+from_video_structure (VkfFrameInfo *info, const GstStructure *structure, GError **error)
+{
+  const gchar *site = gst_structure_get_string (structure, "chroma-site");
+  g_autoptr (GstCaps) caps = NULL;
+  gint size[2] = { 0, 0 };
+  GstVideoInfo video;
+  VkfFormat format;
+
+  if (!vkf_format_init_video (&format, gst_structure_get_string (structure, "format")))
+    return vkf_refuse_format (error, "The caps name no supported video format");
+  gst_structure_get_int (structure, "width", &size[VKF_X]);
+  gst_structure_get_int (structure, "height", &size[VKF_Y]);
+  if (!vkf_frame_info_init (info, &format, size, 1, error))
+    return FALSE;
+  vkf_frame_info_set_colorimetry (info,
+      vkf_colorimetry_parse (
+          gst_structure_get_string (structure, "colorimetry"), &format, size[VKF_Y]));
+
+  caps = make_stock_caps (structure, info);
+  if (!gst_caps_is_fixed (caps) || !gst_video_info_from_caps (&video, caps) || video.par_n < 1)
+    return vkf_refuse_format (error, "The video caps are not valid");
+  if (video.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
+    return vkf_refuse_format (
+        error, "interlace-mode=fields is not supported, but interleaved, mixed and alternate are");
+
+  /* GstVideoInfo forgets the siting of caps that have no colorimetry. */
+  info->chroma_site = site ? gst_video_chroma_site_from_string (site) : video.chroma_site;
+  info->interlace_mode = video.interlace_mode;
+  info->field_order = GST_VIDEO_INFO_FIELD_ORDER (&video);
+  info->pixel_aspect = (VkfFraction){ video.par_n, video.par_d };
+  return vkf_frame_info_resize (info, size, error);
+}
+
+gboolean
+vkf_frame_info_from_structure (
+    VkfFrameInfo *info, const GstStructure *structure, VkfTensorLayout layout, GError **error)
+{
+  VkfTensorSet set;
+
+  if (vkf_structure_is_tensor (structure)) {
+    if (!vkf_tensor_caps_parse (structure, &set, error) ||
+        !vkf_frame_info_from_tensors (info, &set, layout, error))
+      return FALSE;
+  } else if (!from_video_structure (info, structure, error)) {
+    return FALSE;
+  }
+  gst_structure_get_fraction (structure, "framerate", &info->rate.n, &info->rate.d);
+  return TRUE;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Describes frames from caps, and tensors' frames as caps.
+ *
+ * It keeps no state, so any thread may call it. Arguments are borrowed.
+ */
+#pragma once
+
+#include "info.h"
+#include "tensor-caps.h"
+
+/* `structure` is fixed, and is video or tensors. Caps do not tell a tensor's layout. */
+gboolean vkf_frame_info_from_structure (
+    VkfFrameInfo *info, const GstStructure *structure, VkfTensorLayout layout, GError **error);
+
+gboolean vkf_frame_info_from_tensors (
+    VkfFrameInfo *info, const VkfTensorSet *set, VkfTensorLayout layout, GError **error);
+void vkf_frame_info_to_tensors (const VkfFrameInfo *info, VkfTensorSet *set);
+
+/* The field of video caps that has the length in a direction */
+static inline const gchar *
+vkf_length_field (gint direction)
+{
+  return direction == VKF_X ? "width" : "height";
+}

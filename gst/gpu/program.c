@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Records dispatches, and replays them with new addresses.
+ */
+#include "program.h"
+
+#include <string.h>
+
+#include "fork.h"
+
+/* The largest alignment that a device may ask of a descriptor's offset */
+#define DESCRIPTOR_ALIGNMENT ((gsize) 256)
+
+typedef struct {
+  const VkfKernel *kernel;
+  VkPipeline pipeline;
+  guint slots[VKF_MAX_OPERANDS];
+  VkfLaunch launch;
+
+  VkfStorage *data; /* the uniforms, and then the tables */
+  VkDescriptorBufferInfo ranges[2]; /* their buffer is known from the first replay on */
+  VkDescriptorSet descriptors;
+} Recorded;
+
+/* Jobs in flight hold references, for the descriptor sets. */
+struct VkfProgram {
+  VkfClient *client;
+  GArray *recorded;
+  GPtrArray *scratch; /* of VkfStorage */
+};
+
+VkfProgram *
+vkf_program_new (VkfClient *client)
+{
+  VkfProgram *self = g_atomic_rc_box_new (VkfProgram);
+
+  *self = (VkfProgram){ client, g_array_new (FALSE, FALSE, sizeof (Recorded)),
+    g_ptr_array_new_with_free_func ((GDestroyNotify) vkf_storage_free) };
+  return self;
+}
+
+static void
+program_clear (gpointer data)
+{
+  VkfProgram *self = data;
+
+  for (guint i = 0; i < self->recorded->len; i++) {
+    Recorded *recorded = &g_array_index (self->recorded, Recorded, i);
+
+    vkf_descriptors_give_back (
+        vkf_client_get_device (self->client)->descriptors, recorded->descriptors);
+    vkf_storage_free (recorded->data);
+  }
+  g_array_unref (self->recorded);
+  g_ptr_array_unref (self->scratch);
+}
+
+void
+vkf_program_free (VkfProgram *self)
+{
+  if (vkf_fork_allows_gpu (NULL))
+    g_atomic_rc_box_release_full (self, program_clear);
+}
+
+gboolean
+vkf_program_add_scratch (VkfProgram *self, gsize size, guint *slot, GError **error)
+{
+  VkfStorage *scratch =
+      vkf_storage_new (vkf_client_get_device (self->client), VKF_ON_DEVICE, size, FALSE, error);
+
+  if (!scratch)
+    return FALSE;
+  *slot = VKF_N_BOUND_SLOTS + self->scratch->len;
+  g_ptr_array_add (self->scratch, scratch);
+  return TRUE;
+}
+
+static gboolean
+store_data (VkfProgram *self, Recorded *recorded, const VkfDispatch *dispatch, GError **error)
+{
+  VkDescriptorBufferInfo *uniforms = &recorded->ranges[0], *tables = &recorded->ranges[1];
+  guint8 *bytes;
+
+  /* A descriptor cannot be empty. */
+  uniforms->range = MAX (dispatch->uniform_bytes, sizeof (gint32));
+  tables->offset = GST_ROUND_UP_N (uniforms->range, DESCRIPTOR_ALIGNMENT);
+  tables->range = MAX (dispatch->table_bytes, sizeof (gint32));
+
+  recorded->data = vkf_storage_new (vkf_client_get_device (self->client), VKF_ON_HOST,
+      tables->offset + tables->range, FALSE, error);
+  bytes = recorded->data ? vkf_storage_map (recorded->data, self->client, TRUE, error) : NULL;
+  if (!bytes)
+    return FALSE;
+  if (dispatch->uniform_bytes > 0)
+    memcpy (bytes, dispatch->uniforms, dispatch->uniform_bytes);
+  if (dispatch->table_bytes > 0)
+    memcpy (bytes + tables->offset, dispatch->tables, dispatch->table_bytes);
+  vkf_storage_unmap (recorded->data, TRUE);
+  return TRUE;
+}
+
+gboolean
+vkf_program_add (VkfProgram *self, const VkfDispatch *dispatch, GError **error)
+{
+  VkfDevice *device = vkf_client_get_device (self->client);
+  Recorded recorded = { dispatch->kernel, .launch = dispatch->launch };
+
+  memcpy (recorded.slots, dispatch->slots, sizeof recorded.slots);
+  recorded.pipeline =
+      vkf_pipelines_get (device->pipelines, dispatch->kernel, dispatch->constants, error);
+  if (recorded.pipeline && store_data (self, &recorded, dispatch, error))
+    recorded.descriptors = vkf_descriptors_take (device->descriptors, error);
+  if (!recorded.descriptors) {
+    g_clear_pointer (&recorded.data, vkf_storage_free);
+    return FALSE;
+  }
+  g_array_append_val (self->recorded, recorded);
+  return TRUE;
+}
+
+VkfLaunch *
+vkf_program_get_launch (VkfProgram *self, guint n)
+{
+  return &g_array_index (self->recorded, Recorded, n).launch;
+}
+
+/* The first use uploads them. */
+static VkfUse
+use_data (Recorded *recorded, VkfJob *job)
+{
+  VkfUse use = vkf_storage_use (recorded->data, job, VKF_ACCESS_READ);
+
+  if (use.block && !recorded->ranges[0].buffer) {
+    recorded->ranges[0].buffer = recorded->ranges[1].buffer = use.block->buffer;
+    vkf_descriptors_write (job->device->descriptors, recorded->descriptors, recorded->ranges);
+  }
+  return use;
+}
+
+static VkfBinding
+find_binding (const VkfProgram *self, const VkfBinding *bindings, guint slot)
+{
+  if (slot < VKF_N_BOUND_SLOTS)
+    return bindings[slot];
+  return (VkfBinding){ g_ptr_array_index (self->scratch, slot - VKF_N_BOUND_SLOTS) };
+}
+
+static void
+replay_dispatch (VkfProgram *self, Recorded *recorded, VkfJob *job, const VkfBinding *bindings)
+{
+  const VkfKernel *kernel = recorded->kernel;
+  VkfLaunch *launch = &recorded->launch;
+  VkfUse uses[1 + VKF_MAX_OPERANDS] = { use_data (recorded, job) };
+  VkfComputeCommand command = { recorded->pipeline, recorded->descriptors, launch->arguments,
+    kernel->argument_bytes, launch->groups, launch->work, uses, 1 };
+
+  for (guint i = 0; i < VKF_MAX_OPERANDS && kernel->operands[i].access; i++) {
+    VkfBinding binding = find_binding (self, bindings, recorded->slots[i]);
+    VkDeviceAddress address = 0;
+
+    if (binding.storage) {
+      VkfUse *use = &uses[command.n_uses++];
+
+      *use = vkf_storage_use (binding.storage, job, kernel->operands[i].access | launch->access[i]);
+      if (!use->block)
+        return;
+      address = use->block->address + binding.offset;
+    }
+    memcpy (launch->arguments + kernel->operands[i].address, &address, sizeof address);
+  }
+  vkf_job_compute (job, &command);
+}
+
+void
+vkf_program_replay (VkfProgram *self, VkfJob *job, const VkfBinding bindings[VKF_N_BOUND_SLOTS])
+{
+  vkf_job_hold (job, g_atomic_rc_box_acquire (self), (GDestroyNotify) vkf_program_free);
+  for (guint i = 0; i < self->recorded->len; i++) {
+    Recorded *recorded = &g_array_index (self->recorded, Recorded, i);
+    const guint32 *groups = recorded->launch.groups;
+
+    if (groups[0] > 0 && groups[1] > 0 && groups[2] > 0)
+      replay_dispatch (self, recorded, job, bindings);
+  }
+}

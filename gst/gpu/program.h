@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A list of dispatches that is recorded once, and replayed into a job for frame after frame.
+ *
+ * Recording does all that is slow: it compiles pipelines, stores uniforms and tables, and allocates
+ * scratch memory. A dispatch names its operands by slot. Each replay binds its frames to the first
+ * slots, and the barriers follow from what each kernel reads and writes.
+ *
+ * A program belongs to one thread at a time. It may be freed while replays are in flight, but not
+ * after its client has closed.
+ */
+#pragma once
+
+#include "storage.h"
+
+/* Slots below this are bound by each replay, and those from it on are the program's scratch. */
+#define VKF_N_BOUND_SLOTS 4
+
+typedef struct VkfProgram VkfProgram;
+
+/* The part of a dispatch that may be changed between replays */
+typedef struct {
+  guint32 groups[3]; /* with none, the dispatch is left out */
+  guint64 work; /* as in VkfComputeCommand */
+  VkfAccess access[VKF_MAX_OPERANDS]; /* added to what the kernel declares */
+  guint8 arguments[VKF_MAX_ARGUMENT_BYTES]; /* the operands' addresses are filled in */
+} VkfLaunch;
+
+/* All of it is copied. */
+typedef struct {
+  const VkfKernel *kernel;
+  const gint32 *constants;
+  gconstpointer uniforms, tables;
+  gsize uniform_bytes, table_bytes;
+  guint slots[VKF_MAX_OPERANDS]; /* for each of the kernel's operands */
+  VkfLaunch launch;
+} VkfDispatch;
+
+/* An operand whose slot has no storage gets the address 0. */
+typedef struct {
+  VkfStorage *storage;
+  gsize offset;
+} VkfBinding;
+
+VkfProgram *vkf_program_new (VkfClient *client);
+void vkf_program_free (VkfProgram *program);
+
+/* These two must not be called in a job. Scratch is memory on the device that only this program
+ * sees. */
+gboolean vkf_program_add_scratch (VkfProgram *program, gsize size, guint *slot, GError **error);
+gboolean vkf_program_add (VkfProgram *program, const VkfDispatch *dispatch, GError **error);
+
+/* Of the n-th dispatch. It is borrowed until the next one is added. */
+VkfLaunch *vkf_program_get_launch (VkfProgram *program, guint n);
+
+void vkf_program_replay (
+    VkfProgram *program, VkfJob *job, const VkfBinding bindings[VKF_N_BOUND_SLOTS]);

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Finds, imports or copies a buffer's bytes.
+ */
+#include "reader.h"
+
+#include "import.h"
+#include "planes.h"
+#include "pool.h"
+
+#define GST_CAT_DEFAULT vkf_memory_debug
+
+#define MAX_STAGING_POOLS 3
+
+struct VkfReader {
+  VkfClient *client;
+  GstAllocator *allocator;
+  VkfCopier *copier;
+  /* The last few sizes: a buffer may hold two tensors, and come with its alpha. */
+  struct {
+    GstBufferPool *pool;
+    gsize size;
+  } staging[MAX_STAGING_POOLS];
+  guint next_staging;
+};
+
+VkfReader *
+vkf_reader_new (VkfClient *client)
+{
+  VkfReader *self = g_new0 (VkfReader, 1);
+
+  self->client = client;
+  self->allocator = vkf_allocator_new (client, VKF_ON_HOST);
+  self->copier = vkf_copier_new ();
+  return self;
+}
+
+void
+vkf_reader_free (VkfReader *self)
+{
+  for (gint i = 0; i < MAX_STAGING_POOLS; i++)
+    g_clear_pointer (&self->staging[i].pool, vkf_pool_close);
+  vkf_copier_free (self->copier);
+  gst_object_unref (self->allocator);
+  g_free (self);
+}
+
+/* Shaders are built for the default layout's alignment. */
+static gboolean
+shaders_can_read (const VkfFrameInfo *info, const VkfView *view, VkfExtent extent)
+{
+  gint unit = vkf_frame_info_is_word_aligned (info) ? 4 : vkf_format_sample_size (&info->format);
+
+  for (gint plane = 0; plane < info->format.n_planes; plane++)
+    if (view->layout.stride[plane] <= 0 || view->layout.stride[plane] % unit != 0 ||
+        view->layout.offset[plane] % (gsize) unit != 0)
+      return FALSE;
+  return view->offset % 4 == 0 && extent.end - extent.start <= VKF_MAX_BYTES;
+}
+
+static gboolean
+open_in_place (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
+    const VkfLayout *layout, VkfExtent extent, VkfView *view)
+{
+  const VkfDevice *device = vkf_client_get_device (self->client);
+  GstMemory *memory, *import;
+  guint index, count;
+  gsize skip;
+
+  if (!gst_buffer_find_memory (buffer, (gsize) extent.start, (gsize) (extent.end - extent.start),
+          &index, &count, &skip) ||
+      count != 1)
+    return FALSE;
+
+  memory = gst_buffer_peek_memory (buffer, index);
+  *view = (VkfView){ NULL, vkf_memory_get_storage (memory, device), memory->offset + skip,
+    vkf_layout_moved (layout, -extent.start) };
+
+  if (!view->storage && (import = vkf_import_find (self->allocator, device, memory))) {
+    view->storage = vkf_memory_get_storage (import, device);
+    view->offset += import->offset;
+  }
+  if (!view->storage || !shaders_can_read (info, view, extent))
+    return FALSE;
+  vkf_storage_expect_new_frame (view->storage);
+  view->buffer = gst_buffer_ref (buffer);
+  return TRUE;
+}
+
+static GstBuffer *
+acquire_staging (VkfReader *self, const VkfFrameInfo *info)
+{
+  gsize size = vkf_frame_info_bytes (info);
+  guint i = 0;
+
+  while (i < MAX_STAGING_POOLS && self->staging[i].size != size)
+    i++;
+  if (i == MAX_STAGING_POOLS) {
+    VkfFrameInfo one_tensor = *info;
+
+    one_tensor.n_transposed = 0;
+    i = self->next_staging++ % MAX_STAGING_POOLS;
+    g_clear_pointer (&self->staging[i].pool, vkf_pool_close);
+    self->staging[i].pool = vkf_pool_open (self->client, VKF_ON_HOST, &one_tensor);
+    self->staging[i].size = size;
+  }
+  return vkf_pool_take (self->staging[i].pool);
+}
+
+/* Planes are mapped one by one, so that separate memories need no merging. */
+static gboolean
+copy_planes (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info, const VkfLayout *layout,
+    guint n_threads, guint8 *dst)
+{
+  VkfPlaneCopy planes[VKF_MAX_COMPONENTS];
+  GstMapInfo maps[VKF_MAX_COMPONENTS];
+  gint mapped = 0;
+
+  for (; mapped < vkf_planes_count (info); mapped++) {
+    VkfExtent extent = vkf_plane_extent (info, layout, mapped);
+    guint index, count;
+    gsize skip;
+
+    if (!gst_buffer_find_memory (buffer, (gsize) extent.start, (gsize) (extent.end - extent.start),
+            &index, &count, &skip) ||
+        !gst_buffer_map_range (buffer, index, (gint) count, &maps[mapped], GST_MAP_READ))
+      break;
+    planes[mapped] = vkf_plane_shape (info, layout, mapped);
+    planes[mapped].src = maps[mapped].data + skip + (layout->offset[mapped] - (gsize) extent.start);
+    planes[mapped].dst = dst + info->layout.offset[mapped];
+  }
+
+  if (mapped == vkf_planes_count (info))
+    vkf_copier_run (self->copier, planes, (guint) mapped, n_threads);
+  for (gint i = 0; i < mapped; i++)
+    gst_buffer_unmap (buffer, &maps[i]);
+  return mapped == vkf_planes_count (info);
+}
+
+gboolean
+vkf_reader_open (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
+    const VkfLayout *layout, guint n_threads, VkfView *view, GError **error)
+{
+  g_autoptr (GstBuffer) staging = NULL;
+  gboolean copied;
+  GstMapInfo map;
+  VkfExtent extent;
+
+  if (!vkf_planes_measure (buffer, info, layout, &extent, error))
+    return FALSE;
+  if (open_in_place (self, buffer, info, layout, extent, view))
+    return TRUE;
+
+  staging = acquire_staging (self, info);
+  if (!staging || !gst_buffer_map (staging, &map, GST_MAP_WRITE))
+    return FALSE;
+  GST_LOG ("copy %" G_GSIZE_FORMAT " bytes for %s", map.size, vkf_client_get_name (self->client));
+  copied = copy_planes (self, buffer, info, layout, n_threads, map.data);
+  gst_buffer_unmap (staging, &map);
+  if (!copied)
+    return vkf_refuse (error, VKF_ERROR_READ, "Cannot map the input buffer");
+
+  *view = (VkfView){
+    .storage = vkf_buffer_get_storage (staging, 0, self->client),
+    .layout = info->layout,
+  };
+  view->buffer = g_steal_pointer (&staging);
+  return TRUE;
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Makes one output sample straight from the source samples that its tables name.
+
+// `variants` is one of the kernel's own arguments, with three bits for each.
+int
+nth_variant (int n)
+{
+  return (variants >> (3 * n)) & 7;
+}
+
+// Tables belong to the output's axes, which a transposed variant swaps.
+uvec4
+load_oriented (Image image, int grid, bool transposed, int x, int y)
+{
+  return load_pixel (image, grid, transposed ? ivec2 (y, x) : ivec2 (x, y));
+}
+
+vec4
+fetch_pair (Image image, int variant, bool transposed, int pair, ivec2 position)
+{
+  int grid = pair & 1;
+  Taps x = find_taps (variant, pair, 0, position.x);
+  Taps y = find_taps (variant, pair, 1, position.y);
+  vec4 base = to_numbers (load_oriented (image, grid, transposed, base_index (x), base_index (y)));
+  if (ROUND_TAPS (x.kind) == 1 && ROUND_TAPS (y.kind) == 1)
+    return base;
+
+  base = finite_base (base);
+  vec4 sum = vec4 (0);
+  for (int y_round = 0; y_round < count_rounds (y); y_round++) {
+    UNROLL for (int j = 0; j < ROUND_TAPS (y.kind); j++) {
+      for (int x_round = 0; x_round < count_rounds (x); x_round++) {
+        UNROLL for (int i = 0; i < ROUND_TAPS (x.kind); i++) {
+          ivec2 tap = 4 * ivec2 (x_round, y_round) + ivec2 (i, j);
+          uvec4 bits =
+              load_oriented (image, grid, transposed, tap_index (x, tap.x), tap_index (y, tap.y));
+          sum =
+              add_tap (sum, tap_weight (x, tap.x) * tap_weight (y, tap.y), to_numbers (bits), base);
+        }
+      }
+    }
+  }
+  return base + sum;
+}
+
+// The source's numbers at a position on a grid of the destination
+vec4
+fetch_numbers (Image image, int variant, bool transposed, int grid, ivec2 position)
+{
+  vec4 numbers = vec4 (0);
+  if (USES_PAIR (2 * grid))
+    numbers = mix (numbers, fetch_pair (image, variant, transposed, 2 * grid, position),
+        src_components_on (0));
+  if (USES_PAIR (2 * grid + 1))
+    numbers = mix (numbers, fetch_pair (image, variant, transposed, 2 * grid + 1, position),
+        src_components_on (1));
+  return numbers;
+}
+
+uvec4
+copy_pair (uvec4 bits, int variant, bool transposed, int pair, ivec2 position)
+{
+  if (!USES_PAIR (pair))
+    return bits;
+  uvec4 loaded = load_oriented (source_image (), pair & 1, transposed,
+      find_taps (variant, pair, 0, position.x).first,
+      find_taps (variant, pair, 1, position.y).first);
+  return mix (bits, loaded, src_components_on (pair & 1));
+}
+
+// The destination's samples at a position on one of its grids
+uvec4
+fetch_pixel (int variant, bool transposed, int grid, ivec2 position)
+{
+  float share = border_share (grid, position);
+  if (!HAS (COPY_BITS))
+    return encode (
+        convert (fetch_numbers (source_image (), variant, transposed, grid, position), share));
+
+  uvec4 bits = encode (vec4 (0, 0, 0, COLOR.opaque));
+  bits = copy_pair (bits, variant, transposed, 2 * grid, position);
+  bits = copy_pair (bits, variant, transposed, 2 * grid + 1, position);
+  return share == 0.0 ? bits : encode (COLOR.border);
+}

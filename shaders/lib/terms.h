@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The numbers by which C and GLSL name sample types, colour stages, curves and variants.
+ *
+ * Both languages include this file. It says nothing of how a kernel gets its data, so every layer
+ * may use it.
+ */
+#ifndef VKF_TERMS_H
+#define VKF_TERMS_H
+
+#define VKF_TYPE_U8 0
+#define VKF_TYPE_S8 1
+#define VKF_TYPE_U16 2
+#define VKF_TYPE_S16 3
+#define VKF_TYPE_F16 4
+#define VKF_TYPE_F32 5
+
+/* The stages of a colour conversion, in the order in which they run. All need the first. */
+#define VKF_STAGE_RESCALE \
+  (1 << 0) /* from stored numbers to 0..1 at the start, and back at the end */
+#define VKF_STAGE_DENORMALIZE (1 << 1)
+#define VKF_STAGE_UNPREMULTIPLY (1 << 2)
+#define VKF_STAGE_FROM_LINEAR (1 << 3)
+#define VKF_STAGE_MATRIX (1 << 4)
+#define VKF_STAGE_CLAMP (1 << 5)
+#define VKF_STAGE_TO_LINEAR (1 << 6)
+#define VKF_STAGE_PREMULTIPLY (1 << 7)
+
+#define VKF_CURVE_POWER 0
+#define VKF_CURVE_PQ 1
+#define VKF_CURVE_HLG 2
+#define VKF_CURVE_LOG 3
+
+/* A frame's components lie on up to two grids. Grid 0 is full size. Grid 1 exists in subsampled YUV
+ * only, and holds components 1 and 2. A pair is destination grid * 2 + source grid. */
+#define VKF_N_PAIRS 4
+
+#define VKF_N_VARIANTS 8
+#define VKF_FIRST_TRANSPOSED 4
+/* One bit a variant: does the output's x, or y, run backwards through the source? */
+#define VKF_VARIANTS_REVERSING_X 0x66
+#define VKF_VARIANTS_REVERSING_Y 0xcc
+
+#endif

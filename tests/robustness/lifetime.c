@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Pipelines that share a device, follow one another, or are forked, leave each other alone. */
+#include "stream.h"
+#include "test-layer.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FRAME_SIZE ((gsize) 320 * 208 * 4)
+/* Only there to end a hang */
+#define PATIENCE_SECONDS 30
+
+static void
+run_once (void)
+{
+  g_autoptr (Stream) stream = stream_new (20, SMALL_RGBA, SCALE " ! " CHECKED_SINK);
+
+  stream_run (stream);
+  stream_assert_clean (stream, 20);
+}
+
+typedef struct {
+  GAsyncQueue *entered, *released;
+  gboolean timed_out;
+} Destructor;
+
+static void
+wait_until_released (gpointer data, GstMiniObject *buffer)
+{
+  Destructor *destructor = data;
+
+  g_async_queue_push (destructor->entered, destructor);
+  destructor->timed_out = !g_async_queue_timeout_pop (
+      destructor->released, (guint64) PATIENCE_SECONDS * G_USEC_PER_SEC);
+}
+
+GST_START_TEST (test_slow_destructor_stalls_no_other_pipeline)
+{
+  g_autoptr (GAsyncQueue) entered = g_async_queue_new (), released = g_async_queue_new ();
+  Destructor destructor = { entered, released };
+  GstHarness *slow = gst_harness_new_parse (BORDER);
+  GstBuffer *input;
+
+  gst_harness_set_src_caps_str (slow, LARGE_RGBA ",framerate=30/1");
+  gst_buffer_unref (gst_harness_push_and_pull (slow, gst_harness_create_buffer (slow, FRAME_SIZE)));
+
+  /* While the GPU is held back, the job has the last reference. */
+  input = gst_buffer_new ();
+  g_autoptr (GstBuffer) pooled = gst_harness_create_buffer (slow, FRAME_SIZE);
+  gst_buffer_append_memory (input, gst_buffer_get_memory (pooled, 0));
+  gst_mini_object_weak_ref (GST_MINI_OBJECT (input), wait_until_released, &destructor);
+  vkf_test_layer_hold_queues ();
+  ck_assert_int_eq (gst_harness_push (slow, input), GST_FLOW_OK);
+  vkf_test_layer_release_queues ();
+  g_async_queue_pop (entered);
+
+  run_once ();
+  g_async_queue_push (released, &destructor);
+  gst_harness_teardown (slow);
+  fail_if (destructor.timed_out, "The other pipeline waited for the destructor");
+}
+GST_END_TEST
+
+GST_START_TEST (test_next_pipeline_finds_the_device_and_its_kernels)
+{
+  g_unsetenv ("GST_VKF_LINGER_MS");
+  run_once ();
+  vkf_test_layer_reset ();
+  run_once ();
+  ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateDevice"), 0);
+  ck_assert_int_eq (vkf_test_layer_count_calls ("vkCreateComputePipelines"), 0);
+
+  /* The last to leave says how long it lingers. */
+  g_setenv ("GST_VKF_LINGER_MS", "50", TRUE);
+  run_once ();
+  for (gint i = 0; i < 100 * PATIENCE_SECONDS && vkf_test_layer_counts ().live_objects > 0; i++)
+    g_usleep (G_USEC_PER_SEC / 100);
+  ck_assert_int_eq (vkf_test_layer_counts ().live_objects, 0);
+}
+GST_END_TEST
+
+/* Whether the pipeline ends with an error that speaks of the fork. It is no place for assertions.
+ */
+static gboolean
+fails_for_the_fork (GstElement *pipeline)
+{
+  g_autoptr (GstMessage) message = NULL;
+  g_autoptr (GError) error = NULL;
+
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  message = gst_bus_timed_pop_filtered (
+      GST_ELEMENT_BUS (pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
+    gst_message_parse_error (message, &error, NULL);
+  return error && strstr (error->message, "fork");
+}
+
+GST_START_TEST (test_forked_child_gets_an_error)
+{
+  g_autoptr (Stream) inherited = stream_new (2, SMALL_RGBA, SCALE " ! " CHECKED_SINK);
+  g_autoptr (Stream) fresh = stream_new (2, SMALL_RGBA, BORDER " ! fakesink");
+  gint status;
+  pid_t child;
+
+  gst_element_set_state (inherited->pipeline, GST_STATE_READY);
+  child = fork ();
+  if (child == 0) {
+    signal (SIGALRM, SIG_DFL);
+    alarm (PATIENCE_SECONDS);
+    _exit (!fails_for_the_fork (fresh->pipeline) || !fails_for_the_fork (inherited->pipeline));
+  }
+  ck_assert_int_eq (waitpid (child, &status, 0), child);
+  ck_assert_int_eq (status, 0);
+
+  stream_run (inherited);
+  stream_assert_clean (inherited, 2);
+}
+GST_END_TEST
+
+static Suite *
+lifetime_suite (void)
+{
+  Suite *suite = suite_create ("lifetime");
+  TCase *tcase = test_suite_add_bare_case (suite, "lifetime");
+
+  vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
+  tcase_add_checked_fixture (tcase, vkf_test_layer_enable_alone, NULL);
+  tcase_add_test (tcase, test_slow_destructor_stalls_no_other_pipeline);
+  tcase_add_test (tcase, test_next_pipeline_finds_the_device_and_its_kernels);
+  tcase_add_test (tcase, test_forked_child_gets_an_error);
+  return suite;
+}
+
+VKF_CHECK_MAIN (lifetime)

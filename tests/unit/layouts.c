@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The table of formats, and where frames, fields and tensors lie in memory. */
+#include "common/test-suite.h"
+#include "format/field.h"
+#include "format/parse.h"
+
+static gboolean
+parse (VkfFrameInfo *info, const gchar *caps, VkfTensorLayout layout)
+{
+  g_autoptr (GstStructure) structure = gst_structure_from_string (caps, NULL);
+
+  return vkf_frame_info_from_structure (info, structure, layout, NULL);
+}
+
+/* A row of the table is all that a format needs only if this holds; docs/architecture.md says what
+ * to do if not. */
+GST_START_TEST (test_every_format_fits_the_kernels)
+{
+  VkfFormat format;
+
+  for (guint n = 0; vkf_format_init_nth_video (&format, n); n++) {
+    const GstVideoFormatInfo *stock = gst_video_format_get_info (format.video_format);
+    gint bytes = vkf_format_sample_size (&format);
+
+    for (gint c = 0; format.video_format && c < format.n_components; c++) {
+      gint grid = vkf_format_grid_of (&format, c);
+
+      fail_unless (
+          stock->pixel_stride[c] == format.step[grid] * bytes, "%s: component %d", format.name, c);
+      fail_unless (stock->w_sub[c] == (guint) vkf_format_grid_shift (&format, grid, VKF_X) &&
+              stock->h_sub[c] == (guint) vkf_format_grid_shift (&format, grid, VKF_Y) &&
+              stock->w_sub[c] <= 1 && stock->h_sub[c] <= stock->w_sub[c],
+          "%s: subsampling", format.name);
+      fail_unless (
+          stock->depth[c] == (guint) format.depth && stock->shift[c] == (guint) format.shift,
+          "%s: bits", format.name);
+      fail_unless (format.position[c] < format.step[grid], "%s: position", format.name);
+      for (gint other = 0; other < c; other++)
+        fail_if (
+            format.plane[c] == format.plane[other] && format.position[c] == format.position[other],
+            "%s: two components in one place", format.name);
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_default_layouts_are_gstreamers)
+{
+  static const gint sizes[][2] = { { 1, 1 }, { 13, 7 }, { 720, 486 } };
+  VkfFormat format;
+
+  for (guint n = 0; vkf_format_init_nth_video (&format, n); n++) {
+    for (gsize s = 0; format.video_format && s < G_N_ELEMENTS (sizes); s++) {
+      VkfFrameInfo info;
+      GstVideoInfo stock;
+
+      fail_unless (vkf_frame_info_init (&info, &format, sizes[s], 1, NULL));
+      gst_video_info_set_format (&stock, format.video_format, sizes[s][0], sizes[s][1]);
+      fail_unless_equals_uint64 (info.image_bytes, stock.size);
+      for (gint p = 0; p < format.n_planes; p++)
+        fail_unless (
+            info.layout.offset[p] == stock.offset[p] && info.layout.stride[p] == stock.stride[p]);
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_tensors)
+{
+#define TENSOR "other/tensors,format=static,num_tensors=1,types=float16,dimensions=(string)"
+  VkfFrameInfo info;
+
+  fail_unless (parse (&info, TENSOR "5:4:3:2", VKF_TENSOR_LAYOUT_NCHW));
+  fail_unless (info.size[VKF_X] == 5 && info.size[VKF_Y] == 4 && info.n_images == 2);
+  fail_unless (
+      info.layout.offset[2] == 80 && info.layout.stride[2] == 10 && info.image_bytes == 120);
+  fail_unless (parse (&info, TENSOR "3:5:4", VKF_TENSOR_LAYOUT_NHWC));
+  fail_unless (info.size[VKF_X] == 5 && info.layout.stride[0] == 30 && info.n_images == 1);
+  fail_if (parse (&info, TENSOR "5:4:3:2", VKF_TENSOR_LAYOUT_NHWC));
+  fail_if (parse (&info, TENSOR "5:0:3:1", VKF_TENSOR_LAYOUT_NCHW));
+}
+GST_END_TEST
+
+GST_START_TEST (test_fields)
+{
+#define INTERLACED "video/x-raw,interlace-mode=interleaved,width=8,"
+  VkfFrameInfo frame, field;
+  VkfLayout layout;
+
+  fail_unless (parse (&frame, INTERLACED "format=I420,height=6", VKF_TENSOR_LAYOUT_AUTO));
+  fail_unless (vkf_frame_info_has_spare_row (&frame));
+  for (gboolean for_writing = FALSE; for_writing <= TRUE; for_writing++) {
+    vkf_frame_info_get_field (&frame, VKF_BOTTOM_FIELD, for_writing, &field);
+    fail_unless (field.size[VKF_Y] == 3 && field.chroma_rows == 1 + for_writing);
+  }
+  layout = vkf_field_layout (&field, &frame.layout);
+  fail_unless (layout.offset[0] == 8 && layout.stride[0] == 16);
+
+  fail_unless (parse (&frame, INTERLACED "format=I420,height=8", VKF_TENSOR_LAYOUT_AUTO));
+  fail_if (vkf_frame_info_has_spare_row (&frame));
+}
+GST_END_TEST
+
+static Suite *
+layouts_suite (void)
+{
+  Suite *suite = suite_create ("layouts");
+  TCase *tcase = test_suite_add_unit_case (suite, "layouts");
+
+  tcase_add_test (tcase, test_every_format_fits_the_kernels);
+  tcase_add_test (tcase, test_default_layouts_are_gstreamers);
+  tcase_add_test (tcase, test_tensors);
+  tcase_add_test (tcase, test_fields);
+  return suite;
+}
+
+VKF_CHECK_MAIN (layouts)
