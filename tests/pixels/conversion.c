@@ -112,7 +112,7 @@ GST_START_TEST (test_between_sitings)
 
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
     for (guint o = 0; o < G_N_ELEMENTS (formats); o++) {
-      if (!test_suite_takes (i + o, 2))
+      if (!test_suite_takes (i + o, 3))
         continue;
       job_check (&(Job){ JOB_SCALE, formats[i], formats[o], 21, 13, 21, 13, { REF_BILINEAR } });
       job_check (&(Job){

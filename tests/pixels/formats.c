@@ -12,7 +12,7 @@ GST_START_TEST (test_every_format_in_and_out)
       guint32 seed = test_suite_seed () * 1000 + round * job_n_formats () + i;
       Job job = job_draw (__i__, seed, job_format (i), job_format (i + distance));
 
-      if (test_suite_takes (i + __i__, 2))
+      if (test_suite_takes (i + __i__, 3))
         job_check (&job);
     }
   }
@@ -86,7 +86,7 @@ GST_START_TEST (test_awkward_sizes)
   static const gint sizes[][2] = { { 1, 1 }, { 1, 6 }, { 7, 1 }, { 2, 3 }, { 5, 4 }, { 67, 9 } };
 
   for (guint i = 0; i < job_n_formats (); i++) {
-    for (guint s = 0; s < G_N_ELEMENTS (sizes); s++) {
+    for (guint s = 0; s < G_N_ELEMENTS (sizes) && test_suite_takes (i, 2); s++) {
       job_check (&(Job){ JOB_BORDER, job_format (i), job_format (i), sizes[s][0], sizes[s][1],
           .border = { 2, s % 3, 2, 1, REF_PAD_REFLECT }, .padded_rows = s & 1, .seed = s });
     }

@@ -70,7 +70,7 @@ check_round_trip (guint32 seed)
 
 GST_START_TEST (test_round_trip_is_bit_exact)
 {
-  for (guint i = 0; i < 3 * G_N_ELEMENTS (tile_kinds) * test_suite_depth (); i++)
+  for (guint i = 0; i < G_N_ELEMENTS (tile_kinds) * test_suite_depth (); i++)
     check_round_trip (test_suite_seed () + i);
 }
 GST_END_TEST

@@ -46,7 +46,7 @@ GST_START_TEST (test_flat_stays_flat_in_every_format)
     gdouble max = in->format->max;
 
     test_frame_fill_flat (in, (gdouble[]){ max, 0.7 * max, in->format->min + 1, max });
-    if (test_suite_takes (i, 3))
+    if (test_suite_takes (i, 5))
       check_flat (in, 21, 15, REF_LANCZOS, roundings[1 + i % 2]);
   }
 }

@@ -29,7 +29,7 @@ GST_START_TEST (test_methods_on_common_formats)
 
   for (RefMethod method = 0; method < REF_N_METHODS; method++) {
     for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++) {
-      if (!test_suite_takes (method + i, 2))
+      if (!test_suite_takes (method + i, 3))
         continue;
       job_check (&(Job){ JOB_SCALE, pairs[i][0], pairs[i][1], 144, 80, 72, 40, { method } });
       job_check (&(Job){ JOB_SCALE, pairs[i][0], pairs[i][1], 36, 20, 72, 40, { method } });

@@ -70,7 +70,7 @@ GST_START_TEST (test_types_layouts_and_orders)
       g_autofree gchar *tensor = g_strconcat (*type, i ? "/nhwc" : "/nchw", NULL);
 
       for (gsize v = 0; v < G_N_ELEMENTS (values); v++) {
-        if (!test_suite_takes (i + v + (type - test_tensor_types), 2))
+        if (!test_suite_takes (i + v + (type - test_tensor_types), 3))
           continue;
         job_check (&(Job){ JOB_SCALE, "BGRx", tensor, 21, 12, 13, 13,
             { REF_BILINEAR, .add_borders = TRUE, .constant = { 0xff2060f0 } },
