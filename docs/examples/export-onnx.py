@@ -1,0 +1,256 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Turns a PyTorch upscaler or denoiser into one ONNX file for vknetwork and vkupscale.
+
+spandrel tells the architecture from the weights. The result takes any height and width that the
+architecture does, is not clamped, and is checked against PyTorch before it is written. Denoisers
+that take a noise map, such as DRUNet, get spandrel's level of 15/255 built in. Only tensors are
+read from the file: none of its code runs.
+
+needs:
+  pip install torch spandrel onnx onnxscript onnxruntime huggingface_hub
+
+examples:
+  export-onnx.py RealESRGAN_x4plus.pth
+  export-onnx.py OWNER/REPO -o model.onnx
+  export-onnx.py OWNER/REPO/weights/x2.safetensors --opset 18
+"""
+
+import argparse
+import contextlib
+import io
+import logging
+import pickle
+import re
+import sys
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+try:
+    import onnxruntime
+    import safetensors.torch
+    import spandrel
+    import torch
+except ImportError as missing:
+    sys.exit(
+        f"{Path(sys.argv[0]).name}: {missing}. "
+        "Run: pip install torch spandrel onnx onnxscript onnxruntime huggingface_hub"
+    )
+
+WEIGHT_SUFFIXES = (".safetensors", ".pth", ".pt", ".ckpt")
+HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+))?")
+OLDEST_OPSET = 11
+# PyTorch's newer exporter starts here. Older opsets go through TorchScript.
+FIRST_DYNAMO_OPSET = 18
+TOLERANCE = 0.5 / 255
+
+
+class Failure(Exception):
+    """Something the user can put right; shown without a traceback."""
+
+
+class Network(NamedTuple):
+    module: torch.nn.Module
+    channels: int
+    scale: int
+    # Of the input's sides.
+    multiple: int = 1
+    minimum: int = 0
+
+
+class Unclamped(torch.nn.Module):
+    """What calling the descriptor does, less its padding and its clamp."""
+
+    def __init__(self, descriptor: spandrel.ImageModelDescriptor) -> None:
+        super().__init__()
+        self.model = descriptor.model
+        # Adds a noise map or picks one of several outputs. spandrel has no public name for it.
+        self.call = descriptor._call_fn
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        return self.call(self.model, image)
+
+
+def summary(error: BaseException) -> str:
+    """The first line of the innermost cause."""
+    while error.__cause__:
+        error = error.__cause__
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def download(repository: str, file: str | None) -> Path:
+    try:
+        import huggingface_hub
+    except ImportError as error:
+        raise Failure("a model hub's name needs: pip install huggingface_hub") from error
+
+    try:
+        names = [file] if file else huggingface_hub.list_repo_files(repository)
+        names = [name for name in names if name.lower().endswith(WEIGHT_SUFFIXES)]
+        if len(names) == 1:
+            return Path(huggingface_hub.hf_hub_download(repository, names[0]))
+    except Exception as error:  # The hub's and its HTTP client's errors share no base class.
+        raise Failure(f"no such file, and cannot fetch {repository}: {summary(error)}") from error
+    if names:
+        choices = ", ".join(f"{repository}/{name}" for name in names)
+        raise Failure(f"{repository} has several weight files. Name one of: {choices}")
+    raise Failure(f"found no {' or '.join(WEIGHT_SUFFIXES)} file at {file or repository}")
+
+
+def locate(source: str) -> Path:
+    if Path(source).is_file():
+        return Path(source)
+    match = HUB_NAME.fullmatch(source)
+    # models/x4.pth is a mistyped path, and no business of the hub's.
+    if not match or match[1].lower().endswith(WEIGHT_SUFFIXES) or Path(match[1]).exists():
+        raise Failure(f"no such file: {source}")
+    return download(match[1], match[2])
+
+
+def read_weights(path: Path) -> Any:
+    if path.suffix.lower() not in WEIGHT_SUFFIXES:
+        raise Failure(f"{path} is not a {' or '.join(WEIGHT_SUFFIXES)} file")
+    # Before 2.6, a crafted file gets past weights_only.
+    if path.suffix.lower() != ".safetensors" and torch.__version__ < "2.6":
+        raise Failure(f"reading {path.suffix} files safely needs PyTorch 2.6 or later")
+    try:
+        if path.suffix.lower() == ".safetensors":
+            return safetensors.torch.load_file(path)
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise Failure(f"{path} is damaged, or holds objects other than tensors") from error
+    except Exception as error:  # A damaged file raises nearly anything.
+        raise Failure(f"cannot read {path}: {summary(error).partition('. ')[0]}") from error
+
+
+def recognise(weights: Any) -> Network:
+    try:
+        descriptor = spandrel.ModelLoader().load_from_state_dict(
+            spandrel.canonicalize_state_dict(weights)
+        )
+    except spandrel.UnsupportedModelError as error:
+        raise Failure("spandrel knows no architecture with these weights") from error
+    except Exception as error:  # Each architecture trips over missing weights in its own way.
+        raise Failure(f"spandrel cannot load these weights: {summary(error)}") from error
+    if not isinstance(descriptor, spandrel.ImageModelDescriptor):
+        raise Failure(f"{descriptor.architecture.name} needs a mask as well as a picture")
+
+    sizes = descriptor.size_requirements
+    module = Unclamped(descriptor).float().eval()
+    return Network(
+        module, descriptor.input_channels, descriptor.scale, sizes.multiple_of, sizes.minimum
+    )
+
+
+def noise(network: Network, height: int, width: int) -> torch.Tensor:
+    generator = torch.Generator().manual_seed(1)
+    return torch.rand(1, network.channels, height, width, generator=generator)
+
+
+def samples(network: Network, height: int, width: int) -> list[torch.Tensor]:
+    """An input that the architecture asks for and, if it pads by itself, one that needs that."""
+    height, width = (
+        -(-(network.minimum + side) // (4 * network.multiple)) * 4 * network.multiple
+        for side in (height, width)
+    )
+    whole, ragged = noise(network, height, width), noise(network, height - 1, width - 1)
+    with contextlib.suppress(RuntimeError, AssertionError, ValueError):
+        size = network.module(ragged).shape[2:]
+        if size == ((height - 1) * network.scale, (width - 1) * network.scale):
+            return [whole, ragged]
+    return [whole]
+
+
+def freeze(network: Network) -> None:
+    """SPAN merges its training branches on every call, which is not for the graph to repeat."""
+    network.module(samples(network, 16, 16)[0])
+    for module in network.module.modules():
+        if hasattr(module, "update_params"):
+            module.update_params = lambda: None
+
+
+def trace(network: Network, opset: int) -> bytes:
+    # A trace keeps one side of `if the size is ragged`. The side that pads and cuts suits any size.
+    example = samples(network, 32, 48)[-1]
+    names = {"input_names": ["input"], "output_names": ["output"], "opset_version": opset}
+    if opset >= FIRST_DYNAMO_OPSET:
+        free = torch.export.Dim.DYNAMIC
+        program = torch.onnx.export(
+            network.module, (example,), dynamo=True, dynamic_shapes=({2: free, 3: free},), **names
+        )
+        return bytes(program.model_proto.SerializeToString())
+    axes = {"input": {2: "height", 3: "width"}, "output": {2: "out_height", 3: "out_width"}}
+    file = io.BytesIO()
+    torch.onnx.export(network.module, (example,), file, dynamo=False, dynamic_axes=axes, **names)
+    return file.getvalue()
+
+
+def check(network: Network, model: bytes) -> None:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    for image in samples(network, 72, 20):
+        size = f"{image.shape[3]}x{image.shape[2]}"
+        expected = network.module(image)
+        try:
+            session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            result = torch.from_numpy(session.run(None, {"input": image.numpy()})[0])
+        except Exception as error:  # ONNX Runtime's errors have no narrower base class.
+            raise Failure(f"the export does not run at {size}: {summary(error)}") from error
+        if result.shape != expected.shape:
+            raise Failure(f"the export gives a result of the wrong size at {size}")
+        difference = float((result - expected).abs().max())
+        if not difference <= TOLERANCE * max(1, float(expected.abs().max())):
+            raise Failure(f"the export differs from PyTorch by {difference:.2g} at {size}")
+
+
+def export(network: Network, opset: int) -> bytes:
+    """A checked ONNX model. The network is in eval mode."""
+    with torch.no_grad():
+        try:
+            freeze(network)
+            # The exporters print their progress, and whole graphs when they fail.
+            with (
+                contextlib.redirect_stdout(io.StringIO()),
+                contextlib.redirect_stderr(io.StringIO()),
+            ):
+                model = trace(network, opset)
+        except Exception as error:  # As many kinds as there are stages of export.
+            raise Failure(f"cannot export at opset {opset}: {summary(error)}") from error
+        check(network, model)
+    return model
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("source", help="a .pth or .safetensors file, or OWNER/REPO[/FILE]")
+    parser.add_argument(
+        "-o", "--output", type=Path, help="default: the weights' name with .onnx, in this folder"
+    )
+    parser.add_argument(
+        "--opset", type=int, default=17, help=f"{OLDEST_OPSET} or later (default: %(default)s)"
+    )
+    arguments = parser.parse_args()
+    if arguments.opset < OLDEST_OPSET:
+        raise Failure(f"the opset must be {OLDEST_OPSET} or later")
+    warnings.simplefilter("ignore")
+    logging.disable(logging.ERROR)
+
+    path = locate(arguments.source)
+    output = arguments.output or Path(f"{path.stem}.onnx")
+    if output.exists() and output.samefile(path):
+        raise Failure(f"the output would overwrite {path}")
+    network = recognise(read_weights(path))
+    output.write_bytes(export(network, arguments.opset))
+    print(f"{output}: scale {network.scale}, channels {network.channels}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (Failure, OSError) as failure:
+        sys.exit(f"{Path(sys.argv[0]).name}: {failure}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,229 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Times a Real-ESRGAN model in vknetwork's peers, and prints NAME<TAB>milliseconds for each.
+
+  pytorch        float16, channels_last, cudnn.benchmark, data on the device, CUDA events
+  torch-compile  the same through torch.compile. Compilation is regional: ESRGAN's repeated
+                 block is compiled once, and nothing is fused across two blocks.
+  ncnn-vulkan    ncnn's Python wheel with float16 on, by the wall clock. Its API cannot keep
+                 frames on the device, so the time includes the input's upload. An added last
+                 layer cuts the result to 4x4 pixels, which keeps the download out of it.
+
+Each is first checked against PyTorch in float32, and gives its median after a warm-up. Each runs
+in a process of its own. Why one is left out goes to stderr, and the exit status is still 0.
+"""
+
+import argparse
+import contextlib
+import functools
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+WARM_UP_RUNS = 3
+MIN_RUNS, MAX_RUNS, TIMING_SECONDS = 5, 50, 2
+# ncnn sums in float16.
+MIN_DB = 35
+# Every seventh row and column is compared, which meets each phase of a pixel shuffle.
+SAMPLE = (..., slice(None, None, 7), slice(None, None, 7))
+NCNN_CPU_DEVICE = 3
+
+
+class LeftOut(Exception):
+    pass
+
+
+def make_input(job):
+    """Flat squares: edges give the model work, and noise would exaggerate float16's errors."""
+    import numpy as np
+
+    squares = np.random.default_rng(1).random((3, job.height // 8 + 1, job.width // 8 + 1))
+    picture = squares.repeat(8, 1).repeat(8, 2)[:, : job.height, : job.width]
+    return np.ascontiguousarray(picture, np.float32)
+
+
+def reference(job):
+    """A sample of PyTorch's float32 result, which the first peer leaves for the others."""
+    import numpy as np
+
+    path = job.scratch / "reference.npy"
+    if not path.exists():
+        import torch
+        from ncnn_to_torch import Model
+
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        image = torch.from_numpy(make_input(job))[None].to(device)
+        with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            result = Model(job.model, device, torch.float32)(image)[0][SAMPLE].cpu().numpy()
+        torch.cuda.empty_cache()
+        np.save(path, result)
+    return np.load(path)
+
+
+def check(job, sample, expected):
+    import numpy as np
+
+    if sample.shape != expected.shape:
+        raise LeftOut("its result has the wrong size")
+    decibels = -10 * np.log10(np.mean((sample.clip(0, 1) - expected.clip(0, 1)) ** 2) + 1e-20)
+    if not decibels >= MIN_DB:
+        raise LeftOut(f"its result is only {decibels:.1f} dB from PyTorch's in float32")
+    print(f"{job.peer}: {decibels:.1f} dB from PyTorch in float32", file=sys.stderr)
+
+
+def wall_clock(run):
+    start = time.perf_counter()
+    run()
+    return 1000 * (time.perf_counter() - start)
+
+
+def cuda_clock(run):
+    import torch
+
+    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+    start.record()
+    run()
+    end.record()
+    end.synchronize()
+    return start.elapsed_time(end)
+
+
+def median_time(clock, run):
+    for _ in range(WARM_UP_RUNS):
+        clock(run)
+    times = []
+    while len(times) < MIN_RUNS or (len(times) < MAX_RUNS and sum(times) < 1000 * TIMING_SECONDS):
+        times.append(clock(run))
+    return statistics.median(times)
+
+
+def time_pytorch(job, compiled):
+    import torch
+    from ncnn_to_torch import Model, place
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "cpu" and not job.allow_cpu:
+        raise LeftOut("PyTorch finds no CUDA device")
+    expected = reference(job)
+    torch.backends.cudnn.benchmark = True
+    wrap = functools.partial(torch.compile, fullgraph=True, dynamic=False, disable=not compiled)
+    model = Model(job.model, device, torch.float16, wrap)
+    image = place(torch.from_numpy(make_input(job))[None], device, torch.float16)
+    with torch.no_grad():
+        check(job, model(image)[0][SAMPLE].float().cpu().numpy(), expected)
+        return median_time(cuda_clock if device == "cuda" else wall_clock, lambda: model(image))
+
+
+def add_corner(param):
+    """The text of a .param with one more layer, and the name of the model's own output."""
+    magic, counts, *layers = param.strip().splitlines()
+    layer_count, blob_count = map(int, counts.split())
+    words = layers[-1].split()
+    output = words[4 + int(words[2])]
+    corner = f"Crop corner 1 1 {output} corner 0=0 1=0 2=0 3=4 4=4 5=3"
+    return "\n".join([magic, f"{layer_count + 1} {blob_count + 1}", *layers, corner, ""]), output
+
+
+def time_ncnn(job):
+    import ncnn
+    import numpy as np
+
+    if ncnn.get_gpu_count() == 0:
+        raise LeftOut("ncnn finds no Vulkan device")
+    device = ncnn.get_gpu_info(ncnn.get_default_gpu_index())
+    if device.type() == NCNN_CPU_DEVICE and not job.allow_cpu:
+        raise LeftOut(f"ncnn finds no GPU, only {device.device_name()}")
+    expected = reference(job)
+    network = ncnn.Net()
+    for option in ("vulkan_compute", "fp16_packed", "fp16_storage", "fp16_arithmetic"):
+        setattr(network.opt, f"use_{option}", True)
+    param, output = add_corner(job.model.read_text())
+    if network.load_param_mem(param) or network.load_model(str(job.model.with_suffix(".bin"))):
+        raise LeftOut("ncnn cannot load the model")
+    # Taking it down can crash, and the process ends without doing so.
+    job.keep_alive = network
+    planes = make_input(job)
+    image = ncnn.Mat(planes).clone()
+
+    def run(name):
+        with network.create_extractor() as extractor:
+            extractor.input(network.input_names()[0], image)
+            status, result = extractor.extract(name)
+            if status != 0:
+                raise LeftOut(f"ncnn fails with status {status}")
+            return np.array(result)
+
+    check(job, run(output)[SAMPLE], expected)
+    return median_time(wall_clock, lambda: run("corner"))
+
+
+PEERS = {
+    "pytorch": functools.partial(time_pytorch, compiled=False),
+    "torch-compile": functools.partial(time_pytorch, compiled=True),
+    "ncnn-vulkan": time_ncnn,
+}
+
+
+def be_peer(job):
+    try:
+        (job.scratch / job.peer).write_text(f"{PEERS[job.peer](job):.3f}")
+    except (LeftOut, ImportError) as reason:
+        print(f"{job.peer} is left out: {reason}", file=sys.stderr, flush=True)
+    # Drivers and their users can hang or crash in their exit handlers.
+    os._exit(0)
+
+
+def run_peer(job, peer, scratch):
+    command = [sys.executable, __file__, "--peer", peer, "--scratch", scratch, *sys.argv[1:]]
+    # In a group of its own, so that its compilers end with it.
+    process = subprocess.Popen(command, stdout=sys.stderr, start_new_session=True)
+    try:
+        status = process.wait(job.timeout)
+        trouble = status and f"it ended with status {status}"
+    except subprocess.TimeoutExpired:
+        trouble = f"it took over {job.timeout:g} s"
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    if (scratch / peer).exists():
+        print(peer, (scratch / peer).read_text(), sep="\t", flush=True)
+    elif trouble:
+        print(f"{peer} is left out: {trouble}", file=sys.stderr)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("model", type=Path, help="ncnn's .param, with its .bin beside it")
+    parser.add_argument("width", type=int)
+    parser.add_argument("height", type=int)
+    parser.add_argument("--only", choices=PEERS, action="append", help="time this peer alone")
+    parser.add_argument(
+        "--timeout", type=float, default=120, help="seconds for each peer (default: %(default)s)"
+    )
+    parser.add_argument("--allow-cpu", action="store_true", help="to try this without a GPU")
+    parser.add_argument("--peer", choices=PEERS, help=argparse.SUPPRESS)
+    parser.add_argument("--scratch", type=Path, help=argparse.SUPPRESS)
+    job = parser.parse_args()
+    for path in (job.model, job.model.with_suffix(".bin")):
+        if not path.is_file():
+            parser.error(f"no such file: {path}")
+    if min(job.width, job.height) < 2:
+        parser.error("the width and the height must be at least 2")
+
+    if job.peer:
+        be_peer(job)
+    with tempfile.TemporaryDirectory() as scratch:
+        for peer in job.only or PEERS:
+            run_peer(job, peer, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

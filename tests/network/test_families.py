@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""PyTorch's export of each family gives in vknetwork what it gives in ONNX Runtime."""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from families_weights import Skeleton, session
+from gst_launch import launch, psnr
+from sweep import DEPTH, SEED, generator
+
+GRAPHS = Path(__file__).resolve().parents[1] / "data/families"
+FLOAT16_DB = 55
+
+
+class Family(NamedTuple):
+    scale: int
+    channels: int = 3
+    # What the graph eats on each side, and the multiple that it needs.
+    margin: int = 0
+    multiple: int = 1
+    height: int = 18
+    width: int = 23
+
+
+FAMILIES = {
+    "compact": Family(4),
+    "esrgan-x4": Family(4),
+    "esrgan-x2": Family(2),
+    "span": Family(2),
+    # Real-CUGAN reflects up to 20 pixels by itself, and ONNX Runtime reflects only once.
+    "cugan-x2": Family(2, height=22),
+    "cugan-x3": Family(3, height=22),
+    "cugan-x4": Family(4, height=22),
+    "dncnn": Family(1, channels=1),
+    "drunet": Family(1, multiple=8),
+    "upconv7": Family(2, margin=7),
+}
+VARIANTS = [(opset, precision) for opset in (11, 18) for precision in ("float16", "float32")]
+CASES = [
+    (name, *variant)
+    for index, name in enumerate(FAMILIES)
+    for variant in (VARIANTS if DEPTH > 1 else [VARIANTS[(SEED + index) % len(VARIANTS)]])
+]
+
+
+def reflect(family, image):
+    sides = [
+        (family.margin, family.margin + -(side + 2 * family.margin) % family.multiple)
+        for side in image.shape[2:]
+    ]
+    return np.pad(image, [(0, 0), (0, 0), *sides], "reflect")
+
+
+def cut(family, result):
+    return result[:, :, : family.height * family.scale, : family.width * family.scale]
+
+
+@functools.lru_cache(maxsize=1)
+def prepare(name, opset):
+    """A picture, a model, and ONNX Runtime's result, in which a wrong layer would show."""
+    family = FAMILIES[name]
+    random = generator(name)
+    image = random.random((1, family.channels, family.height, family.width), np.float32)
+    padded = reflect(family, image)
+    skeleton = Skeleton(GRAPHS / f"{name}-opset{opset}.onnx")
+    weights = skeleton.draw_weights(padded, random)
+    model = skeleton.with_weights(weights)
+    expected = cut(family, session(model).run(None, {"input": padded})[0])
+
+    assert 0.1 < expected.std() < 0.5 and np.abs(expected).max() < 3, "not a picture's range"
+    for node in skeleton.convolutions:
+        kernel = node.input[1]
+        without = cut(family, skeleton.run(padded, {**weights, kernel: weights[kernel] * 0}))
+        assert psnr(without, expected) < FLOAT16_DB - 3, f"{kernel} hardly matters"
+    return image, model, expected
+
+
+@pytest.mark.parametrize(("name", "opset", "precision"), CASES)
+def test_family_matches_onnx_runtime(tmp_path, name, opset, precision):
+    family = FAMILIES[name]
+    image, model, expected = prepare(name, opset)
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+
+    data = launch(
+        tmp_path,
+        image.tobytes(),
+        "other/tensors,format=static,num_tensors=1,types=float32,"
+        f"dimensions={family.width}:{family.height}:{family.channels}:1,framerate=0/1 ! "
+        f"vknetwork model=model.onnx precision={precision}",
+    )
+
+    assert len(data) == image.nbytes * family.scale**2
+    result = np.frombuffer(data, np.float32).reshape(expected.shape)
+    decibels, worst = psnr(result, expected), np.abs(result - expected).max()
+    print(f"{name}, opset {opset}, {precision}: {decibels:.1f} dB, at worst {worst * 255:.3f}/255")
+    assert decibels >= FLOAT16_DB
+    if precision == "float32":
+        assert worst <= 1 / 255
