@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Compares what the engine makes of a graph with the reference."""
+
+import os
+
+import numpy as np
+import reference
+
+PRECISIONS = ["float16", "float32"]
+CONVOLUTIONS = ["conv-matrix", "conv-plain"]
+# Of the result's largest magnitude. One rounding to float16 is up to 5e-4.
+TOLERANCES = {"float16": 2e-3, "float32": 1e-5}
+
+
+def assert_close(actual, expected, tolerance):
+    assert actual.shape == expected.shape, f"shape {actual.shape}, not {expected.shape}"
+    assert np.isfinite(expected).all(), "the test's own values overflow"
+    error = np.abs(actual - expected)
+    bound = tolerance * np.abs(expected).max()
+    wrong = ~(error <= bound)
+    worst = tuple(map(int, np.unravel_index(np.argmax(error), error.shape)))
+    assert not wrong.any(), (
+        f"{wrong.sum()} of {wrong.size} values are off by more than {bound:.3g}; "
+        f"at {worst} is {actual[worst]:.7g}, not {expected[worst]:.7g}"
+    )
+
+
+def suits_matrices(graph, node):
+    attributes = reference.attributes_of(node)
+    return (
+        node.op_type == "Conv"
+        and attributes.get("group", 1) == 1
+        and attributes.get("strides", [1, 1]) in ([1, 1], [2, 2])
+        and attributes.get("dilations", [1, 1]) == [1, 1]
+        and max(graph.values[node.input[1]].shape[2:]) <= 3
+    )
+
+
+def assert_right_kernels(kernels, graph, precision):
+    matrices = os.environ.get("VKF_TEST_MATRICES")
+    if matrices == "0" or precision == "float32":
+        assert "conv-matrix" not in kernels, f"matrices were used: {kernels}"
+    elif matrices == "1" and any(suits_matrices(graph, node) for node in graph.nodes):
+        assert "conv-matrix" in kernels, f"matrices were not used: {kernels}"
+
+
+def check_graph(runner, path, graph, output, precision, model=None, exact=False):
+    """Runs the graph, or `model`, which is another spelling of it, and returns the result."""
+    plain = graph.model(output)
+    path.write_bytes((model or plain).SerializeToString())
+    result = runner.run(path, graph.input.array, precision)
+
+    tolerance = 0 if exact else TOLERANCES[precision]
+    if len(graph.nodes) > 1 and not exact:
+        # A graph may amplify rounding. Rounding each step of the reference shows by how much.
+        rounded = reference.run(plain, graph.input.array, stored_as=np.float16)
+        noise = np.abs(rounded - output.array).max() / np.abs(output.array).max()
+        assert noise < 0.02, "the test's graph is too ill-conditioned to show a fault"
+        tolerance += noise * (4 if precision == "float16" else 0.01)
+    assert_close(result.output, output.array, tolerance)
+    assert_right_kernels(result.kernels, graph, precision)
+    return result

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The client of the program that runs a model on the engine, one request a line."""
+
+import os
+import select
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+# Lavapipe compiles kernels as it meets them, on a machine that may be busy.
+TIMEOUT = 300
+
+
+class ModelError(Exception):
+    """The engine refused the model, for the reason given."""
+
+
+@dataclass
+class Result:
+    output: np.ndarray
+    kernels: list[str]
+    arena_bytes: int
+
+
+class Runner:
+    """Keeps one process, and so its compiled kernels. A crash or a hang is an AssertionError."""
+
+    def __init__(self, program, folder):
+        self._program = program
+        self._input = Path(folder) / "input.raw"
+        self._output = Path(folder) / "output.raw"
+        self._process = None
+
+    def run(self, path, array, precision, timeout=TIMEOUT):
+        array = np.asarray(array, "<f4")
+        array.tofile(self._input)
+        self._output.unlink(missing_ok=True)
+        fields = [path, precision, self._input, ",".join(map(str, array.shape)), self._output]
+        answer = self._ask("\t".join(map(str, fields)), timeout)
+
+        status, _, rest = answer.partition("\t")
+        if status == "error":
+            raise ModelError(rest)
+        dims, kernels, arena_bytes = rest.split("\t")
+        shape = [int(size) for size in dims.split(",") if size]
+        output = np.fromfile(self._output, "<f4").reshape(shape)
+        return Result(output, kernels.split(","), int(arena_bytes))
+
+    def close(self):
+        """The exit status tells of validation messages and leaks."""
+        if self._process:
+            status = self._stop(patience=60)
+            assert status == 0, f"{self._program} ended with status {status}"
+
+    def _ask(self, request, timeout):
+        # A process that failed is replaced, so that one fault fails one test.
+        if not self._process:
+            self._process = subprocess.Popen(
+                [self._program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            )
+        try:
+            self._process.stdin.write(os.fsencode(request) + b"\n")
+            answer = self._read_line(timeout)
+        except (BrokenPipeError, EOFError):
+            status = self._stop(patience=10)
+            raise AssertionError(f"{self._program} ended with status {status}") from None
+        except TimeoutError:
+            self._stop(patience=0)
+            raise AssertionError(f"no answer within {timeout} s") from None
+        if "\n" in answer or not answer.startswith(("ok\t", "error\t")):
+            self._stop(patience=0)
+            raise AssertionError(f"the answer is not one line of ok or error: {answer!r}")
+        return answer
+
+    def _read_line(self, timeout):
+        deadline = time.monotonic() + timeout
+        pipe = self._process.stdout
+        line = b""
+        while not line.endswith(b"\n"):
+            if not select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
+                raise TimeoutError
+            if not (chunk := pipe.read(1 << 16)):
+                raise EOFError
+            line += chunk
+        return line[:-1].decode(errors="replace")
+
+    def _stop(self, patience):
+        process, self._process = self._process, None
+        process.stdin.close()
+        try:
+            process.wait(patience)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+        process.stdout.close()
+        return process.returncode
