@@ -69,7 +69,20 @@ class Unclamped(torch.nn.Module):
         self.call = descriptor._call_fn
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return self.call(self.model, image)
+        # The check compares the export with the model as it is written.
+        with AddOutOfPlace() if torch.onnx.is_in_onnx_export() else contextlib.nullcontext():
+            return self.call(self.model, image)
+
+
+class AddOutOfPlace(torch.overrides.TorchFunctionMode):
+    """Real-CUGAN has `x += y` on a slice, which the newer exporter would turn into ScatterND."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, arguments: Any = (), keywords: Any = None
+    ) -> Any:
+        if function is torch.Tensor.add_ and arguments[0]._base is not None:
+            function = torch.Tensor.add
+        return function(*arguments, **(keywords or {}))
 
 
 def summary(error: BaseException) -> str:
