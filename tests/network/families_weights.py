@@ -7,11 +7,11 @@ import onnxruntime
 from onnx import numpy_helper
 
 CONVOLUTIONS = ("Conv", "ConvTranspose")
-# Standard deviations of a convolution's result.
-FEATURE_SPREAD = 1.0
+# Standard deviations of a convolution's result. With less, float16 loses SPAN's sigmoid(x) - 0.5.
+FEATURE_SPREAD = 1.5
 PICTURE_SPREAD = 0.15
 # ESRGAN takes a fifth of a fifth of a dense block, which would leave little to see of it.
-DAMPED_SPREAD = 4.0
+DAMPED_SPREAD = 12.0
 
 
 def session(model):

@@ -13,6 +13,7 @@ from sweep import DEPTH, SEED, generator
 
 GRAPHS = Path(__file__).resolve().parents[1] / "data/families"
 FLOAT16_DB = 55
+MAX_DRAWS = 5
 
 
 class Family(NamedTuple):
@@ -58,6 +59,19 @@ def cut(family, result):
     return result[:, :, : family.height * family.scale, : family.width * family.scale]
 
 
+def find_flaw(family, skeleton, padded, weights):
+    """Why these weights would make a poor test, if they would."""
+    expected = cut(family, skeleton.run(padded, weights))
+    if not (0.1 < expected.std() < 0.5 and np.abs(expected).max() < 3):
+        return "not a picture's range"
+    for node in skeleton.convolutions:
+        kernel = node.input[1]
+        without = cut(family, skeleton.run(padded, {**weights, kernel: weights[kernel] * 0}))
+        if psnr(without, expected) > FLOAT16_DB - 3:
+            return f"{kernel} hardly matters"
+    return None
+
+
 @functools.lru_cache(maxsize=1)
 def prepare(name, opset):
     """A picture, a model, and ONNX Runtime's result, in which a wrong layer would show."""
@@ -66,16 +80,13 @@ def prepare(name, opset):
     image = random.random((1, family.channels, family.height, family.width), np.float32)
     padded = reflect(family, image)
     skeleton = Skeleton(GRAPHS / f"{name}-opset{opset}.onnx")
-    weights = skeleton.draw_weights(padded, random)
-    model = skeleton.with_weights(weights)
-    expected = cut(family, session(model).run(None, {"input": padded})[0])
-
-    assert 0.1 < expected.std() < 0.5 and np.abs(expected).max() < 3, "not a picture's range"
-    for node in skeleton.convolutions:
-        kernel = node.input[1]
-        without = cut(family, skeleton.run(padded, {**weights, kernel: weights[kernel] * 0}))
-        assert psnr(without, expected) < FLOAT16_DB - 3, f"{kernel} hardly matters"
-    return image, model, expected
+    # An unlucky seed is no fault of the engine's.
+    for _ in range(MAX_DRAWS):
+        weights = skeleton.draw_weights(padded, random)
+        if not (flaw := find_flaw(family, skeleton, padded, weights)):
+            model = skeleton.with_weights(weights)
+            return image, model, cut(family, session(model).run(None, {"input": padded})[0])
+    pytest.fail(flaw)
 
 
 @pytest.mark.parametrize(("name", "opset", "precision"), CASES)
