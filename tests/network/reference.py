@@ -222,7 +222,12 @@ def resize(x, roi=None, scales=None, sizes=None, axes=None, **method):
 
 def upsample(x, scales, mode="nearest"):
     return resize(
-        x, None, scales, mode=mode, coordinate_transformation_mode="asymmetric", nearest_mode="floor"
+        x,
+        None,
+        scales,
+        mode=mode,
+        coordinate_transformation_mode="asymmetric",
+        nearest_mode="floor",
     )
 
 

@@ -145,6 +145,10 @@ def chain(length):
     return model(*(node("Relu", [names[n]], names[n + 1], f"n{n}") for n in range(length)))
 
 
+def resized(factor):
+    return model(node("Resize", ["input", "", "s"]), s=np.float32([1, 1, factor, factor]))
+
+
 def added_constant(*nodes, **constants):
     return model(*nodes, node("Add", ["input", "made"], name="sum"), **constants)
 
@@ -199,7 +203,9 @@ BAD_GRAPHS = {
     "huge-pads": (lambda: unary("Pad", [0, 0, HUGE, HUGE] * 2), LIMIT),
     "huge-expansion": (lambda: unary("Expand", [2**40, 3, 8, 8]), LIMIT),
     "huge-constant": (
-        lambda: added_constant(node("ConstantOfShape", ["size"], "made"), size=[2**20, 2**20, 1, 1]),
+        lambda: added_constant(
+            node("ConstantOfShape", ["size"], "made"), size=[2**20, 2**20, 1, 1]
+        ),
         LIMIT,
     ),
     "huge-range": (
@@ -215,10 +221,6 @@ BAD_GRAPHS = {
         NODE,
     ),
 }
-
-
-def resized(factor):
-    return model(node("Resize", ["input", "", "s"]), s=np.float32([1, 1, factor, factor]))
 
 
 @pytest.mark.parametrize("name", BAD_GRAPHS)
@@ -241,7 +243,9 @@ def test_deeply_nested_graphs(refused, tmp_path):
     graph = b""
     for _ in range(20_000):
         graph = field(1, field(5, field(6, graph)))
-    outer = node("If", ["input"]).SerializeToString() + field(5, field(1, b"body") + field(6, graph))
+    outer = node("If", ["input"]).SerializeToString() + field(
+        5, field(1, b"body") + field(6, graph)
+    )
     empty = model()
     graph = field(1, outer) + empty.graph.SerializeToString()
     empty.ClearField("graph")
@@ -364,7 +368,7 @@ BAD_NETS = {
     "uneven-weights": (lambda: ncnn_conv({1: 5}), NODE),
     "wrong-channels": (lambda: ncnn_conv({1: 1}), NODE),
     "negative-weights": (lambda: ncnn_conv({6: -WEIGHTS.size}), NODE),
-    "huge-weights": (lambda: ncnn_conv({6: 36 * 2**23}), [".bin"]),
+    "huge-weights": (lambda: ncnn_conv({6: 36 * 2**23}), []),
     "uneven-shuffle": (lambda: ncnn_layer("PixelShuffle", {0: 2}), NODE),
     "zero-shuffle": (lambda: ncnn_layer("PixelShuffle", {0: 0}), NODE),
     "huge-scale": (lambda: ncnn_layer("Interp", {0: 1, 1: 1e6, 2: 1e6}), LIMIT),

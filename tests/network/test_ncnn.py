@@ -209,6 +209,10 @@ def resize(g, x, height, width, mode, coordinates="half_pixel"):
     return g.Resize(x, None, None, [1, x.channels, height, width], mode=mode, **options)
 
 
+def rescale(g, x, down, across, mode):
+    return g.Resize(x, None, [1.0, 1.0, down, across], mode=mode)
+
+
 PADS = {0: 1, 1: 2, 2: 3, 3: 4}
 LAYERS = [
     ("Noop", {}, lambda g, x: x),
@@ -256,7 +260,11 @@ LAYERS = [
         {0: 1, 1: 2, 3: REST, 4: REST, 5: REST, 6: 3, 7: 1, 8: 2},
         lambda g, x: crop(g, x, (0, -2), (2, -1), (1, -3)),
     ),
-    ("Crop", {9: [2, 1], 10: [-2, -3], 11: [1, 2]}, lambda g, x: crop(g, x, (0, 6), (2, 7), (1, 11))),
+    (
+        "Crop",
+        {9: [2, 1], 10: [-2, -3], 11: [1, 2]},
+        lambda g, x: crop(g, x, (0, 6), (2, 7), (1, 11)),
+    ),
     ("Crop", {9: [1, 2, 3], 10: [4, 5, 6]}, lambda g, x: crop(g, x, (1, 4), (2, 5), (3, 6))),
     ("Crop", {9: [-5], 10: [2**31 - 1], 11: [-1]}, lambda g, x: g.Slice(x, [9], [14], [3])),
     ("Crop", {9: [2], 10: [REST], 11: [0]}, lambda g, x: g.Slice(x, [2], [6], [1])),
@@ -269,12 +277,20 @@ LAYERS = [
     ("Interp", {0: 1, 3: 13, 4: 9}, lambda g, x: resize(g, x, 13, 9, "nearest", "asymmetric")),
     ("Interp", {0: 2, 1: 2.0}, lambda g, x: resize(g, x, 18, 14, "linear")),
     ("Interp", {0: 2, 3: 5, 4: 31}, lambda g, x: resize(g, x, 5, 31, "linear")),
-    # Unlike in ONNX, the step comes from the rounded size.
-    ("Interp", {0: 2, 1: 1.5, 2: 0.75}, lambda g, x: resize(g, x, 13, 10, "linear")),
-    ("Interp", {0: 2, 3: 20, 4: 9, 6: 1}, lambda g, x: resize(g, x, 20, 9, "linear", "align_corners")),
+    # The step comes from the scale, and not from the rounded size.
+    ("Interp", {0: 2, 1: 1.5, 2: 0.75}, lambda g, x: rescale(g, x, 1.5, 0.75, "linear")),
+    (
+        "Interp",
+        {0: 2, 3: 20, 4: 9, 6: 1},
+        lambda g, x: resize(g, x, 20, 9, "linear", "align_corners"),
+    ),
     ("Interp", {0: 3, 1: 2.0, 2: 3.0}, lambda g, x: resize(g, x, 18, 42, "cubic")),
-    ("Interp", {0: 3, 1: 0.5, 2: 0.5}, lambda g, x: resize(g, x, 4, 7, "cubic")),
-    ("Interp", {0: 3, 3: 20, 4: 9, 6: 1}, lambda g, x: resize(g, x, 20, 9, "cubic", "align_corners")),
+    ("Interp", {0: 3, 1: 0.5, 2: 0.5}, lambda g, x: rescale(g, x, 0.5, 0.5, "cubic")),
+    (
+        "Interp",
+        {0: 3, 3: 20, 4: 9, 6: 1},
+        lambda g, x: resize(g, x, 20, 9, "cubic", "align_corners"),
+    ),
     ("Reduction", {1: 0, 3: [1, 2], 5: 1}, lambda g, x: g.ReduceSum(x, [2, 3], keepdims=0)),
     ("Reduction", {0: 3, 1: 0, 3: [1, 2], 4: 1, 5: 1}, lambda g, x: g.ReduceMean(x, [2, 3])),
     ("Reduction", {0: 3, 1: 0, 3: [0], 4: 1, 5: 1}, lambda g, x: g.ReduceMean(x, [1])),
@@ -494,7 +510,11 @@ def test_array_without_a_count(agree, net, g):
 
 @cases(
     ("param", "weights"),
-    [("MODEL.PARAM", "MODEL.BIN"), ("x2.v1.ncnn.param", "x2.v1.ncnn.bin"), ("é b.param", "é b.bin")],
+    [
+        ("MODEL.PARAM", "MODEL.BIN"),
+        ("x2.v1.ncnn.param", "x2.v1.ncnn.bin"),
+        ("é b.param", "é b.bin"),
+    ],
 )
 def test_file_names(agree, net, rng, param, weights):
     agree(*upscaler(net, rng), names=(param, weights))

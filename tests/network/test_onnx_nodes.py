@@ -23,7 +23,7 @@ NODES = DATA / "node" if (DATA / "node").is_dir() else DATA
 
 ON_CONSTANTS = {"Constant", "Shape", "Size", "ConstantOfShape", "Range", "Mod", "Where", "Gather"}
 ON_CONSTANTS |= {"Equal", "Less", "Greater", "Not", "And", "Or", "ReduceProd"}
-ON_PICTURES = {"Conv", "ConvTranspose", "BatchNormalization", "DepthToSpace", "SpaceToDepth"}
+ON_PICTURES = {"Conv", "ConvTranspose", "DepthToSpace", "SpaceToDepth"}
 ON_PICTURES |= {"MaxPool", "AveragePool", "GlobalMaxPool", "GlobalAveragePool", "Resize"}
 ON_PICTURES |= {"Upsample", "ReduceMean", "ReduceSum", "ReduceMax"}
 TYPES = [TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL]
@@ -63,10 +63,10 @@ def load_cases():
 
 
 def is_promised(case):
-    """Whether the manual says that this runs."""
+    """Whether its ranks and modes are ones that we take."""
     graph = case.model.graph
     attributes = {k: v for node in graph.node for k, v in reference.attributes_of(node).items()}
-    if any(array.size == 0 for array in case.outputs):
+    if any(array.size == 0 or array.ndim > 5 for array in case.outputs):
         return False
     if case.operators <= ON_CONSTANTS:
         return True
@@ -74,7 +74,7 @@ def is_promised(case):
         return False
     if len(case.outputs) > 1 and case.operators != {"Split"}:
         return False
-    if case.name.startswith("training_") or "tf_crop_and_resize" in attributes.values():
+    if attributes.get("coordinate_transformation_mode") == "tf_crop_and_resize":
         return False
     shape = case.inputs[0].shape
     if case.operators & ON_PICTURES:
@@ -85,7 +85,9 @@ def is_promised(case):
 
 
 def is_runnable(case):
-    """The program under test takes one tensor of floats."""
+    """The program under test takes one tensor of floats, and draws no random numbers."""
+    if case.name.startswith("training_dropout"):
+        return False
     if case.operators <= ON_CONSTANTS:
         return True
     return bool(case.inputs) and case.inputs[0].dtype == np.float32 and case.inputs[0].ndim > 0
@@ -115,7 +117,9 @@ def adapt(case, index):
     graph.node.append(helper.make_node("Cast", [graph.output[0].name], ["f"], to=TensorProto.FLOAT))
     graph.node.append(helper.make_node("Add", ["zero", "f"], ["seen"]))
     graph.input.append(helper.make_tensor_value_info("zero", TensorProto.FLOAT, [1]))
-    graph.output[0].CopyFrom(helper.make_tensor_value_info("seen", TensorProto.FLOAT, expected.shape))
+    graph.output[0].CopyFrom(
+        helper.make_tensor_value_info("seen", TensorProto.FLOAT, expected.shape)
+    )
     return model, np.zeros(1), expected
 
 
@@ -135,8 +139,8 @@ def cases(promised):
 
 
 def test_the_data_is_there():
-    count = sum(map(is_promised, CASES))
-    assert count > 200, f"{count} tests in {NODES}: install libonnx-testdata or set VKF_TEST_ONNX_DATA"
+    advice = "install libonnx-testdata or set VKF_TEST_ONNX_DATA"
+    assert sum(map(is_promised, CASES)) > 200, f"too few tests in {NODES}: {advice}"
 
 
 @cases(promised=True)

@@ -62,7 +62,10 @@ def test_conv_sizes(check, rng, precision, shape, channels, kernel):
     [
         {"bias": False},
         {"kernel_shape": [3, 3]},
-        *({"kernel": kernel} for kernel in [(2, 2), (1, 3), (3, 1), (3, 2), (5, 5), (9, 9), (1, 7)]),
+        *(
+            {"kernel": kernel}
+            for kernel in [(2, 2), (1, 3), (3, 1), (3, 2), (5, 5), (9, 9), (1, 7)]
+        ),
         *({"pads": pads} for pads in [[0, 0, 0, 0], [0, 1, 2, 3], [4, 0, 0, 5]]),
         *({"strides": strides} for strides in [[2, 2], [1, 2], [2, 1], [3, 4]]),
         *({"dilations": dilations} for dilations in [[2, 2], [1, 3], [4, 1]]),
