@@ -28,10 +28,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 try:
+    # First, since conda's needs a newer libstdc++ than the one that pip's onnxruntime would load.
+    import torch  # isort: skip
+
     import onnxruntime
     import safetensors.torch
     import spandrel
-    import torch
 except ImportError as missing:
     sys.exit(
         f"{Path(sys.argv[0]).name}: {missing}. "
