@@ -16,11 +16,19 @@ gst_dep = dependency('gstreamer-1.0', version: gst_version)
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
 vulkan_dep = dependency('vulkan', version: '>= 1.2')
+if get_option('vulkan-headers') != ''
+  vulkan_dep = declare_dependency(dependencies: vulkan_dep,
+    compile_args: '-I' + get_option('vulkan-headers'))
+endif
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
+protobuf_dep = dependency('libprotobuf-c', required: get_option('onnx'))
+protoc = find_program('protoc-c', required: get_option('onnx'))
+have_onnx = protobuf_dep.found() and protoc.found()
 
 subdir('shaders')
 subdir('gst')
+summary({'ONNX models': have_onnx, 'Cooperative matrices': have_matrices}, bool_yn: true)
 
 # For projects that take this one as a subproject, in the way of GStreamer's own modules.
 plugin_dep = declare_dependency(link_with: plugin, variables: {'full_path': plugin.full_path()})

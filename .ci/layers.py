@@ -16,7 +16,7 @@ ROWS = [
     [""],
     ["format", "gpu"],
     ["color", "memory"],
-    ["plan"],
+    ["nn", "plan"],
     ["caps", "exec"],
     ["base"],
     ["elements"],
@@ -32,7 +32,7 @@ FORBIDDEN_WORDS = {
     "exec": r"\bGstPad\b",
     "base": r"\bGstVk[A-Z]|vkscale|vkborderfill|vktta",
 }
-WITHOUT_GPU = {"format", "color", "plan", "caps"}
+WITHOUT_GPU = {"format", "color", "nn", "plan", "caps"}
 
 
 def folder_of(path: Path) -> str:

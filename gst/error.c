@@ -26,12 +26,16 @@ G_DEFINE_EXTENDED_ERROR (VkfError, vkf_error)
 void
 vkf_set_error (GError **error, VkfErrorCode code, const VkfPlace *place, const gchar *format, ...)
 {
+  g_autofree gchar *raw = NULL;
   va_list arguments;
   GError *made;
 
   va_start (arguments, format);
   made = g_error_new_valist (VKF_ERROR, (gint) code, format, arguments);
   va_end (arguments);
+  /* It may quote a file. */
+  raw = made->message;
+  made->message = g_utf8_make_valid (raw, -1);
   *vkf_error_get_private (made) = *place;
   g_propagate_error (error, made);
 }

@@ -3,6 +3,8 @@ configure_file(output: 'config.h', configuration: {
   'VERSION': '"@0@"'.format(meson.project_version()),
   'GST_PACKAGE_NAME': '"@0@"'.format(get_option('package-name')),
   'GST_PACKAGE_ORIGIN': '"@0@"'.format(get_option('package-origin')),
+  'HAVE_MATRICES': have_matrices,
+  'HAVE_ONNX': have_onnx,
 })
 
 sources = files(
@@ -42,9 +44,13 @@ sources = files(
   'elements/vkttamerge.c',
   'error.c',
   'exec/color-uniforms.c',
+  'exec/conv.c',
   'exec/image-kernel.c',
   'exec/image-program.c',
+  'exec/layer-kernel.c',
+  'exec/network.c',
   'exec/passes.c',
+  'exec/slices.c',
   'exec/tables.c',
   'format/colorimetry.c',
   'format/field.c',
@@ -60,6 +66,7 @@ sources = files(
   'gpu/device.c',
   'gpu/fork.c',
   'gpu/job.c',
+  'gpu/matrices.c',
   'gpu/memory-types.c',
   'gpu/pipeline.c',
   'gpu/program.c',
@@ -73,6 +80,27 @@ sources = files(
   'memory/planes.c',
   'memory/pool.c',
   'memory/reader.c',
+  'nn/arena.c',
+  'nn/arithmetic.c',
+  'nn/convolution.c',
+  'nn/files.c',
+  'nn/folding.c',
+  'nn/fuse.c',
+  'nn/graph.c',
+  'nn/indexing.c',
+  'nn/lower.c',
+  'nn/lowering.c',
+  'nn/model.c',
+  'nn/ncnn-layer.c',
+  'nn/ncnn-translate.c',
+  'nn/ncnn.c',
+  'nn/net.c',
+  'nn/padding.c',
+  'nn/pooling.c',
+  'nn/resizing.c',
+  'nn/shapes.c',
+  'nn/value.c',
+  'nn/windows.c',
   'plan/border.c',
   'plan/filter.c',
   'plan/geometry.c',
@@ -91,6 +119,13 @@ endforeach
 
 plugin_includes = [include_directories('.'), shaders_include]
 plugin_deps = [glib_dep, gst_dep, gst_base_dep, gst_video_dep, vulkan_dep, threads_dep, math_dep]
+if have_onnx
+  sources += [files('nn/onnx.c'), custom_target(
+    input: 'nn/onnx.proto',
+    output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
+    command: [protoc, '--c_out=@OUTDIR@', '-I', meson.current_source_dir() / 'nn', 'onnx.proto'])]
+  plugin_deps += protobuf_dep
+endif
 
 internal = static_library('vkfilters-internal', sources, spirv,
   include_directories: plugin_includes,

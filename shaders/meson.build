@@ -1,5 +1,7 @@
-glslc = find_program('glslc')
+glslc = find_program(get_option('glslc'))
 shaders_include = include_directories('lib')
+glslc_command = [glslc, '--target-env=vulkan1.2', '-Werror',
+  '-I', meson.current_source_dir() / 'lib']
 
 # A kernel is FOLDER/NAME.comp here, and NAME.c in gst/exec.
 kernels = [
@@ -7,7 +9,24 @@ kernels = [
   'image/remap',
   'image/scale',
   'image/tta',
+  'network/conv-plain',
+  'network/map',
+  'network/permute',
+  'network/resample',
 ]
+
+tools_know_matrices = (
+  run_command(glslc_command, '-o', '-', '-S', files('network/pack.comp'),
+    check: false).returncode() == 0 and
+  cc.has_header_symbol('vulkan/vulkan.h', 'VK_KHR_cooperative_matrix', dependencies: vulkan_dep))
+have_matrices = get_option('matrices').require(tools_know_matrices,
+  error_message: 'glslc or the Vulkan headers lack VK_KHR_cooperative_matrix').allowed()
+if have_matrices
+  kernels += ['network/conv-matrix', 'network/pack']
+elif get_option('matrices').auto()
+  warning('The network\'s fast kernels are left out: glslc or the Vulkan headers lack ' +
+    'VK_KHR_cooperative_matrix. See docs/install.md.')
+endif
 
 # Without -O: it would inline every format's code before the driver has picked one.
 spirv = []
@@ -16,7 +35,5 @@ foreach kernel : kernels
     input: kernel + '.comp',
     output: '@BASENAME@.spv.inc',
     depfile: '@BASENAME@.d',
-    command: [glslc, '--target-env=vulkan1.2', '-Werror', '-mfmt=num',
-              '-I', meson.current_source_dir() / 'lib',
-              '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
+    command: [glslc_command, '-mfmt=num', '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
 endforeach

@@ -23,7 +23,7 @@ subdir('reference')
 subdir('common')
 
 foreach folder : ['unit', 'layer', 'pixels', 'behaviour', 'robustness', 'fuzz', 'interface',
-    'python', 'bench']
+    'python', 'network', 'bench']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

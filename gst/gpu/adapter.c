@@ -7,6 +7,8 @@
 
 #define not_found(error, ...) vkf_refuse (error, VKF_ERROR_NOT_FOUND, __VA_ARGS__)
 
+static const gchar *const matrix_extensions[] = { VKF_MATRIX_EXTENSIONS };
+
 gboolean
 vkf_instance_create (VkInstance *instance, GError **error)
 {
@@ -99,7 +101,7 @@ find_missing_feature (VkPhysicalDevice handle)
 }
 
 static void
-describe (VkPhysicalDevice handle, gint index, VkfAdapter *adapter)
+describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfAdapter *adapter)
 {
   VkPhysicalDeviceExternalMemoryHostPropertiesEXT import = {
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT
@@ -126,6 +128,9 @@ describe (VkPhysicalDevice handle, gint index, VkfAdapter *adapter)
   adapter->max_allocation = allocation.maxMemoryAllocationSize;
   adapter->import_alignment = import.minImportedHostPointerAlignment;
   adapter->preserves_nan = floats.shaderSignedZeroInfNanPreserveFloat32;
+  adapter->reports_budget = has_extension (handle, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+  if (has_extension (handle, matrix_extensions[0]) && has_extension (handle, matrix_extensions[1]))
+    adapter->matrices = vkf_matrices_find (instance, handle);
   adapter->missing =
       find_queue_families (adapter) ? find_missing_feature (handle) : "a compute queue";
 }
@@ -192,7 +197,7 @@ describe_all (VkInstance instance, guint32 *count, GError **error)
 
   adapters = g_new (VkfAdapter, *count);
   for (guint32 i = 0; i < *count; i++)
-    describe (handles[i], (gint) i, &adapters[i]);
+    describe (instance, handles[i], (gint) i, &adapters[i]);
   return adapters;
 }
 
@@ -231,7 +236,8 @@ vkf_adapter_choose (
 gboolean
 vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError **error)
 {
-  const gchar *extension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
+  const gchar *extensions[2 + G_N_ELEMENTS (matrix_extensions)];
+  G_GNUC_UNUSED g_autofree gpointer matrix_features = NULL;
   const gfloat priority = 1;
   VkDeviceQueueCreateInfo queues[VKF_N_QUEUES];
   VkPhysicalDeviceVulkan12Features v12 = {
@@ -245,15 +251,23 @@ vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError *
     .pNext = &v12,
     .storageBuffer16BitAccess = VK_TRUE,
   };
-  const VkDeviceCreateInfo info = {
+  VkDeviceCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
     .pNext = &v11,
     .queueCreateInfoCount = adapter->n_families,
     .pQueueCreateInfos = queues,
-    .enabledExtensionCount = adapter->import_alignment ? 1 : 0,
-    .ppEnabledExtensionNames = &extension,
+    .ppEnabledExtensionNames = extensions,
   };
 
+  if (adapter->import_alignment)
+    extensions[info.enabledExtensionCount++] = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
+  if (adapter->reports_budget)
+    extensions[info.enabledExtensionCount++] = VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
+  if (adapter->matrices.m) {
+    matrix_features = vkf_matrices_enable (&v12);
+    for (guint i = 0; i < G_N_ELEMENTS (matrix_extensions); i++)
+      extensions[info.enabledExtensionCount++] = matrix_extensions[i];
+  }
   for (gint role = 0; role < VKF_N_QUEUES; role++)
     queues[role] = (VkDeviceQueueCreateInfo){
       .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,

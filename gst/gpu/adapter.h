@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "check.h"
+#include "matrices.h"
 
 /* Large uploads have a queue of their own, so that they run beside the previous frame's work. */
 typedef enum {
@@ -21,6 +21,8 @@ typedef struct {
   VkDeviceSize max_allocation;
   VkDeviceSize import_alignment; /* 0 if host pointers cannot be imported */
   gboolean preserves_nan; /* in float32 arithmetic, if a shader asks for that */
+  gboolean reports_budget; /* of memory */
+  VkfMatrices matrices;
   guint32 families[VKF_N_QUEUES];
   guint32 n_families; /* 1 if one Vulkan queue plays both roles */
   guint32 timestamp_bits;

@@ -111,6 +111,27 @@ trim_cache (VkfHeap *heap, guint max_blocks)
   return freed;
 }
 
+guint64
+vkf_heap_get_room (VkfHeap *heap)
+{
+  const VkfMemoryTypes *types = &heap->types;
+  guint32 type = types->index[types->is_unified ? VKF_ON_HOST : VKF_ON_DEVICE];
+  guint32 index = types->properties.memoryTypes[type].heapIndex;
+  VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT
+  };
+  VkPhysicalDeviceMemoryProperties2 properties = {
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, &budget
+  };
+
+  if (!heap->adapter->reports_budget)
+    return types->properties.memoryHeaps[index].size;
+  trim_cache (heap, 0);
+  vkGetPhysicalDeviceMemoryProperties2 (heap->adapter->handle, &properties);
+  return MIN (budget.heapBudget[index] - MIN (budget.heapUsage[index], budget.heapBudget[index]),
+      types->properties.memoryHeaps[index].size);
+}
+
 void
 vkf_heap_free (VkfHeap *heap)
 {

@@ -39,6 +39,8 @@ typedef struct {
 VkfHeap *vkf_heap_new (const VkfAdapter *adapter, VkDevice device, GError **error);
 void vkf_heap_free (VkfHeap *heap);
 const VkfMemoryTypes *vkf_heap_get_types (const VkfHeap *heap);
+/* What is thought to be left on the device for this process, in bytes */
+guint64 vkf_heap_get_room (VkfHeap *heap);
 
 /* Its contents are undefined. Freed blocks are used again, as allocating is slow. */
 VkfBlock *vkf_block_new (VkfHeap *heap, VkfLocation location, gsize size, GError **error);

@@ -209,11 +209,12 @@ vkf_job_compute (VkfJob *job, const VkfComputeCommand *command)
     if (row > 0 && !submit_part (job))
       return;
     vkCmdBindPipeline (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, command->pipeline);
-    vkCmdBindDescriptorSets (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
-        &command->descriptors, 0, NULL);
+    if (command->descriptors)
+      vkCmdBindDescriptorSets (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
+          &command->descriptors, 0, NULL);
     vkCmdPushConstants (job->commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
         (guint32) command->argument_bytes, command->arguments);
-    vkCmdDispatchBase (
-        job->commands, 0, row, 0, command->groups[0], MIN (band, rows - row), command->groups[2]);
+    vkCmdDispatchBase (job->commands, 0, command->first_row + row, 0, command->groups[0],
+        MIN (band, rows - row), command->groups[2]);
   }
 }

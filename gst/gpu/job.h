@@ -43,13 +43,14 @@ void vkf_job_zero (VkfJob *job, VkfBlock *block);
 
 typedef struct {
   VkPipeline pipeline;
-  VkDescriptorSet descriptors;
+  VkDescriptorSet descriptors; /* may be none */
   gconstpointer arguments;
   gsize argument_bytes;
   const guint32 *groups; /* three */
   guint64 work; /* in multiply-adds of a pixel; heavy work is split over several submissions */
   const VkfUse *uses;
   guint n_uses;
+  guint32 first_row; /* the workgroups' y begins here */
 } VkfComputeCommand;
 
 void vkf_job_compute (VkfJob *job, const VkfComputeCommand *command);

@@ -16,7 +16,7 @@
 
 /* What every device has */
 #define VKF_MAX_ARGUMENT_BYTES 128
-#define VKF_MAX_OPERANDS 4
+#define VKF_MAX_OPERANDS 8
 
 typedef enum {
   VKF_ACCESS_READ = 1 << 0,
@@ -38,4 +38,5 @@ typedef struct {
   guint n_constants;
   gsize argument_bytes;
   VkfOperand operands[VKF_MAX_OPERANDS];
+  gboolean uses_matrices; /* it gets full subgroups, of the size that the device's matrices have */
 } VkfKernel;

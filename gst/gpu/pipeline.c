@@ -95,7 +95,11 @@ compile (VkfPipelines *self, Entry *entry, GError **error)
   g_autofree VkSpecializationMapEntry *map = g_new (VkSpecializationMapEntry, count);
   const VkSpecializationInfo specialization = { count, map, count * sizeof (gint32),
     entry->constants };
-  const VkComputePipelineCreateInfo info = {
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroups = {
+    .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO_EXT,
+    .requiredSubgroupSize = self->adapter->matrices.subgroup_size,
+  };
+  VkComputePipelineCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
     .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
     .stage = {
@@ -109,6 +113,10 @@ compile (VkfPipelines *self, Entry *entry, GError **error)
   };
   VkPipeline pipeline;
 
+  if (entry->kernel->uses_matrices) {
+    info.stage.pNext = &subgroups;
+    info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
+  }
   for (guint32 i = 0; i < count; i++)
     map[i] = (VkSpecializationMapEntry){ i, i * sizeof (gint32), sizeof (gint32) };
   GST_LOG ("compile pipeline %u", self->entries->len + 1);

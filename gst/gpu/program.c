@@ -14,9 +14,10 @@ typedef struct {
   const VkfKernel *kernel;
   VkPipeline pipeline;
   guint slots[VKF_MAX_OPERANDS];
+  gsize offsets[VKF_MAX_OPERANDS];
   VkfLaunch launch;
 
-  VkfStorage *data; /* the uniforms, and then the tables */
+  VkfStorage *data; /* the uniforms, and then the tables; NULL without them */
   VkDescriptorBufferInfo ranges[2]; /* their buffer is known from the first replay on */
   VkDescriptorSet descriptors;
 } Recorded;
@@ -46,6 +47,8 @@ program_clear (gpointer data)
   for (guint i = 0; i < self->recorded->len; i++) {
     Recorded *recorded = &g_array_index (self->recorded, Recorded, i);
 
+    if (!recorded->data)
+      continue;
     vkf_descriptors_give_back (
         vkf_client_get_device (self->client)->descriptors, recorded->descriptors);
     vkf_storage_free (recorded->data);
@@ -61,6 +64,13 @@ vkf_program_free (VkfProgram *self)
     g_atomic_rc_box_release_full (self, program_clear);
 }
 
+guint
+vkf_program_adopt (VkfProgram *self, VkfStorage *storage)
+{
+  g_ptr_array_add (self->scratch, storage);
+  return VKF_N_BOUND_SLOTS + self->scratch->len - 1;
+}
+
 gboolean
 vkf_program_add_scratch (VkfProgram *self, gsize size, guint *slot, GError **error)
 {
@@ -69,8 +79,7 @@ vkf_program_add_scratch (VkfProgram *self, gsize size, guint *slot, GError **err
 
   if (!scratch)
     return FALSE;
-  *slot = VKF_N_BOUND_SLOTS + self->scratch->len;
-  g_ptr_array_add (self->scratch, scratch);
+  *slot = vkf_program_adopt (self, scratch);
   return TRUE;
 }
 
@@ -103,13 +112,17 @@ vkf_program_add (VkfProgram *self, const VkfDispatch *dispatch, GError **error)
 {
   VkfDevice *device = vkf_client_get_device (self->client);
   Recorded recorded = { dispatch->kernel, .launch = dispatch->launch };
+  gboolean has_bindings = dispatch->uniform_bytes + dispatch->table_bytes > 0;
 
   memcpy (recorded.slots, dispatch->slots, sizeof recorded.slots);
+  memcpy (recorded.offsets, dispatch->offsets, sizeof recorded.offsets);
   recorded.pipeline =
       vkf_pipelines_get (device->pipelines, dispatch->kernel, dispatch->constants, error);
-  if (recorded.pipeline && store_data (self, &recorded, dispatch, error))
+  if (!recorded.pipeline)
+    return FALSE;
+  if (has_bindings && store_data (self, &recorded, dispatch, error))
     recorded.descriptors = vkf_descriptors_take (device->descriptors, error);
-  if (!recorded.descriptors) {
+  if (has_bindings && !recorded.descriptors) {
     g_clear_pointer (&recorded.data, vkf_storage_free);
     return FALSE;
   }
@@ -145,14 +158,18 @@ find_binding (const VkfProgram *self, const VkfBinding *bindings, guint slot)
 }
 
 static void
-replay_dispatch (VkfProgram *self, Recorded *recorded, VkfJob *job, const VkfBinding *bindings)
+replay_dispatch (VkfProgram *self, Recorded *recorded, VkfJob *job, const VkfBinding *bindings,
+    guint32 first_row, guint32 n_rows)
 {
   const VkfKernel *kernel = recorded->kernel;
   VkfLaunch *launch = &recorded->launch;
-  VkfUse uses[1 + VKF_MAX_OPERANDS] = { use_data (recorded, job) };
+  VkfUse uses[1 + VKF_MAX_OPERANDS];
+  const guint32 groups[] = { launch->groups[0], n_rows, launch->groups[2] };
   VkfComputeCommand command = { recorded->pipeline, recorded->descriptors, launch->arguments,
-    kernel->argument_bytes, launch->groups, launch->work, uses, 1 };
+    kernel->argument_bytes, groups, launch->work, uses, 0, first_row };
 
+  if (recorded->data)
+    uses[command.n_uses++] = use_data (recorded, job);
   for (guint i = 0; i < VKF_MAX_OPERANDS && kernel->operands[i].access; i++) {
     VkfBinding binding = find_binding (self, bindings, recorded->slots[i]);
     VkDeviceAddress address = 0;
@@ -163,7 +180,7 @@ replay_dispatch (VkfProgram *self, Recorded *recorded, VkfJob *job, const VkfBin
       *use = vkf_storage_use (binding.storage, job, kernel->operands[i].access | launch->access[i]);
       if (!use->block)
         return;
-      address = use->block->address + binding.offset;
+      address = use->block->address + binding.offset + recorded->offsets[i];
     }
     memcpy (launch->arguments + kernel->operands[i].address, &address, sizeof address);
   }
@@ -179,6 +196,14 @@ vkf_program_replay (VkfProgram *self, VkfJob *job, const VkfBinding bindings[VKF
     const guint32 *groups = recorded->launch.groups;
 
     if (groups[0] > 0 && groups[1] > 0 && groups[2] > 0)
-      replay_dispatch (self, recorded, job, bindings);
+      replay_dispatch (self, recorded, job, bindings, 0, groups[1]);
   }
+}
+
+void
+vkf_program_replay_rows (VkfProgram *self, VkfJob *job,
+    const VkfBinding bindings[VKF_N_BOUND_SLOTS], guint n, guint32 first_row, guint32 n_rows)
+{
+  replay_dispatch (
+      self, &g_array_index (self->recorded, Recorded, n), job, bindings, first_row, n_rows);
 }

@@ -29,9 +29,10 @@ typedef struct {
 typedef struct {
   const VkfKernel *kernel;
   const gint32 *constants;
-  gconstpointer uniforms, tables;
+  gconstpointer uniforms, tables; /* with no bytes of either, the kernel has no bindings */
   gsize uniform_bytes, table_bytes;
   guint slots[VKF_MAX_OPERANDS]; /* for each of the kernel's operands */
+  gsize offsets[VKF_MAX_OPERANDS]; /* into those slots */
   VkfLaunch launch;
 } VkfDispatch;
 
@@ -44,6 +45,9 @@ typedef struct {
 VkfProgram *vkf_program_new (VkfClient *client);
 void vkf_program_free (VkfProgram *program);
 
+/* Gives a storage a slot, and keeps it for as long as the program. It takes the storage. */
+guint vkf_program_adopt (VkfProgram *program, VkfStorage *storage);
+
 /* These two must not be called in a job. Scratch is memory on the device that only this program
  * sees. */
 gboolean vkf_program_add_scratch (VkfProgram *program, gsize size, guint *slot, GError **error);
@@ -54,3 +58,6 @@ VkfLaunch *vkf_program_get_launch (VkfProgram *program, guint n);
 
 void vkf_program_replay (
     VkfProgram *program, VkfJob *job, const VkfBinding bindings[VKF_N_BOUND_SLOTS]);
+/* Some rows of the workgroups of the n-th dispatch, which must have no uniforms or tables */
+void vkf_program_replay_rows (VkfProgram *program, VkfJob *job,
+    const VkfBinding bindings[VKF_N_BOUND_SLOTS], guint n, guint32 first_row, guint32 n_rows);

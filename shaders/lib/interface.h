@@ -8,21 +8,7 @@
 #define VKF_INTERFACE_H
 
 #include "terms.h"
-
-#ifdef VULKAN
-#define VkfInt4 ivec4
-#define VkfFloat4 vec4
-#define VkfAddress uvec2
-#define VKF_STRUCT(name) struct name
-#else
-#include <stdint.h>
-typedef int32_t VkfInt4[4];
-typedef float VkfFloat4[4];
-typedef uint64_t VkfAddress;
-#define VKF_STRUCT(name) \
-  typedef struct name name; \
-  struct name
-#endif
+#include "types.h"
 
 /* Specialisation constants, by id */
 #define VKF_SPEC_GROUP_SIZE 0

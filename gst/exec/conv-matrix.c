@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Describes shaders/network/conv-matrix.comp, and chooses the shape of its workgroups.
+ */
+#include "conv.h"
+
+#define MAX_KERNEL 3 /* its taps are unrolled */
+#define MAX_STRIDE 2
+#define UNIT_BYTES 16
+
+static const guint32 code[] = {
+#include "conv-matrix.spv.inc"
+};
+
+static const VkfKernel kernel = VKF_LAYER_KERNEL ("conv-matrix", code, VKF_ACCESS_READ, TRUE);
+
+/* As the shader's constants of these names */
+typedef struct {
+  gint rows, down, deep, chunk_planes;
+} Shape;
+
+static gint
+count_shared_units (const VkfConv *conv, const VkfMatrices *matrices, Shape shape)
+{
+  gint m = (gint) matrices->m, stride = conv->stride[VKF_X];
+  gint halo = ((m - 1) * stride + conv->kernel[VKF_X]) *
+      ((shape.rows * shape.down - 1) * stride + conv->kernel[VKF_Y]);
+
+  return MAX (halo * (shape.chunk_planes | 1),
+      shape.down * shape.deep * m * ((gint) matrices->n / VKF_LANES | 1));
+}
+
+static gboolean
+fits (const VkfLayerDispatch *dispatch, const VkfDevice *device, Shape shape)
+{
+  const VkfAdapter *adapter = &device->adapter;
+
+  return shape.down * shape.deep * adapter->matrices.subgroup_size <=
+      vkf_device_max_group_size (device) &&
+      (guint) count_shared_units (&dispatch->layer->conv, &adapter->matrices, shape) * UNIT_BYTES <=
+      adapter->properties.limits.maxComputeSharedMemorySize;
+}
+
+/* The fastest that was measured, made smaller until it fits. A software device compiles slowly, so
+ * it gets small shapes, and few. */
+static gboolean
+choose_shape (const VkfLayerDispatch *dispatch, const VkfDevice *device, Shape *shape)
+{
+  const VkfMatrices *matrices = &device->adapter.matrices;
+  gboolean is_software = vkf_device_is_software (device);
+  gint k_planes = (gint) matrices->k / VKF_LANES;
+  gint64 n_matrices = vkf_divide_up (vkf_conv_count_rows (dispatch), matrices->n);
+  gint64 n_steps = vkf_divide_up (vkf_extent_planes (dispatch->arguments.src_extent), k_planes);
+
+  shape->deep = (gint) vkf_divide_up (n_matrices, vkf_divide_up (n_matrices, 4));
+  shape->down = shape->deep == 1 ? 4 : 2;
+  shape->rows = 8;
+  if (is_software)
+    *shape = (Shape){ 3, 2, 2, 2 };
+  /*TUNE*/
+  for (; shape->down > 0; shape->down /= 2) {
+    if (is_software && fits (dispatch, device, *shape))
+      return TRUE;
+    for (gint steps = 8 / k_planes; steps > 0 && !is_software; steps--) {
+      shape->chunk_planes = steps * k_planes;
+      if (n_steps % steps == 0 && fits (dispatch, device, *shape))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+static void
+write_weights (const VkfLayerDispatch *dispatch, gpointer bytes)
+{
+  const VkfConv *conv = &dispatch->layer->conv;
+  const gsize n = dispatch->specs[VKF_LAYER_SPEC_N], k = dispatch->specs[VKF_LAYER_SPEC_K];
+  const gsize width = conv->kernel[VKF_X], height = conv->kernel[VKF_Y];
+  const gsize n_inputs = (gsize) conv->weights->at.sizes[1], step_size = width * height * n * k;
+  const gsize n_steps = (gsize) dispatch->record.conv.n_planes * VKF_LANES / k;
+  g_autofree gfloat *given = g_new (gfloat, n_inputs * width * height);
+
+  for (gint output = 0; output < conv->n_outputs; output++) {
+    VkfConvRow row = vkf_conv_get_row (dispatch, output);
+    guint16 *own = (guint16 *) bytes + row.row / n * n_steps * step_size + row.row % n * k;
+    const gfloat *next = given;
+
+    vkf_conv_read_weights (conv, row.output, given);
+    for (gsize i = 0; i < n_inputs; i++) {
+      guint16 *taps = own + i / k * step_size + i % k;
+
+      for (gsize y = 0; y < height; y++)
+        for (gsize x = 0; x < width; x++)
+          taps[(x * height + y) * n * k] = vkf_float_to_half (*next++);
+    }
+  }
+}
+
+static gboolean
+suits_matrices (const VkfLayerDispatch *dispatch)
+{
+  const VkfConv *conv = &dispatch->layer->conv;
+
+  return dispatch->specs[VKF_LAYER_SPEC_SRC_FORMAT] == 0 && conv->n_groups == 1 &&
+      dispatch->net->precision == VKF_PRECISION_FLOAT16 && conv->dilation[VKF_X] == 1 &&
+      conv->dilation[VKF_Y] == 1 && conv->stride[VKF_X] == conv->stride[VKF_Y] &&
+      conv->stride[VKF_X] <= MAX_STRIDE &&
+      MAX (conv->kernel[VKF_X], conv->kernel[VKF_Y]) <= MAX_KERNEL;
+}
+
+/* Beside matrices, these steps take time that shows. */
+static gint
+choose_flags (const VkfLayerDispatch *dispatch, const VkfDevice *device)
+{
+  const VkfConv *conv = &dispatch->layer->conv;
+  gboolean all = vkf_device_is_software (device);
+
+  return (all || conv->gain != 1 || conv->offset != 0 ? VKF_LAYER_SCALES : 0) |
+      (all || conv->clamps ? VKF_LAYER_CLAMPS : 0) |
+      (all || dispatch->arguments.dst_extent.channels % VKF_LANES ? VKF_LAYER_HAS_SPARE_LANES : 0);
+}
+
+gboolean
+vkf_conv_matrix_fit (VkfLayerDispatch *dispatch, const VkfDevice *device)
+{
+  const VkfMatrices *matrices = &device->adapter.matrices;
+  const VkfConv *conv = &dispatch->layer->conv;
+  VkfConvRecord *record = &dispatch->record.conv;
+  gint32 *specs = dispatch->specs;
+  guint64 n_weights;
+  Shape shape;
+
+  if (!matrices->m || !suits_matrices (dispatch) || !choose_shape (dispatch, device, &shape))
+    return FALSE;
+
+  vkf_conv_fit (
+      dispatch, shape.deep * (gint) matrices->n, (gint) matrices->m, shape.rows * shape.down);
+  dispatch->kernel = &kernel;
+  specs[VKF_LAYER_SPEC_GROUP_SIZE] = shape.down * shape.deep * (gint) matrices->subgroup_size;
+  specs[VKF_LAYER_SPEC_FLAGS] = choose_flags (dispatch, device);
+  specs[VKF_LAYER_SPEC_ROWS] = shape.rows;
+  specs[VKF_LAYER_SPEC_M] = (gint) matrices->m;
+  specs[VKF_LAYER_SPEC_N] = (gint) matrices->n;
+  specs[VKF_LAYER_SPEC_K] = (gint) matrices->k;
+  specs[VKF_LAYER_SPEC_SUBGROUP_SIZE] = (gint) matrices->subgroup_size;
+  specs[VKF_LAYER_SPEC_SUBGROUPS_DOWN] = shape.down;
+  specs[VKF_LAYER_SPEC_SUBGROUPS_DEEP] = shape.deep;
+  specs[VKF_LAYER_SPEC_CHUNK_PLANES] = shape.chunk_planes;
+  specs[VKF_LAYER_SPEC_KERNEL_X] = conv->kernel[VKF_X];
+  specs[VKF_LAYER_SPEC_KERNEL_Y] = conv->kernel[VKF_Y];
+  specs[VKF_LAYER_SPEC_STRIDE] = conv->stride[VKF_X];
+  specs[VKF_LAYER_SPEC_SHARED_UNITS] = count_shared_units (conv, matrices, shape);
+
+  record->n_planes = shape.chunk_planes *
+      (gint) vkf_divide_up (vkf_extent_planes (dispatch->arguments.src_extent), shape.chunk_planes);
+  n_weights =
+      (guint64) record->n_rows * record->n_planes * VKF_LANES * record->kernel_x * record->kernel_y;
+  dispatch->work = n_weights * record->width * record->height *
+      (vkf_device_is_software (device) ? VKF_PLAIN_WORK : 1);
+  dispatch->weight_bytes = n_weights * sizeof (guint16);
+  dispatch->write_weights = write_weights;
+  return TRUE;
+}

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Places concats, chooses formats, and allocates by lifetime.
+ */
+#include "arena.h"
+
+#include "error.h"
+
+#define ALIGNMENT ((guint64) 256)
+/* With more, planes of VKF_LANES waste too little to be worth scalar loads. */
+#define MAX_PLANAR_CHANNELS 4
+
+/* ---- Concats ---- */
+
+/* Whether a permute copies whole planes as they are. If so, where those lie. */
+static gboolean
+find_planes (const VkfNet *net, const VkfLayer *layer, gint *root, gint *first_plane)
+{
+  const VkfPermute *permute = &layer->permute;
+  VkfExtent from = vkf_net_tensor (net, layer->inputs[0])->extent, box = permute->box;
+  VkfExtent to = vkf_net_tensor (net, layer->output)->extent;
+  gint64 pixels = vkf_extent_pixels (from), first = permute->at.offset / pixels;
+  gboolean ends_both = first + box.channels == from.channels &&
+      permute->origin.channels + box.channels == to.channels;
+
+  *root = vkf_net_find_root (net, layer->inputs[0], first_plane);
+  *first_plane += (gint) (first / VKF_LANES);
+  return vkf_net_tensor (net, *root)->home == VKF_HOME_ARENA &&
+      vkf_indexing_is_contiguous (&permute->at) && permute->at.offset % (pixels * VKF_LANES) == 0 &&
+      from.width == to.width && from.height == to.height && vkf_extent_pixels (box) == pixels &&
+      permute->origin.channels % VKF_LANES == 0 && (box.channels % VKF_LANES == 0 || ends_both);
+}
+
+static void
+put_into (VkfNet *net, gint id, gint parent, gint first_plane)
+{
+  VkfTensor *tensor = vkf_net_tensor (net, id);
+
+  tensor->home = VKF_HOME_PARENT;
+  tensor->parent = parent;
+  tensor->first_plane = first_plane;
+}
+
+/* In a dense block, each concat is the start of the next, whose pieces have been placed. */
+static gboolean
+reuse_pieces (VkfNet *net, VkfLayer *pieces, guint n_pieces)
+{
+  gint common_root = VKF_NO_TENSOR, start = 0, root, plane;
+
+  if (vkf_net_tensor (net, pieces->output)->home != VKF_HOME_ARENA)
+    return FALSE;
+  for (guint i = 0; i < n_pieces; i++) {
+    if (!find_planes (net, &pieces[i], &root, &plane))
+      return FALSE;
+    plane -= pieces[i].permute.origin.channels / VKF_LANES;
+    if (i > 0 && (root != common_root || plane != start))
+      return FALSE;
+    common_root = root;
+    start = plane;
+  }
+  put_into (net, pieces->output, common_root, start);
+  for (guint i = 0; i < n_pieces; i++)
+    pieces[i].kind = VKF_LAYER_NONE;
+  return TRUE;
+}
+
+static void
+place_piece (VkfNet *net, VkfLayer *piece)
+{
+  gint root, plane, start, whole = vkf_net_find_root (net, piece->output, &start);
+
+  if (vkf_net_tensor (net, whole)->home == VKF_HOME_ARENA &&
+      find_planes (net, piece, &root, &plane) && root != whole &&
+      vkf_extent_is_equal (vkf_net_tensor (net, root)->extent, piece->permute.box)) {
+    put_into (net, root, whole, start + piece->permute.origin.channels / VKF_LANES);
+    piece->kind = VKF_LAYER_NONE;
+  }
+}
+
+/* From the last, which is the largest of a dense block */
+static void
+place_concats (VkfNet *net)
+{
+  for (guint end = net->layers->len, first; end > 0; end = first) {
+    VkfLayer *pieces = vkf_net_layer (net, first = end - 1);
+
+    while (first > 0 && pieces[-1].output == pieces->output)
+      pieces = vkf_net_layer (net, --first);
+    if (pieces->kind == VKF_LAYER_PERMUTE && !reuse_pieces (net, pieces, end - first))
+      for (guint i = 0; i < end - first; i++)
+        place_piece (net, &pieces[i]);
+  }
+  vkf_net_prune (net);
+}
+
+/* ---- Formats ---- */
+
+/* Pictures with few channels are often the largest tensors. Convolutions read only planes of
+ * VKF_LANES, and only those can lie in another tensor. */
+static void
+choose_formats (VkfNet *net)
+{
+  for (guint id = 0; id < net->tensors->len; id++) {
+    VkfTensor *tensor = vkf_net_tensor (net, (gint) id);
+
+    if (tensor->home == VKF_HOME_ARENA || tensor->home == VKF_HOME_CONSTANT)
+      tensor->is_planar = tensor->extent.channels <= MAX_PLANAR_CHANNELS;
+  }
+  for (guint id = 0; id < net->tensors->len; id++)
+    if (vkf_net_tensor (net, (gint) id)->home == VKF_HOME_PARENT)
+      vkf_net_tensor (net, vkf_net_tensor (net, (gint) id)->parent)->is_planar = FALSE;
+  for (guint n = 0; n < net->layers->len; n++) {
+    const VkfLayer *layer = vkf_net_layer (net, n);
+
+    for (gint i = 0; i < layer->n_inputs && layer->kind == VKF_LAYER_CONV; i++)
+      vkf_net_tensor (net, layer->inputs[i])->is_planar = FALSE;
+  }
+}
+
+/* ---- Lifetimes ---- */
+
+typedef struct {
+  gint bank;
+  guint64 start, end;
+  guint last_layer;
+} Lease;
+
+/* The first gap that is large enough. `leases` are in the order of their places. */
+static void
+allocate (VkfNet *net, GArray *leases, gint id, guint now, guint last_layer, guint64 max_bytes)
+{
+  guint64 bytes = vkf_net_get_bytes (net, id);
+  Lease lease = { 0, 0, bytes, last_layer };
+  guint place = 0;
+
+  while (place < leases->len) {
+    const Lease *next = &g_array_index (leases, Lease, place);
+
+    if (next->last_layer < now) {
+      g_array_remove_index (leases, place);
+      continue;
+    }
+    if (next->bank > lease.bank || (next->bank == lease.bank && next->start >= lease.end))
+      break;
+    if (next->bank == lease.bank) {
+      lease.start = GST_ROUND_UP_N (next->end, ALIGNMENT);
+      if (lease.start + bytes > max_bytes)
+        lease = (Lease){ lease.bank + 1, .last_layer = last_layer };
+      lease.end = lease.start + bytes;
+    }
+    place++;
+  }
+  g_array_insert_val (leases, place, lease);
+
+  vkf_net_tensor (net, id)->bank = lease.bank;
+  vkf_net_tensor (net, id)->offset = lease.start;
+  g_array_set_size (net->bank_sizes, MAX (net->bank_sizes->len, (guint) lease.bank + 1));
+  if (g_array_index (net->bank_sizes, guint64, lease.bank) < lease.end)
+    g_array_index (net->bank_sizes, guint64, lease.bank) = lease.end;
+}
+
+gboolean
+vkf_net_place (VkfNet *net, guint64 max_bytes, GError **error)
+{
+  g_autofree guint *last_layers = g_new0 (guint, net->tensors->len);
+  g_autofree gboolean *is_placed = g_new0 (gboolean, net->tensors->len);
+  g_autoptr (GArray) leases = g_array_new (FALSE, FALSE, sizeof (Lease));
+
+  place_concats (net);
+  choose_formats (net);
+  for (guint n = 0; n < net->layers->len; n++) {
+    const VkfLayer *layer = vkf_net_layer (net, n);
+
+    for (gint i = -1; i < layer->n_inputs; i++) {
+      gint root = vkf_net_find_root (net, i < 0 ? layer->output : layer->inputs[i], NULL);
+
+      last_layers[root] = n;
+      if (vkf_net_get_bytes (net, root) > max_bytes)
+        return vkf_refuse (error, VKF_ERROR_NO_SPACE,
+            "The %s needs %" G_GUINT64_FORMAT
+            " MiB in one piece, past the limit of %" G_GUINT64_FORMAT,
+            layer->label, vkf_net_get_bytes (net, root) >> 20, max_bytes >> 20);
+    }
+  }
+
+  for (guint n = 0; n < net->layers->len; n++) {
+    gint root = vkf_net_find_root (net, vkf_net_layer (net, n)->output, NULL);
+
+    if (vkf_net_tensor (net, root)->home == VKF_HOME_ARENA && !is_placed[root])
+      allocate (net, leases, root, n, last_layers[root], max_bytes);
+    is_placed[root] = TRUE;
+  }
+  return TRUE;
+}

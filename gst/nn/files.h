@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Reads a model's files, which are data: nothing is run, and no other folder is opened.
+ */
+#pragma once
+
+#include "graph.h"
+
+/* All of a regular file within the limit. */
+GBytes *vkf_model_file_read (const gchar *path, GError **error);
+/* Whether the name ends in `extension`, in either case */
+gboolean vkf_model_file_is (const gchar *path, const gchar *extension);

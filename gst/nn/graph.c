@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Builds a graph, and puts its nodes in order.
+ */
+#include "graph.h"
+
+#include "error.h"
+
+static void
+free_node (gpointer data)
+{
+  VkfNode *node = data;
+
+  g_array_unref (node->inputs);
+  g_array_unref (node->outputs);
+  g_array_unref (node->attributes);
+  g_free (node);
+}
+
+VkfGraph *
+vkf_graph_new (void)
+{
+  VkfGraph *self = g_atomic_rc_box_new0 (VkfGraph);
+
+  self->input = self->output = VKF_NO_EDGE;
+  self->nodes = g_ptr_array_new ();
+  self->edges = g_array_new (FALSE, FALSE, sizeof (VkfEdge));
+  /* A tree, since a file could fill one bucket of a hash table. */
+  self->edges_by_name = g_tree_new ((GCompareFunc) g_strcmp0);
+  self->texts = g_string_chunk_new (4096);
+  self->all_nodes = g_ptr_array_new_with_free_func (free_node);
+  self->values = g_ptr_array_new_with_free_func (g_free);
+  self->bytes = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  return self;
+}
+
+VkfGraph *
+vkf_graph_ref (VkfGraph *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear_graph (gpointer data)
+{
+  VkfGraph *self = data;
+
+  g_ptr_array_unref (self->nodes);
+  g_array_unref (self->edges);
+  g_tree_unref (self->edges_by_name);
+  g_string_chunk_free (self->texts);
+  g_ptr_array_unref (self->all_nodes);
+  g_ptr_array_unref (self->values);
+  g_ptr_array_unref (self->bytes);
+}
+
+void
+vkf_graph_unref (VkfGraph *self)
+{
+  g_atomic_rc_box_release_full (self, clear_graph);
+}
+
+gint
+vkf_graph_find_edge (VkfGraph *self, const gchar *name)
+{
+  VkfEdge edge = { "" };
+  gpointer known;
+
+  if (name && !*name)
+    return VKF_NO_EDGE;
+  if (name && g_tree_lookup_extended (self->edges_by_name, name, NULL, &known))
+    return GPOINTER_TO_INT (known);
+  if (name) {
+    edge.name = g_string_chunk_insert (self->texts, name);
+    g_tree_insert (self->edges_by_name, (gpointer) edge.name, GUINT_TO_POINTER (self->edges->len));
+  }
+  g_array_append_val (self->edges, edge);
+  return (gint) self->edges->len - 1;
+}
+
+const VkfValue *
+vkf_graph_add_value (
+    VkfGraph *self, VkfNumberType type, gint rank, const gint64 *sizes, GBytes *bytes)
+{
+  VkfValue *value = g_new (VkfValue, 1);
+
+  *value = (VkfValue){ vkf_indexing_dense (rank, sizes), VKF_NO_TENSOR, type,
+    g_bytes_get_data (bytes, NULL) };
+  g_ptr_array_add (self->values, value);
+  g_ptr_array_add (self->bytes, bytes);
+  return value;
+}
+
+VkfNode *
+vkf_graph_add_node (VkfGraph *self, const gchar *op, const gchar *kind, const gchar *name)
+{
+  g_autofree gchar *label = g_strdup_printf ("%.80s node '%.200s'", kind, name);
+  VkfNode *node = g_new (VkfNode, 1);
+
+  *node = (VkfNode){ g_string_chunk_insert (self->texts, op),
+    g_string_chunk_insert (self->texts, label), g_array_new (FALSE, FALSE, sizeof (gint)),
+    g_array_new (FALSE, FALSE, sizeof (gint)), g_array_new (FALSE, FALSE, sizeof (VkfAttribute)) };
+  g_ptr_array_add (self->all_nodes, node);
+  return node;
+}
+
+void
+vkf_graph_add_attribute (
+    VkfGraph *self, VkfNode *node, const gchar *name, const gchar *text, const VkfValue *value)
+{
+  VkfAttribute attribute = { g_string_chunk_insert (self->texts, name),
+    text ? g_string_chunk_insert (self->texts, text) : NULL, value };
+
+  g_array_append_val (node->attributes, attribute);
+}
+
+const VkfAttribute *
+vkf_node_get_attribute (const VkfNode *node, const gchar *name)
+{
+  for (guint i = 0; i < node->attributes->len; i++)
+    if (g_str_equal (g_array_index (node->attributes, VkfAttribute, i).name, name))
+      return &g_array_index (node->attributes, VkfAttribute, i);
+  return NULL;
+}
+
+static gboolean
+find_sources (VkfGraph *self, GError **error)
+{
+  for (guint n = 0; n < self->all_nodes->len; n++) {
+    VkfNode *node = g_ptr_array_index (self->all_nodes, n);
+
+    for (guint i = 0; i < node->outputs->len; i++) {
+      gint id = vkf_edge_at (node->outputs, i);
+      VkfEdge *edge = id == VKF_NO_EDGE ? NULL : vkf_graph_get_edge (self, id);
+
+      if (edge && (edge->source || edge->constant || id == self->input))
+        return vkf_refuse_format (
+            error, "The %s makes '%.200s', which exists already", node->label, edge->name);
+      if (edge)
+        edge->source = node;
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+is_defined (const VkfGraph *self, gint id)
+{
+  const VkfEdge *edge = vkf_graph_get_edge (self, id);
+
+  return edge->source || edge->constant || id == self->input;
+}
+
+typedef struct {
+  VkfNode *node;
+  guint next_input;
+} Visit;
+
+/* Depth first, with a stack of its own, as a chain of nodes can be long. */
+static gboolean
+add_with_sources (VkfGraph *self, VkfNode *last, GError **error)
+{
+  g_autoptr (GArray) path = g_array_new (FALSE, FALSE, sizeof (Visit));
+  g_autoptr (GHashTable) begun = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) added = g_hash_table_new (NULL, NULL);
+
+  g_array_append_vals (path, &(Visit){ last }, 1);
+  g_hash_table_add (begun, last);
+  while (path->len > 0) {
+    Visit *visit = &g_array_index (path, Visit, path->len - 1);
+    VkfNode *node = visit->node, *source;
+    gint id;
+
+    if (visit->next_input == node->inputs->len) {
+      g_hash_table_add (added, node);
+      g_ptr_array_add (self->nodes, node);
+      g_array_set_size (path, path->len - 1);
+      continue;
+    }
+    id = vkf_edge_at (node->inputs, visit->next_input++);
+    if (id == VKF_NO_EDGE)
+      continue;
+    if (!is_defined (self, id))
+      return vkf_refuse_format (error,
+          "The %s reads '%.200s', which nothing makes. A model may have only one input",
+          node->label, vkf_graph_get_edge (self, id)->name);
+
+    source = vkf_graph_get_edge (self, id)->source;
+    if (!source || g_hash_table_contains (added, source))
+      continue;
+    if (!g_hash_table_add (begun, source))
+      return vkf_refuse_format (error, "The %s is part of a cycle", node->label);
+    g_array_append_vals (path, &(Visit){ source }, 1);
+  }
+  return TRUE;
+}
+
+gboolean
+vkf_graph_sort (VkfGraph *self, GError **error)
+{
+  VkfNode *last;
+
+  if (self->input == VKF_NO_EDGE)
+    return vkf_refuse_format (error, "The model has no input");
+  if (self->output == VKF_NO_EDGE)
+    return vkf_refuse_format (error, "The model has no output");
+  if (!find_sources (self, error))
+    return FALSE;
+  if (!is_defined (self, self->output))
+    return vkf_refuse_format (error, "Nothing makes the model's output '%.200s'",
+        vkf_graph_get_edge (self, self->output)->name);
+  last = vkf_graph_get_edge (self, self->output)->source;
+  return !last || add_with_sources (self, last, error);
+}

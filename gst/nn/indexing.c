@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Arithmetic on sizes and strides.
+ */
+#include "indexing.h"
+
+#include <string.h>
+
+gboolean
+vkf_sizes_are_sane (gsize rank, const gint64 *sizes)
+{
+  gint64 count = 1;
+
+  if (rank > VKF_MAX_RANK)
+    return FALSE;
+  for (gsize axis = 0; axis < rank; axis++) {
+    if (sizes[axis] < 0 || sizes[axis] > VKF_MAX_COUNT / count)
+      return FALSE;
+    count *= MAX (sizes[axis], 1);
+  }
+  return TRUE;
+}
+
+VkfIndexing
+vkf_indexing_dense (gint rank, const gint64 *sizes)
+{
+  VkfIndexing dense = { rank };
+  gint64 stride = 1;
+
+  for (gint axis = rank - 1; axis >= 0; axis--) {
+    dense.sizes[axis] = sizes[axis];
+    dense.strides[axis] = stride;
+    stride *= sizes[axis];
+  }
+  return dense;
+}
+
+gint64
+vkf_indexing_count_axes (const VkfIndexing *self, gint first, gint end)
+{
+  gint64 count = 1;
+
+  for (gint axis = first; axis < end; axis++)
+    count *= self->sizes[axis];
+  return count;
+}
+
+gint64
+vkf_indexing_locate (const VkfIndexing *self, gint64 n)
+{
+  gint64 place = self->offset;
+
+  for (gint axis = self->rank - 1; axis >= 0 && n > 0; axis--) {
+    place += n % self->sizes[axis] * self->strides[axis];
+    n /= self->sizes[axis];
+  }
+  return place;
+}
+
+VkfIndexing
+vkf_indexing_simplify (const VkfIndexing *self)
+{
+  VkfIndexing simple = { 0, { 1 }, { 1 }, self->offset };
+
+  for (gint axis = 0; axis < self->rank; axis++) {
+    gint64 size = self->sizes[axis], stride = self->strides[axis];
+
+    if (size == 1)
+      continue;
+    if (simple.rank > 0 && simple.strides[simple.rank - 1] == size * stride)
+      size *= simple.sizes[--simple.rank];
+    simple.sizes[simple.rank] = size;
+    simple.strides[simple.rank++] = stride;
+  }
+  simple.rank = MAX (simple.rank, 1);
+  return simple;
+}
+
+gboolean
+vkf_indexing_is_contiguous (const VkfIndexing *self)
+{
+  VkfIndexing simple = vkf_indexing_simplify (self);
+
+  return simple.rank == 1 && simple.strides[0] == 1;
+}
+
+gboolean
+vkf_indexing_picks_the_same (const VkfIndexing *a, const VkfIndexing *b)
+{
+  VkfIndexing first = vkf_indexing_simplify (a), second = vkf_indexing_simplify (b);
+
+  return first.offset == second.offset &&
+      memcmp (first.sizes, second.sizes, sizeof first.sizes) == 0 &&
+      memcmp (first.strides, second.strides, sizeof first.strides) == 0;
+}
+
+VkfIndexing
+vkf_indexing_transpose (const VkfIndexing *self, const gint64 *order)
+{
+  VkfIndexing moved = *self;
+
+  for (gint axis = 0; axis < self->rank; axis++) {
+    moved.sizes[axis] = self->sizes[order[axis]];
+    moved.strides[axis] = self->strides[order[axis]];
+  }
+  return moved;
+}
+
+gboolean
+vkf_indexing_reshape (VkfIndexing *self, gint rank, const gint64 *sizes)
+{
+  VkfIndexing left = vkf_indexing_simplify (self), shaped = vkf_indexing_dense (rank, sizes);
+  gint from = left.rank - 1;
+
+  shaped.offset = self->offset;
+  /* Each new axis must be cut from the end of one old axis. */
+  for (gint axis = rank - 1; axis >= 0 && vkf_indexing_count (self) > 0; axis--) {
+    if (left.sizes[from] == 1 && from > 0)
+      from--;
+    if (left.sizes[from] % sizes[axis] != 0)
+      return FALSE;
+    shaped.strides[axis] = left.strides[from];
+    left.sizes[from] /= sizes[axis];
+    left.strides[from] *= sizes[axis];
+  }
+  *self = shaped;
+  return TRUE;
+}
+
+gboolean
+vkf_indexing_broadcast (VkfIndexing *self, gint rank, const gint64 *sizes)
+{
+  VkfIndexing wide = { rank, .offset = self->offset };
+
+  if (self->rank > rank)
+    return FALSE;
+  for (gint axis = 0; axis < rank; axis++) {
+    gint own = axis - (rank - self->rank);
+
+    wide.sizes[axis] = sizes[axis];
+    if (own < 0 || self->sizes[own] == 1)
+      continue;
+    if (self->sizes[own] != sizes[axis])
+      return FALSE;
+    wide.strides[axis] = self->strides[own];
+  }
+  *self = wide;
+  return TRUE;
+}
+
+gchar *
+vkf_indexing_describe (const VkfIndexing *self)
+{
+  GString *text = g_string_new (self->rank > 0 ? NULL : "one number");
+
+  for (gint axis = 0; axis < self->rank; axis++)
+    g_string_append_printf (text, "%s%" G_GINT64_FORMAT, axis > 0 ? "x" : "", self->sizes[axis]);
+  return g_string_free (text, FALSE);
+}

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Loads a model, and finds out what it does to sizes by lowering it at a few.
+ */
+#include "model.h"
+
+#include "arena.h"
+#include "config.h"
+#include "error.h"
+#include "files.h"
+#include "format/bounds.h"
+#include "ncnn.h"
+#include "onnx.h"
+
+/* Multiples of the sizes that models divide by, and more than their margins */
+#define FIRST_PROBE 192
+#define SECOND_PROBE 384
+/* A size that a model takes is sought this far above the one that is wanted. */
+#define MAX_SEARCH 192
+#define MAX_SCALE 64
+
+/* ---- Files ---- */
+
+static gboolean
+read_ncnn (VkfGraph *graph, const gchar *path, GBytes *param, GError **error)
+{
+  const gchar *extension = strrchr (path, '.');
+  g_autofree gchar *stem = g_strndup (path, (gsize) (extension - path));
+  g_autofree gchar *lower = g_strconcat (stem, ".bin", NULL),
+                   *upper = g_strconcat (stem, ".BIN", NULL);
+  gboolean is_upper =
+      !g_file_test (lower, G_FILE_TEST_EXISTS) && g_file_test (upper, G_FILE_TEST_EXISTS);
+  g_autoptr (GBytes) bin = vkf_model_file_read (is_upper ? upper : lower, error);
+
+  return bin && vkf_ncnn_read (graph, param, bin, error);
+}
+
+static gboolean
+is_from_pytorch (const gchar *path, GBytes *file)
+{
+  static const gchar *const extensions[] = { ".pth", ".pt", ".ckpt", ".safetensors" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (extensions); i++)
+    if (vkf_model_file_is (path, extensions[i]))
+      return TRUE;
+  return g_bytes_get_size (file) >= 4 && memcmp (g_bytes_get_data (file, NULL), "PK\3\4", 4) == 0;
+}
+
+static gboolean
+read_file (VkfGraph *graph, const gchar *path, GBytes *file, GError **error)
+{
+  G_GNUC_UNUSED g_autofree gchar *folder = g_path_get_dirname (path);
+
+  if (is_from_pytorch (path, file))
+    return vkf_refuse_format (error,
+        "The file holds PyTorch's weights, without their graph. "
+        "Turn it into ONNX with export-onnx.py from the examples");
+  if (vkf_model_file_is (path, ".bin"))
+    return vkf_refuse_format (error, "Of ncnn's two files, name the .param");
+  if (vkf_model_file_is (path, ".param"))
+    return read_ncnn (graph, path, file, error);
+#ifdef HAVE_ONNX
+  return vkf_onnx_read (graph, file, folder, error);
+#else
+  return vkf_refuse_format (error,
+      "This build reads only ncnn's .param. For ONNX, install protobuf-c and build it again");
+#endif
+}
+
+VkfGraph *
+vkf_graph_load (const gchar *path, GError **error)
+{
+  g_autoptr (GBytes) file = vkf_model_file_read (path, error);
+  g_autoptr (VkfGraph) graph = vkf_graph_new ();
+
+  if (!file)
+    return NULL;
+  if (read_file (graph, path, file, error) && vkf_graph_sort (graph, error) &&
+      vkf_graph_check_operators (graph, error))
+    return g_steal_pointer (&graph);
+  g_prefix_error (error, "Cannot use the model %s: ", path);
+  return NULL;
+}
+
+/* ---- Sizes ---- */
+
+/* Whether the model takes `size`. If so, `made` is the size of its output. */
+static gboolean
+probe (const VkfModel *self, const gint64 size[2], gint64 *budget, gint64 made[2], GError **error)
+{
+  VkfIndexing in = { 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } }, out;
+  g_autofree gchar *from = NULL, *to = NULL;
+
+  if (!vkf_graph_find_shape (self->graph, &in, budget, &out, error))
+    return FALSE;
+  made[VKF_X] = out.sizes[3];
+  made[VKF_Y] = out.sizes[2];
+  if (out.rank == 4 && out.sizes[0] == 1 && out.sizes[1] == self->n_channels)
+    return TRUE;
+  from = vkf_indexing_describe (&in);
+  to = vkf_indexing_describe (&out);
+  return vkf_refuse_format (
+      error, "The model makes %s of %s, and not a picture with the same channels", to, from);
+}
+
+/* The error is that of the first size. */
+static gboolean
+probe_from (const VkfModel *self, gint64 first, gint64 *budget, gint64 size[2], gint64 made[2],
+    GError **error)
+{
+  gboolean is_fixed = self->fixed_size[VKF_X] && self->fixed_size[VKF_Y];
+  g_autoptr (GError) cause = NULL;
+
+  for (gint extra = 0; extra < (is_fixed ? 1 : MAX_SEARCH) && (extra == 0 || *budget > 0);
+       extra++) {
+    for (gint d = VKF_X; d <= VKF_Y; d++)
+      size[d] = self->fixed_size[d] ? self->fixed_size[d] : first + extra;
+    if (probe (self, size, budget, made, cause ? NULL : &cause))
+      return TRUE;
+  }
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
+}
+
+static gboolean
+find_scale (VkfModel *self, gint64 *budget, GError **error)
+{
+  gint64 *small = self->good_size, large[2], made_small[2], made_large[2];
+  gboolean is_whole = TRUE;
+
+  if (!probe_from (self, FIRST_PROBE, budget, small, made_small, error) ||
+      !probe_from (self, SECOND_PROBE, budget, large, made_large, error))
+    return FALSE;
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gint64 step = self->fixed_size[d] ? small[d] : large[d] - small[d];
+    gint64 made = self->fixed_size[d] ? made_small[d] : made_large[d] - made_small[d];
+
+    is_whole &= made % step == 0 && made >= step && made / step <= MAX_SCALE &&
+        (d == VKF_X || made / step == self->scale);
+    self->scale = (gint) (made / step);
+    self->lost[d] = self->scale * small[d] - made_small[d];
+  }
+  return is_whole ||
+      vkf_refuse_format (error,
+          "The model makes %" G_GINT64_FORMAT "x%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+          "x%" G_GINT64_FORMAT ". It must enlarge both sides by one whole factor, from 1 to %d",
+          made_small[VKF_X], made_small[VKF_Y], small[VKF_X], small[VKF_Y], MAX_SCALE);
+}
+
+/* Where the file does not say how many channels it takes, the first count that works is it. */
+static gboolean
+examine (VkfModel *self, GError **error)
+{
+  static const gint channel_counts[] = { 3, 1, 4 };
+  const gint64 *declared = self->graph->input_sizes;
+  gint64 budget = VKF_PLANNING_BUDGET;
+  g_autoptr (GError) cause = NULL;
+
+  if ((self->graph->input_rank != 0 && self->graph->input_rank != 4) || declared[0] > 1 ||
+      declared[1] == 2 || declared[1] > VKF_MAX_MODEL_CHANNELS)
+    return vkf_refuse_format (
+        error, "The model's input must be one picture in NCHW, with 1, 3 or 4 channels");
+  if (MAX (declared[2], declared[3]) > VKF_MAX_LENGTH)
+    return vkf_refuse_format (
+        error, "The model's input is past the limit of %d pixels a side", VKF_MAX_LENGTH);
+  self->fixed_size[VKF_X] = (gint) declared[3];
+  self->fixed_size[VKF_Y] = (gint) declared[2];
+
+  for (guint i = 0; i < G_N_ELEMENTS (channel_counts); i++) {
+    self->n_channels = channel_counts[i];
+    if ((!declared[1] || declared[1] == self->n_channels) &&
+        find_scale (self, &budget, cause ? NULL : &cause))
+      return TRUE;
+  }
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
+}
+
+VkfModel *
+vkf_model_new (VkfGraph *graph, GError **error)
+{
+  g_autoptr (VkfModel) self = g_atomic_rc_box_new0 (VkfModel);
+
+  self->graph = vkf_graph_ref (graph);
+  return examine (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+VkfModel *
+vkf_model_load (const gchar *path, GError **error)
+{
+  g_autoptr (VkfGraph) graph = vkf_graph_load (path, error);
+  VkfModel *self = graph ? vkf_model_new (graph, error) : NULL;
+
+  if (graph && !self)
+    g_prefix_error (error, "Cannot use the model %s: ", path);
+  return self;
+}
+
+VkfModel *
+vkf_model_ref (VkfModel *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear_model (gpointer data)
+{
+  vkf_graph_unref (((VkfModel *) data)->graph);
+}
+
+void
+vkf_model_unref (VkfModel *self)
+{
+  g_atomic_rc_box_release_full (self, clear_model);
+}
+
+static gboolean
+fit_axis (const VkfModel *self, gint d, gint length, gint64 *budget, VkfWrapping *w, GError **error)
+{
+  gint64 size[2] = { self->good_size[VKF_X], self->good_size[VKF_Y] }, made[2];
+  gint64 margin = vkf_divide_up (MAX (self->lost[d], 0), 2 * (gint64) self->scale);
+
+  if (self->fixed_size[d] && self->fixed_size[d] != length)
+    return vkf_refuse_format (error, "The model takes only a %s of %d, and not %d",
+        d == VKF_X ? "width" : "height", self->fixed_size[d], length);
+  for (gint extra = 0; extra<MAX_SEARCH && * budget> 0; extra++) {
+    size[d] = length + 2 * margin + extra;
+    if (probe (self, size, budget, made, NULL) &&
+        made[d] == self->scale * size[d] - self->lost[d]) {
+      w->before[d] = margin;
+      w->after[d] = margin + extra;
+      w->cut[d] = self->scale * margin - self->lost[d] / 2;
+      w->size[d] = (gint64) self->scale * length;
+      return TRUE;
+    }
+  }
+  return vkf_refuse_format (error, "The model takes no %s from %d to %d, or none within the limits",
+      d == VKF_X ? "width" : "height", length, length + MAX_SEARCH);
+}
+
+VkfNet *
+vkf_model_lower (const VkfModel *self, const gint size[2], VkfWrapping wrapping, guint64 max_bytes,
+    GError **error)
+{
+  const VkfIndexing input = { 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } };
+  gint64 budget = VKF_PLANNING_BUDGET;
+
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    if (!fit_axis (self, d, size[d], &budget, &wrapping, error))
+      return NULL;
+  return vkf_graph_lower (self->graph, &input, &wrapping, max_bytes, error);
+}

@@ -1,0 +1,335 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Turns what protobuf-c has parsed into a graph.
+ */
+#include "onnx.h"
+
+#include <stdlib.h>
+
+#include "error.h"
+#include "files.h"
+#include "onnx.pb-c.h"
+
+#define MIN_OPSET 7
+#define MAX_ATTRIBUTES 32
+#define MAX_EDGES (16 * VKF_MAX_NODES)
+#define LOCATION_EXTERNAL 1
+
+/* ONNX's numbers for the types of attributes and of tensors */
+enum {
+  ATTRIBUTE_FLOAT = 1,
+  ATTRIBUTE_INT,
+  ATTRIBUTE_STRING,
+  ATTRIBUTE_TENSOR,
+  ATTRIBUTE_FLOATS = 6,
+  ATTRIBUTE_INTS
+};
+
+static const struct {
+  gint32 id;
+  VkfNumberType type;
+} number_types[] = { { 1, VKF_NUMBER_F32 }, { 10, VKF_NUMBER_F16 }, { 11, VKF_NUMBER_F64 },
+  { 2, VKF_NUMBER_U8 }, { 3, VKF_NUMBER_I8 }, { 6, VKF_NUMBER_I32 }, { 7, VKF_NUMBER_I64 },
+  { 9, VKF_NUMBER_U8 } };
+
+typedef struct {
+  VkfGraph *graph;
+  const gchar *folder;
+  GHashTable *external_files; /* their bytes, by real path */
+  guint64 n_bytes; /* of all files */
+} Reader;
+
+static gboolean
+find_number_type (gint32 id, VkfNumberType *type)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (number_types); i++) {
+    *type = number_types[i].type;
+    if (number_types[i].id == id)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* ---- Tensors ---- */
+
+/* The result is borrowed. */
+static GBytes *
+open_external (Reader *r, const gchar *location, GError **error)
+{
+  g_autofree gchar *path = g_build_filename (r->folder, location, NULL);
+  g_autofree gchar *folder = realpath (r->folder, NULL), *real = realpath (path, NULL);
+  g_autofree gchar *prefix =
+      g_build_filename (folder ? folder : r->folder, G_DIR_SEPARATOR_S, NULL);
+  GBytes *bytes;
+
+  if (g_path_is_absolute (location) || (real && !g_str_has_prefix (real, prefix))) {
+    (void) vkf_refuse_format (error, "%.200s lies outside the model's folder", location);
+    return NULL;
+  }
+  if (real && (bytes = g_hash_table_lookup (r->external_files, real)))
+    return bytes;
+  bytes = vkf_model_file_read (real ? real : path, error);
+  if (!bytes)
+    return NULL;
+  g_hash_table_insert (r->external_files, g_strdup (real ? real : path), bytes);
+  r->n_bytes += g_bytes_get_size (bytes);
+  if (r->n_bytes <= VKF_MAX_MODEL_BYTES)
+    return bytes;
+  (void) vkf_refuse_format (error, "The model's files are past the limit of 2 GiB");
+  return NULL;
+}
+
+static GBytes *
+read_external (Reader *r, const Vkfonnx__Tensor *tensor, gsize size, GError **error)
+{
+  const gchar *location = "";
+  guint64 offset = 0, length = size;
+  gboolean is_readable = TRUE;
+  GBytes *file;
+
+  for (gsize i = 0; i < tensor->n_external; i++) {
+    const Vkfonnx__Entry *entry = tensor->external[i];
+    gboolean is_offset = g_str_equal (entry->key, "offset");
+
+    if (g_str_equal (entry->key, "location"))
+      location = entry->value;
+    else if (is_offset || g_str_equal (entry->key, "length"))
+      is_readable &= g_ascii_string_to_unsigned (
+          entry->value, 10, 0, VKF_MAX_MODEL_BYTES, is_offset ? &offset : &length, NULL);
+  }
+  file = open_external (r, location, error);
+  if (file && is_readable && offset + length <= g_bytes_get_size (file))
+    return g_bytes_new_from_bytes (file, offset, length);
+  if (file)
+    (void) vkf_refuse_format (error, "Its offset and length do not fit %.200s", location);
+  return NULL;
+}
+
+/* Small types are stored one to an int32. */
+static GBytes *
+narrow (const gint32 *numbers, gsize count, gsize size)
+{
+  guint8 *bytes = g_malloc_n (count, size);
+
+  for (gsize n = 0; n < count; n++)
+    memcpy (bytes + n * size, &numbers[n], size);
+  return g_bytes_new_take (bytes, count * size);
+}
+
+static GBytes *
+take_inner (Vkfonnx__Tensor *tensor, VkfNumberType type)
+{
+  gsize size = vkf_number_size (type);
+
+  if (tensor->has_raw)
+    return g_bytes_new_take (g_steal_pointer (&tensor->raw.data), tensor->raw.len);
+  if (type == VKF_NUMBER_F32)
+    return g_bytes_new (tensor->floats, tensor->n_floats * size);
+  if (type == VKF_NUMBER_F64)
+    return g_bytes_new (tensor->doubles, tensor->n_doubles * size);
+  if (type == VKF_NUMBER_I64)
+    return g_bytes_new (tensor->int64s, tensor->n_int64s * size);
+  return narrow (tensor->int32s, tensor->n_int32s, size);
+}
+
+static gboolean
+read_numbers (Reader *r, Vkfonnx__Tensor *tensor, const VkfValue **value, GError **error)
+{
+  g_autoptr (GBytes) bytes = NULL;
+  const gint64 *sizes = (const gint64 *) tensor->dims;
+  VkfNumberType type;
+  VkfIndexing shape;
+  gsize size;
+
+  if (!find_number_type (tensor->type, &type))
+    return vkf_refuse_format (error, "Its data type, %d, is not supported", tensor->type);
+  if (!vkf_sizes_are_sane (tensor->n_dims, sizes))
+    return vkf_refuse_format (error,
+        "Its shape is negative, or past the limit of %d axes and 2^31 numbers", VKF_MAX_RANK);
+
+  shape = vkf_indexing_dense ((gint) tensor->n_dims, sizes);
+  size = (gsize) vkf_indexing_count (&shape) * vkf_number_size (type);
+  bytes = tensor->location == LOCATION_EXTERNAL ? read_external (r, tensor, size, error)
+                                                : take_inner (tensor, type);
+  if (!bytes)
+    return FALSE;
+  if (g_bytes_get_size (bytes) != size)
+    return vkf_refuse_format (error,
+        "It has %" G_GSIZE_FORMAT " bytes, but its shape needs %" G_GSIZE_FORMAT,
+        g_bytes_get_size (bytes), size);
+  *value = vkf_graph_add_value (r->graph, type, shape.rank, sizes, g_steal_pointer (&bytes));
+  return TRUE;
+}
+
+static gboolean
+read_tensor (
+    Reader *r, Vkfonnx__Tensor *tensor, const gchar *name, const VkfValue **value, GError **error)
+{
+  if (read_numbers (r, tensor, value, error))
+    return TRUE;
+  g_prefix_error (error, "Cannot read the tensor '%.200s': ", name);
+  return FALSE;
+}
+
+/* ---- Nodes ---- */
+
+static const VkfValue *
+copy_numbers (Reader *r, VkfNumberType type, gint rank, gconstpointer numbers, gsize count)
+{
+  return vkf_graph_add_value (r->graph, type, rank, &(gint64){ (gint64) count },
+      g_bytes_new (numbers, count * vkf_number_size (type)));
+}
+
+static gboolean
+read_attribute (Reader *r, VkfNode *node, const Vkfonnx__Attribute *given, GError **error)
+{
+  const VkfValue *value = NULL;
+
+  if (given->type == ATTRIBUTE_FLOAT)
+    value = copy_numbers (r, VKF_NUMBER_F32, 0, &given->f, 1);
+  else if (given->type == ATTRIBUTE_INT)
+    value = copy_numbers (r, VKF_NUMBER_I64, 0, &given->i, 1);
+  else if (given->type == ATTRIBUTE_FLOATS)
+    value = copy_numbers (r, VKF_NUMBER_F32, 1, given->floats, given->n_floats);
+  else if (given->type == ATTRIBUTE_INTS)
+    value = copy_numbers (r, VKF_NUMBER_I64, 1, given->ints, given->n_ints);
+  else if (given->type == ATTRIBUTE_TENSOR && given->t &&
+      !read_tensor (r, given->t, node->label, &value, error))
+    return FALSE;
+  vkf_graph_add_attribute (
+      r->graph, node, given->name, given->type == ATTRIBUTE_STRING ? given->s : NULL, value);
+  return TRUE;
+}
+
+static gboolean
+is_standard (const gchar *domain)
+{
+  return !*domain || g_str_equal (domain, "ai.onnx");
+}
+
+static gboolean
+add_edges (Reader *r, GArray *edges, gchar **names, gsize count)
+{
+  for (gsize i = 0; i < count && r->graph->edges->len <= MAX_EDGES; i++)
+    g_array_append_vals (edges, &(gint){ vkf_graph_find_edge (r->graph, names[i]) }, 1);
+  return r->graph->edges->len <= MAX_EDGES;
+}
+
+static gboolean
+read_node (Reader *r, const Vkfonnx__Node *given, GError **error)
+{
+  g_autofree gchar *kind = is_standard (given->domain)
+      ? g_strdup (given->op)
+      : g_strconcat (given->domain, ".", given->op, NULL);
+  VkfNode *node = vkf_graph_add_node (r->graph, kind, kind,
+      *given->name || given->n_outputs == 0 ? given->name : given->outputs[0]);
+
+  if (given->n_attributes > MAX_ATTRIBUTES ||
+      !add_edges (r, node->inputs, given->inputs, given->n_inputs) ||
+      !add_edges (r, node->outputs, given->outputs, given->n_outputs))
+    return vkf_refuse_format (error,
+        "The %s is past the limit of %d attributes, or of %d edges in all", node->label,
+        MAX_ATTRIBUTES, MAX_EDGES);
+  for (gsize i = 0; i < given->n_attributes; i++)
+    if (!read_attribute (r, node, given->attributes[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+/* ---- The model ---- */
+
+/* Old exporters list the weights among the inputs. */
+static gboolean
+read_input (VkfGraph *graph, const Vkfonnx__Port *port, GError **error)
+{
+  gint edge = vkf_graph_find_edge (graph, port->name);
+  const Vkfonnx__TensorType *tensor = port->type ? port->type->tensor : NULL;
+  VkfNumberType type;
+
+  if (edge == VKF_NO_EDGE || vkf_graph_get_edge (graph, edge)->constant)
+    return TRUE;
+  if (!tensor || !find_number_type (tensor->type, &type) || type >= VKF_NUMBER_I64)
+    return vkf_refuse_format (
+        error, "The input '%.200s' is not a tensor of float, float16 or double", port->name);
+  if (tensor->shape && tensor->shape->n_dims > VKF_MAX_RANK)
+    return vkf_refuse_format (error, "The input is past the limit of %d axes", VKF_MAX_RANK);
+
+  graph->input = edge;
+  graph->input_rank = tensor->shape ? (gint) tensor->shape->n_dims : 0;
+  for (gint axis = 0; axis < graph->input_rank; axis++)
+    graph->input_sizes[axis] = MAX (tensor->shape->dims[axis]->size, 0);
+  return TRUE;
+}
+
+static gboolean
+read_graph (Reader *r, const Vkfonnx__Graph *given, GError **error)
+{
+  VkfGraph *graph = r->graph;
+
+  if (given->n_nodes > VKF_MAX_NODES || given->n_initializers > MAX_EDGES)
+    return vkf_refuse_format (error, "The model is past the limit of %d nodes", VKF_MAX_NODES);
+  for (gsize i = 0; i < given->n_initializers; i++) {
+    Vkfonnx__Tensor *tensor = given->initializers[i];
+    gint edge = vkf_graph_find_edge (graph, tensor->name);
+
+    if (edge != VKF_NO_EDGE &&
+        !read_tensor (r, tensor, tensor->name, &vkf_graph_get_edge (graph, edge)->constant, error))
+      return FALSE;
+  }
+  for (gsize i = 0; i < given->n_inputs && graph->input == VKF_NO_EDGE; i++)
+    if (!read_input (graph, given->inputs[i], error))
+      return FALSE;
+  if (given->n_outputs > 0)
+    graph->output = vkf_graph_find_edge (graph, given->outputs[0]->name);
+  for (gsize i = 0; i < given->n_nodes; i++)
+    if (!read_node (r, given->nodes[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+read_model (Reader *r, const Vkfonnx__Model *model, GError **error)
+{
+  for (gsize i = 0; model && i < model->n_opsets; i++)
+    if (is_standard (model->opsets[i]->domain))
+      r->graph->opset = (gint) CLAMP (model->opsets[i]->version, 1, G_MAXINT);
+  if (!model || !model->graph || r->graph->opset == 0)
+    return vkf_refuse_format (error, "The file is not an ONNX model, or is cut short");
+  if (r->graph->opset < MIN_OPSET)
+    return vkf_refuse_format (error, "The model has opset %d, and the oldest supported is %d",
+        r->graph->opset, MIN_OPSET);
+  return read_graph (r, model->graph, error);
+}
+
+/* Two bytes of a file can ask for a whole message, so what is parsed has a budget. */
+static void *
+allocate_within (void *data, size_t size)
+{
+  guint64 *budget = data;
+
+  if (size > *budget)
+    return NULL;
+  *budget -= size;
+  return g_try_malloc (MAX (size, 1));
+}
+
+static void
+release (void *data, void *memory)
+{
+  g_free (memory);
+}
+
+gboolean
+vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *folder, GError **error)
+{
+  g_autoptr (GHashTable) external_files =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref);
+  Reader reader = { graph, folder, external_files, g_bytes_get_size (file) };
+  guint64 budget = 4 * reader.n_bytes + (256 << 20);
+  ProtobufCAllocator allocator = { allocate_within, release, &budget };
+  Vkfonnx__Model *model =
+      vkfonnx__model__unpack (&allocator, reader.n_bytes, g_bytes_get_data (file, NULL));
+  gboolean was_read = read_model (&reader, model, error);
+
+  vkfonnx__model__free_unpacked (model, &allocator);
+  return was_read;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Reads a constant's numbers, and converts between their types.
+ */
+#include "value.h"
+
+#include <math.h>
+
+typedef union {
+  gfloat f32;
+  gdouble f64;
+  gint64 i64;
+  gint32 i32;
+  guint32 bits;
+  guint16 f16;
+} Number;
+
+gsize
+vkf_number_size (VkfNumberType type)
+{
+  static const guint8 sizes[] = { 2, 4, 8, 8, 4, 1, 1 };
+
+  return sizes[type];
+}
+
+gfloat
+vkf_half_to_float (guint16 half)
+{
+  Number number = { .bits = (half & 0x7fffu) << 13 };
+
+  if ((half & 0x7c00) == 0x7c00)
+    number.bits |= 0x7f800000;
+  else if (half & 0x7c00)
+    number.bits += 112u << 23;
+  else
+    number.f32 = (gfloat) (half & 0x3ff) * 0x1p-24f;
+  number.bits |= (half & 0x8000u) << 16;
+  return number.f32;
+}
+
+guint16
+vkf_float_to_half (gfloat value)
+{
+  Number number = { value };
+  guint32 sign = number.bits >> 16 & 0x8000, magnitude = number.bits & 0x7fffffff;
+
+  if (isnan (value))
+    return 0x7e00;
+  if (magnitude < 113u << 23)
+    return (guint16) (sign | (guint32) lrintf (fabsf (value) * 0x1p24f));
+  magnitude = (magnitude - (112u << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  return (guint16) (sign | MIN (magnitude, 0x7c00));
+}
+
+gint64
+vkf_to_integer (gdouble number)
+{
+  if (fabs (number) < 0x1p63)
+    return (gint64) number;
+  if (isnan (number))
+    return 0;
+  return number > 0 ? G_MAXINT64 : G_MININT64;
+}
+
+gdouble
+vkf_value_read (const VkfValue *self, gint64 place)
+{
+  Number number;
+
+#define READ(member) \
+  (memcpy (&number.member, self->numbers + place * sizeof number.member, sizeof number.member), \
+      number.member)
+  switch (self->type) {
+    case VKF_NUMBER_F16:
+      return vkf_half_to_float (READ (f16));
+    case VKF_NUMBER_F32:
+      return READ (f32);
+    case VKF_NUMBER_F64:
+      return READ (f64);
+    case VKF_NUMBER_I64:
+      return (gdouble) READ (i64);
+    case VKF_NUMBER_I32:
+      return READ (i32);
+    case VKF_NUMBER_I8:
+      return (gint8) self->numbers[place];
+    default:
+      return self->numbers[place];
+  }
+#undef READ
+}

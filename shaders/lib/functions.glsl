@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// The functions of functions.h. None overflows where its result does not.
+#include "functions.h"
+
+layout (constant_id = VKF_LAYER_SPEC_FUNCTION) const int FUNCTION = 0;
+
+vec4
+where_negative (vec4 x, vec4 then)
+{
+  return mix (x, then, lessThan (x, vec4 (0)));
+}
+
+// Unlike clamp (), it keeps a NaN.
+vec4
+clip (vec4 x, vec4 low, vec4 high)
+{
+  x = mix (x, low, lessThan (x, low));
+  return mix (x, high, greaterThan (x, high));
+}
+
+vec4
+sigmoid (vec4 x)
+{
+  return 1 / (1 + exp (min (-x, 80)));
+}
+
+vec4
+safe_tanh (vec4 x)
+{
+  return tanh (clamp (x, -10, 10));
+}
+
+vec4
+softplus (vec4 x)
+{
+  return max (x, 0) + log (1 + exp (-abs (x)));
+}
+
+// Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7
+vec4
+erf (vec4 x)
+{
+  vec4 t = 1 / (1 + 0.3275911 * abs (x));
+  vec4 series =
+      0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429)));
+  return sign (x) * (1 - t * series * exp (-x * x));
+}
+
+// pow () is undefined for a negative base, and for a base of zero.
+vec4
+power (vec4 x, vec4 y)
+{
+  vec4 magnitude = mix (exp2 (y * log2 (abs (x))), vec4 (1), equal (y, vec4 (0)));
+  vec4 parity = mix (vec4 (uintBitsToFloat (0x7fc00000)), 1 - 2 * mod (y, 2), equal (y, floor (y)));
+  return mix (magnitude, parity * magnitude, lessThan (x, vec4 (0)));
+}
+
+// `y` is the second operand, or the parameter a. Ifs, since not every driver folds a switch.
+vec4
+apply_function (vec4 x, vec4 y, float b)
+{
+#define CASE(name, result) \
+  if (FUNCTION == VKF_FN_##name) \
+  return result
+  CASE (LEAKY, where_negative (x, x * y));
+  CASE (CLIP, clip (x, y, vec4 (b)));
+  CASE (SIGMOID, sigmoid (x));
+  CASE (SILU, x * sigmoid (x));
+  CASE (HARD_SIGMOID, clamp (x * y + b, 0, 1));
+  CASE (HARD_SWISH, x * clamp (x * y + b, 0, 1));
+  CASE (TANH, safe_tanh (x));
+  CASE (ELU, b * where_negative (x, y * (exp (min (x, 0)) - 1)));
+  CASE (CELU, where_negative (x, y * (exp (min (x, 0) / y) - 1)));
+  CASE (SOFTPLUS, softplus (x));
+  CASE (SOFTSIGN, x / (1 + abs (x)));
+  CASE (MISH, x * safe_tanh (softplus (x)));
+  CASE (GELU, x / 2 * (1 + erf (x * inversesqrt (2.0))));
+  CASE (GELU_TANH, x / 2 * (1 + safe_tanh (0.7978845608 * (x + 0.044715 * x * x * x))));
+  CASE (ERF, erf (x));
+  CASE (EXP, exp (x));
+  CASE (LOG, log (x));
+  CASE (SQRT, sqrt (x));
+  CASE (ABS, abs (x));
+  CASE (RECIPROCAL, 1 / x);
+  CASE (FLOOR, floor (x));
+  CASE (CEIL, ceil (x));
+  CASE (ADD, x + y);
+  CASE (SUB, x - y);
+  CASE (MUL, x * y);
+  CASE (DIV, x / y);
+  CASE (POW, power (x, y));
+  CASE (MIN, min (x, y));
+  CASE (MAX, max (x, y));
+  CASE (PRELU, where_negative (x, x * y));
+#undef CASE
+  return x;
+}
+
+Lanes
+apply_to_lanes (Lanes x, Lanes y, float b)
+{
+  return Lanes (apply_function (x[0], y[0], b), apply_function (x[1], y[1], b));
+}

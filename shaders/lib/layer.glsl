@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// What all kernels of a network share: their arguments, and loads and stores of tensors.
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_shader_16bit_storage : require
+
+#include "layer-interface.h"
+
+layout (local_size_x_id = VKF_LAYER_SPEC_GROUP_SIZE) in;
+layout (constant_id = VKF_LAYER_SPEC_SRC_FORMAT) const int SRC_FORMAT = 0;
+layout (constant_id = VKF_LAYER_SPEC_OTHER_FORMAT) const int OTHER_FORMAT = 0;
+layout (constant_id = VKF_LAYER_SPEC_DST_FORMAT) const int DST_FORMAT = 0;
+layout (constant_id = VKF_LAYER_SPEC_FLAGS) const int FLAGS = 0;
+
+layout (push_constant, std430) uniform Arguments { VkfLayerArguments args; };
+
+#define HAS(flag) ((FLAGS & VKF_LAYER_##flag) != 0)
+#define IS(format, flag) ((format & VKF_STORED_##flag) != 0)
+#define UNROLL(i, n) [[unroll]] for (uint i = 0; i < (n); i++)
+#define GROUP (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
+
+#define ARRAY_OF(name, type, bytes) \
+  layout (buffer_reference, std430, buffer_reference_align = bytes) restrict buffer name { \
+    type at[]; \
+  }
+ARRAY_OF (Halves, float16_t, 2);
+ARRAY_OF (Halves2, f16vec2, 4);
+ARRAY_OF (Halves4, f16vec4, 8);
+ARRAY_OF (Floats, float, 4);
+ARRAY_OF (Floats2, vec2, 8);
+ARRAY_OF (Floats4, vec4, 16);
+ARRAY_OF (Words, uint, 4);
+ARRAY_OF (Words4, uvec4, 16);
+
+// The numbers of one pixel in one plane
+#define Lanes mat2x4
+#define LANE(lanes, i) lanes[(i) / 4][(i) % 4]
+
+Lanes
+splat (float value)
+{
+  return Lanes (vec4 (value), vec4 (value));
+}
+
+Lanes
+unpack_lanes (uvec4 halves)
+{
+  return Lanes (unpackHalf2x16 (halves.x), unpackHalf2x16 (halves.y), unpackHalf2x16 (halves.z),
+      unpackHalf2x16 (halves.w));
+}
+
+uint
+count_planes (VkfExtent extent)
+{
+  return uint (extent.channels + VKF_LANES - 1) / VKF_LANES;
+}
+
+uint
+index_of (VkfExtent extent, uint plane, uvec2 pixel)
+{
+  return (plane * extent.height + pixel.y) * extent.width + pixel.x;
+}
+
+// The pixel and plane of an invocation of a kernel that makes one of those each
+uvec3
+find_place (VkfExtent extent)
+{
+  uint index = GROUP * gl_WorkGroupSize.x + gl_LocalInvocationIndex, row = index / extent.width;
+  return uvec3 (index - row * extent.width, row % extent.height, row / extent.height);
+}
+
+float
+load_number (uvec2 address, int format, uint index)
+{
+  return IS (format, F32) ? Floats (address).at[index] : float (Halves (address).at[index]);
+}
+
+// `pixel` counts through the rows.
+float
+load_channel (uvec2 address, int format, VkfExtent extent, uint channel, uint pixel)
+{
+  uint pixels = extent.width * extent.height;
+  return load_number (address, format,
+      IS (format, PLANAR)
+          ? channel * pixels + pixel
+          : (channel / VKF_LANES * pixels + pixel) * VKF_LANES + channel % VKF_LANES);
+}
+
+Lanes
+load_lanes (uvec2 address, int format, VkfExtent extent, uint plane, uvec2 pixel)
+{
+  uint index = index_of (extent, plane, pixel);
+
+  if (IS (format, PLANAR)) {
+    Lanes lanes = splat (0);
+    UNROLL (i, VKF_LANES) {
+      uint channel = plane * VKF_LANES + i;
+      if (channel < extent.channels)
+        LANE (lanes, i) = load_number (address, format, index_of (extent, channel, pixel));
+    }
+    return lanes;
+  }
+  if (IS (format, F32))
+    return Lanes (Floats4 (address).at[2 * index], Floats4 (address).at[2 * index + 1]);
+  return unpack_lanes (Words4 (address).at[index]);
+}
+
+// By the bits, since isnan () may be compiled away. Float16 overflows from 65520 on.
+void
+check_finite (vec4 values)
+{
+  uint first_bad = IS (DST_FORMAT, F32) ? 0x7f800000 : floatBitsToUint (65520.0);
+  if (HAS (CHECKS) &&
+      any (greaterThanEqual (floatBitsToUint (values) & 0x7fffffff, uvec4 (first_bad))))
+    Words (args.verdict).at[0] = 1;
+}
+
+// Stores the first `count` values, which is 1, 2 or 4 and divides `index`.
+void
+store_numbers (uint index, vec4 values, int count)
+{
+  if (IS (DST_FORMAT, F32)) {
+    if (count == 4)
+      Floats4 (args.dst).at[index / 4] = values;
+    else if (count == 2)
+      Floats2 (args.dst).at[index / 2] = values.xy;
+    else
+      Floats (args.dst).at[index] = values.x;
+  } else if (count == 4) {
+    Halves4 (args.dst).at[index / 4] = f16vec4 (values);
+  } else if (count == 2) {
+    Halves2 (args.dst).at[index / 2] = f16vec2 (values.xy);
+  } else {
+    Halves (args.dst).at[index] = float16_t (values.x);
+  }
+}
+
+void
+store_lanes (uint plane, uvec2 pixel, Lanes lanes)
+{
+  VkfExtent extent = args.dst_extent;
+  uint index = index_of (extent, plane, pixel);
+
+  // The next convolution multiplies spare lanes by zero, which does not remove an infinity.
+  if (HAS (HAS_SPARE_LANES))
+    UNROLL (i, VKF_LANES)
+      LANE (lanes, i) = plane * VKF_LANES + i < extent.channels ? LANE (lanes, i) : 0;
+  check_finite (lanes[0]);
+  check_finite (lanes[1]);
+
+  if (IS (DST_FORMAT, PLANAR)) {
+    UNROLL (i, VKF_LANES) {
+      uint channel = plane * VKF_LANES + i;
+      if (channel < extent.channels)
+        store_numbers (index_of (extent, channel, pixel), vec4 (LANE (lanes, i)), 1);
+    }
+    return;
+  }
+#ifdef HAS_FLOAT16
+  Words4 (args.dst).at[index] =
+      uvec4 (packFloat2x16 (f16vec2 (lanes[0].xy)), packFloat2x16 (f16vec2 (lanes[0].zw)),
+          packFloat2x16 (f16vec2 (lanes[1].xy)), packFloat2x16 (f16vec2 (lanes[1].zw)));
+#else
+  // Not with packHalf2x16 (), which truncates on some devices
+  store_numbers (index * VKF_LANES, lanes[0], 4);
+  store_numbers (index * VKF_LANES + 4, lanes[1], 4);
+#endif
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Names for types that both C and GLSL have.
+ */
+#ifndef VKF_TYPES_H
+#define VKF_TYPES_H
+
+#ifdef VULKAN
+#define VkfInt4 ivec4
+#define VkfFloat4 vec4
+#define VkfAddress uvec2
+#define VKF_STRUCT(name) struct name
+#else
+#include <stdint.h>
+typedef int32_t VkfInt4[4];
+typedef float VkfFloat4[4];
+typedef uint64_t VkfAddress;
+#define VKF_STRUCT(name) \
+  typedef struct name name; \
+  struct name
+#endif
+
+#endif
