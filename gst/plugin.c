@@ -18,9 +18,10 @@ plugin_init (GstPlugin *plugin)
   g_type_ensure (vkf_device_memory_meta_api_get_type ());
 
   return GST_ELEMENT_REGISTER (vkscale, plugin) && GST_ELEMENT_REGISTER (vkborderfill, plugin) &&
-      GST_ELEMENT_REGISTER (vktta, plugin) && GST_ELEMENT_REGISTER (vkttamerge, plugin);
+      GST_ELEMENT_REGISTER (vktta, plugin) && GST_ELEMENT_REGISTER (vkttamerge, plugin) &&
+      GST_ELEMENT_REGISTER (vknetwork, plugin) && GST_ELEMENT_REGISTER (vkupscale, plugin);
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, vkfilters,
-    "Scaling, borders, tiles and tensors with Vulkan", plugin_init, VERSION, "LGPL",
-    GST_PACKAGE_NAME, GST_PACKAGE_ORIGIN)
+    "Neural upscaling, scaling, borders, tiles and tensors with Vulkan", plugin_init, VERSION,
+    "LGPL", GST_PACKAGE_NAME, GST_PACKAGE_ORIGIN)

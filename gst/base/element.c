@@ -7,8 +7,6 @@
 
 #define GST_CAT_DEFAULT vkf_debug
 
-#define PROP_DEVICE_NAME VKF_FIRST_FREE_PROPERTY
-
 G_DEFINE_ABSTRACT_TYPE (GstVkfElement, gst_vkf_element, GST_TYPE_BASE_TRANSFORM)
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_vkf_element_parent_class)
@@ -39,7 +37,7 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   GstVkfElement *self = GST_VKF_ELEMENT (object);
 
-  if (id != PROP_DEVICE_NAME) {
+  if (id != VKF_PROP_DEVICE_NAME) {
     vkf_settings_store_get (self->store, id, value);
     return;
   }
@@ -109,6 +107,13 @@ vkf_element_fail (GstVkfElement *self, const GError *error)
   self->has_posted_error = TRUE;
   return g_error_matches (error, VKF_ERROR, VKF_ERROR_CAPS) ? GST_FLOW_NOT_NEGOTIATED
                                                             : GST_FLOW_ERROR;
+}
+
+GstFlowReturn
+vkf_element_give_up (GstVkfElement *self, const GError *error)
+{
+  return GST_PAD_IS_FLUSHING (self->parent.srcpad) ? GST_FLOW_FLUSHING
+                                                   : vkf_element_fail (self, error);
 }
 
 /* Takes the client, which may be NULL. */
@@ -219,20 +224,27 @@ vkf_element_set_input_caps (GstVkfElement *self, GstCaps *caps)
 }
 
 GstCaps *
+vkf_pad_get_allowed_caps (GstPad *src, GstCaps *possible)
+{
+  GstCaps *allowed = gst_pad_peer_query_caps (src, possible);
+
+  if (gst_caps_is_empty (allowed)) {
+    g_autoptr (GstCaps) theirs = gst_pad_peer_query_caps (src, NULL);
+    g_autoptr (GstCaps) ours = gst_pad_get_pad_template_caps (src);
+
+    gst_caps_take (&allowed, gst_caps_intersect_full (theirs, ours, GST_CAPS_INTERSECT_FIRST));
+  }
+  return allowed;
+}
+
+GstCaps *
 vkf_element_get_allowed_caps (GstVkfElement *self)
 {
   GstBaseTransform *base = &self->parent;
   g_autoptr (GstCaps) possible =
       GST_BASE_TRANSFORM_GET_CLASS (base)->transform_caps (base, GST_PAD_SINK, self->in_caps, NULL);
-  GstCaps *allowed = gst_pad_peer_query_caps (base->srcpad, possible);
 
-  if (gst_caps_is_empty (allowed)) {
-    g_autoptr (GstCaps) theirs = gst_pad_peer_query_caps (base->srcpad, NULL);
-    g_autoptr (GstCaps) ours = gst_pad_get_pad_template_caps (base->srcpad);
-
-    gst_caps_take (&allowed, gst_caps_intersect_full (theirs, ours, GST_CAPS_INTERSECT_FIRST));
-  }
-  return allowed;
+  return vkf_pad_get_allowed_caps (base->srcpad, possible);
 }
 
 gboolean
@@ -252,8 +264,7 @@ vkf_element_admit (GstVkfElement *self, GstBuffer *buffer, GstFlowReturn *flow)
   }
   if (vkf_client_has_failed (self->client) ||
       !(self->in_caps || vkf_refuse_caps (&error, "A buffer came before any caps"))) {
-    *flow = GST_PAD_IS_FLUSHING (self->parent.srcpad) ? GST_FLOW_FLUSHING
-                                                      : vkf_element_fail (self, error);
+    *flow = vkf_element_give_up (self, error);
     gst_buffer_unref (buffer);
     return FALSE;
   }
@@ -393,16 +404,6 @@ gst_vkf_element_class_init (GstVkfElementClass *klass)
   object_class->finalize = finalize;
   vkf_element_class_use_settings (object_class);
   vkf_install_element_properties (object_class);
-
-  /**
-   * GstVkfElement:device-name:
-   *
-   * The name of the Vulkan device in use, or %NULL below the READY state.
-   */
-  g_object_class_install_property (object_class, PROP_DEVICE_NAME,
-      g_param_spec_string ("device-name", "Device name",
-          "The Vulkan device in use, from the READY state on", NULL,
-          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
   base_class->start = start;

@@ -68,6 +68,8 @@ gboolean vkf_element_set_input_caps (GstVkfElement *self, GstCaps *caps);
 /* What downstream takes of all that can be made from the input. If that is nothing, what it takes
  * at all, so that fixation can say how the two differ. */
 GstCaps *vkf_element_get_allowed_caps (GstVkfElement *self);
+/* The same for any src pad that can make `possible` */
+GstCaps *vkf_pad_get_allowed_caps (GstPad *src, GstCaps *possible);
 /* Navigation events go upstream through this mapping. NULL leaves them as they are. */
 void vkf_element_set_navigation (GstVkfElement *self, const VkfGeometry *geometry);
 
@@ -81,6 +83,8 @@ gboolean vkf_element_ask_downstream (GstVkfElement *self);
 /* Posts the error, and returns the flow that fits it. NULL stands for a failure of the client,
  * which has been posted already. */
 GstFlowReturn vkf_element_fail (GstVkfElement *self, const GError *error);
+/* The same, unless a flush or a stop is what cut the work short */
+GstFlowReturn vkf_element_give_up (GstVkfElement *self, const GError *error);
 
 static inline VkfLocation
 vkf_target_home (VkfTarget target)

@@ -192,8 +192,7 @@ submit_input_buffer (GstBaseTransform *base, gboolean is_discont, GstBuffer *buf
       memcmp (&crop, &self->givens.crop, sizeof crop) != 0;
   self->givens.crop = crop;
   if (self->needs_update && !update (self, &error))
-    return GST_PAD_IS_FLUSHING (base->srcpad) ? GST_FLOW_FLUSHING
-                                              : vkf_element_fail (&self->parent, error);
+    return vkf_element_give_up (&self->parent, error);
 
   if (!CLASS_OF (self)->may_drop || CLASS_OF (self)->may_drop (buffer))
     return PARENT_CLASS->submit_input_buffer (base, is_discont, g_steal_pointer (&owned));
@@ -382,7 +381,7 @@ generate_output (GstBaseTransform *base, GstBuffer **output)
 
   if (!CLASS_OF (self)->render (self, output, &error)) {
     gst_clear_buffer (output);
-    return vkf_element_fail (&self->parent, error);
+    return vkf_element_give_up (&self->parent, error);
   }
   self->parent.has_posted_error = FALSE;
   if (frame->image > 0 || frame->part > 0)

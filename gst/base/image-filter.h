@@ -60,7 +60,7 @@ typedef struct {
   GPtrArray *(*plan) (GstVkfImageFilter *self, const VkfPictures *pictures, GError **error);
 
   /* Makes the frame's next output; by default with vkf_image_filter_render (). FALSE without an
-   * error means that the client has failed. */
+   * error means that the client has failed, or that the src pad is flushing. */
   gboolean (*render) (GstVkfImageFilter *self, GstBuffer **output, GError **error);
   /* Optional: frees what render () has recorded, when the setup or the target changes. */
   void (*forget_plan) (GstVkfImageFilter *self);

@@ -145,7 +145,7 @@ install_tensor_properties (GObjectClass *klass)
 }
 
 void
-vkf_install_element_properties (GObjectClass *klass)
+vkf_install_device_properties (GObjectClass *klass, guint index_id)
 {
   /**
    * GstVkfElement:device-index:
@@ -153,11 +153,27 @@ vkf_install_element_properties (GObjectClass *klass)
    * The Vulkan device, in the loader's order. -1 chooses the fastest kind that has all the
    * features needed.
    */
-  g_object_class_install_property (klass, ELEMENT_SETTING (device_index),
+  g_object_class_install_property (klass, index_id,
       g_param_spec_int ("device-index", "Device index",
           "The Vulkan device to use; -1 prefers discrete, then integrated, then software devices",
           -1, G_MAXINT, -1,
           (VKF_PARAM_FLAGS & ~GST_PARAM_MUTABLE_PLAYING) | GST_PARAM_MUTABLE_READY));
+
+  /**
+   * GstVkfElement:device-name:
+   *
+   * The name of the Vulkan device in use, or %NULL below the READY state.
+   */
+  g_object_class_install_property (klass, VKF_PROP_DEVICE_NAME,
+      g_param_spec_string ("device-name", "Device name",
+          "The Vulkan device in use, from the READY state on", NULL,
+          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+}
+
+void
+vkf_install_element_properties (GObjectClass *klass)
+{
+  vkf_install_device_properties (klass, ELEMENT_SETTING (device_index));
 
   /**
    * GstVkfElement:n-threads:

@@ -31,6 +31,10 @@ typedef struct {
   VkfRect crop;
 } VkfFilterSettings;
 
+#define VKF_PROP_DEVICE_NAME VKF_FIRST_FREE_PROPERTY
+
+/* device-index, and device-name as VKF_PROP_DEVICE_NAME */
+void vkf_install_device_properties (GObjectClass *klass, guint index_id);
 void vkf_install_element_properties (GObjectClass *klass);
 void vkf_install_crop_properties (GObjectClass *klass);
 /* `id` is that of a VkfBorder. */

@@ -42,7 +42,7 @@ vkf_setup_describe_input (VkfSetup *setup, const VkfSetupGivens *givens, GError 
   if (!vkf_frame_info_from_structure (buffer, gst_caps_get_structure (givens->in_caps, 0),
           givens->settings->element.input_layout, error))
     return FALSE;
-  if (buffer->n_transposed)
+  if (buffer->n_transposed && !givens->rules->runs_model)
     return vkf_refuse_format (error, "This element takes one tensor in a buffer, not two");
   if (givens->crop.frame_size[VKF_X] > 0 &&
       !vkf_frame_info_resize (buffer, givens->crop.frame_size, error))
@@ -122,7 +122,7 @@ vkf_setup_fixate (VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *allowe
   const VkfFixation fixation = {
     .source_caps = gst_caps_get_structure (givens->in_caps, 0),
     .source = &setup->buffer,
-    .is_progressive = !givens->rules->keeps_stream,
+    .is_progressive = !givens->rules->keeps_stream || givens->rules->runs_model,
     .tensor_type = settings->tensor_type,
     .tensor_layout = vkf_output_layout (settings, &setup->buffer),
     .max_tensor_channels = givens->rules->max_tensor_channels,
@@ -135,11 +135,15 @@ vkf_setup_fixate (VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *allowe
 
 /* A tensor is normalised when it is written, and that is undone only on the way to video. */
 static gboolean
-apply_tensor_values (VkfSetup *setup, const VkfTensorValues *values, GError **error)
+apply_tensor_values (VkfSetup *setup, const VkfSetupGivens *givens, GError **error)
 {
+  const VkfTensorValues *values = &givens->settings->element.values;
   gboolean from_video = !vkf_format_is_tensor (&setup->in.format);
   gboolean to_video = !vkf_format_is_tensor (&setup->out.format);
 
+  if (givens->rules->runs_model)
+    return vkf_tensor_values_apply (values, &setup->in, 0, error) &&
+        vkf_tensor_values_apply (values, &setup->out, 0, error);
   return vkf_tensor_values_apply (values, &setup->in,
              to_video ? VKF_APPLY_NORMALIZATION | VKF_APPLY_CHANNEL_ORDER : 0, error) &&
       vkf_tensor_values_apply (values, &setup->out,
@@ -172,7 +176,7 @@ vkf_setup_describe_output (
   *in = setup->buffer;
   if (!vkf_frame_info_from_structure (
           out, gst_caps_get_structure (out_caps, 0), vkf_output_layout (settings, in), error) ||
-      !apply_tensor_values (setup, &settings->values, error))
+      !apply_tensor_values (setup, givens, error))
     return FALSE;
 
   setup->n_splits = vkf_format_is_tensor (&out->format) ? 1 : in->n_images;

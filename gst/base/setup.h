@@ -38,6 +38,9 @@ typedef struct {
 typedef struct {
   gboolean keeps_stream, keeps_pixel_aspect; /* as in VkfCapsRules; without the first, the output is
                                               * progressive */
+  /* It takes two tensors, sees whole frames and makes progressive ones, and applies mean, std and
+   * the channel order itself. */
+  gboolean runs_model;
   gboolean resamples; /* it can make either field order from either */
   gint max_tensor_channels; /* as in VkfFixation */
   VkfMapLengthFunc map_length; /* optional; any thread may call it */

@@ -65,12 +65,9 @@ open_piece (const VkfAssembly *assembly, VkfReader *reader, guint n_threads, Gst
       !vkf_reader_open (reader, tile, tiles, &layout, n_threads, &piece->first, error))
     return FALSE;
 
-  if (tiles->n_transposed) {
-    vkf_frame_info_get_transposed (tiles, &info);
-    layout = vkf_layout_moved (&info.layout, (gssize) vkf_frame_info_bytes (tiles));
-    if (!vkf_reader_open (reader, tile, &info, &layout, n_threads, &piece->transposed, error))
-      return FALSE;
-  }
+  if (tiles->n_transposed &&
+      !vkf_reader_open_transposed (reader, tile, tiles, n_threads, &piece->transposed, error))
+    return FALSE;
 
   if (vkf_assembly_variants_of (assembly, piece->tile) ||
       !vkf_assembly_get_alpha_info (assembly, &info))

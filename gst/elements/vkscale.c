@@ -38,7 +38,6 @@ typedef struct {
 
 typedef GstVkfImageFilterClass GstVkScaleClass;
 
-GType gst_vk_scale_get_type (void);
 G_DEFINE_TYPE (GstVkScale, gst_vk_scale, GST_TYPE_VKF_IMAGE_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (vkscale, "vkscale", GST_RANK_NONE, gst_vk_scale_get_type ())
 
@@ -57,6 +56,12 @@ static const GEnumValue methods[] = {
   { VKF_METHOD_AREA, "The mean of what each output pixel covers", "area" },
   { 0 },
 };
+
+GType
+vkf_scale_method_get_type (void)
+{
+  return vkf_enum_type ("GstVkfScaleMethod", methods);
+}
 
 static const GEnumValue samplings[] = {
   { VKF_SAMPLING_CENTER, "The edges of input and output meet", "center" },
@@ -144,8 +149,8 @@ install_properties (GObjectClass *klass)
    * The filter that scales. Its numbers and nicks are those of videoscale, with area added.
    */
   g_object_class_install_property (klass, SETTING (scaling.filter.method),
-      g_param_spec_enum ("method", "Method", "The filter that scales",
-          vkf_enum_type ("GstVkfScaleMethod", methods), VKF_METHOD_BILINEAR, VKF_PARAM_FLAGS));
+      g_param_spec_enum ("method", "Method", "The filter that scales", vkf_scale_method_get_type (),
+          VKF_METHOD_BILINEAR, VKF_PARAM_FLAGS));
 
   /**
    * GstVkScale:sampling:

@@ -52,7 +52,6 @@ typedef struct {
 
 typedef GstVkfImageFilterClass GstVkTtaClass;
 
-GType gst_vk_tta_get_type (void);
 G_DEFINE_TYPE (GstVkTta, gst_vk_tta, GST_TYPE_VKF_IMAGE_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (vktta, "vktta", GST_RANK_NONE, gst_vk_tta_get_type ())
 

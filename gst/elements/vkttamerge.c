@@ -49,7 +49,6 @@ typedef struct {
 
 typedef GstVkfElementClass GstVkTtaMergeClass;
 
-GType gst_vk_tta_merge_get_type (void);
 G_DEFINE_TYPE (GstVkTtaMerge, gst_vk_tta_merge, GST_TYPE_VKF_ELEMENT)
 GST_ELEMENT_REGISTER_DEFINE (vkttamerge, "vkttamerge", GST_RANK_NONE, gst_vk_tta_merge_get_type ())
 
@@ -213,8 +212,7 @@ submit_input_buffer (GstBaseTransform *base, gboolean is_discont, GstBuffer *buf
     return flow;
   if (!vkf_tile_meta_read (buffer, &meta, &error) || !take_tile (self, buffer, &meta, &error)) {
     self->has_lost_frame = TRUE;
-    flow = GST_PAD_IS_FLUSHING (base->srcpad) ? GST_FLOW_FLUSHING
-                                              : vkf_element_fail (&self->parent, error);
+    flow = vkf_element_give_up (&self->parent, error);
   }
   gst_buffer_unref (buffer);
   return flow;

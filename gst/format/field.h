@@ -11,12 +11,6 @@
 
 #include "info.h"
 
-static inline VkfField
-vkf_field_of_row (gint row)
-{
-  return row % 2 ? VKF_BOTTOM_FIELD : VKF_TOP_FIELD;
-}
-
 /* The frame's first row that is the field's */
 static inline gint
 vkf_field_parity (VkfField field)

@@ -24,25 +24,25 @@ vkf_planes_count (const VkfFrameInfo *info)
   return vkf_format_is_tensor (&info->format) ? 1 : info->format.n_planes;
 }
 
-VkfExtent
+VkfByteRange
 vkf_plane_extent (const VkfFrameInfo *info, const VkfLayout *layout, gint plane)
 {
   VkfPlaneCopy shape = vkf_plane_shape (info, layout, plane);
   gint64 first_row = (gint64) MIN (layout->offset[plane], G_MAXINT64 / 2);
   gint64 last_row = first_row + (gint64) (shape.rows - 1) * shape.src_stride;
 
-  return (
-      VkfExtent){ MIN (first_row, last_row), MAX (first_row, last_row) + (gint64) shape.row_bytes };
+  return (VkfByteRange){ MIN (first_row, last_row),
+    MAX (first_row, last_row) + (gint64) shape.row_bytes };
 }
 
 gboolean
 vkf_planes_measure (GstBuffer *buffer, const VkfFrameInfo *info, const VkfLayout *layout,
-    VkfExtent *whole, GError **error)
+    VkfByteRange *whole, GError **error)
 {
-  *whole = (VkfExtent){ G_MAXINT64, 0 };
+  *whole = (VkfByteRange){ G_MAXINT64, 0 };
   for (gint plane = 0; plane < vkf_planes_count (info); plane++) {
     VkfPlaneCopy shape = vkf_plane_shape (info, layout, plane);
-    VkfExtent extent = vkf_plane_extent (info, layout, plane);
+    VkfByteRange extent = vkf_plane_extent (info, layout, plane);
 
     if (shape.rows > 1 && (gsize) ABS (shape.src_stride) < shape.row_bytes)
       return vkf_refuse_format (error,
@@ -78,7 +78,7 @@ vkf_planes_read_layout (
 {
   const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
   const VkfFormat *format = &info->format;
-  VkfExtent extent;
+  VkfByteRange extent;
 
   *layout = info->layout;
   if (!meta || vkf_format_is_tensor (format))

@@ -11,7 +11,7 @@
 /* Bytes of a buffer, end excluded */
 typedef struct {
   gint64 start, end;
-} VkfExtent;
+} VkfByteRange;
 
 /* From the buffer's video meta, or else its size. Refuses a buffer that `info` does not describe.
  */
@@ -20,10 +20,10 @@ gboolean vkf_planes_read_layout (
 
 /* From the first byte of any plane to the last. Refuses a layout that does not fit the buffer. */
 gboolean vkf_planes_measure (GstBuffer *buffer, const VkfFrameInfo *info, const VkfLayout *layout,
-    VkfExtent *whole, GError **error);
+    VkfByteRange *whole, GError **error);
 
 /* These take a tensor, however many images it has, as one plane of one row. */
 gint vkf_planes_count (const VkfFrameInfo *info);
-VkfExtent vkf_plane_extent (const VkfFrameInfo *info, const VkfLayout *layout, gint plane);
+VkfByteRange vkf_plane_extent (const VkfFrameInfo *info, const VkfLayout *layout, gint plane);
 /* A copy from `layout` to the default one, without its pointers */
 VkfPlaneCopy vkf_plane_shape (const VkfFrameInfo *info, const VkfLayout *layout, gint plane);

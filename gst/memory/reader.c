@@ -46,7 +46,7 @@ vkf_reader_free (VkfReader *self)
 
 /* Shaders are built for the default layout's alignment. */
 static gboolean
-shaders_can_read (const VkfFrameInfo *info, const VkfView *view, VkfExtent extent)
+shaders_can_read (const VkfFrameInfo *info, const VkfView *view, VkfByteRange extent)
 {
   gint unit = vkf_frame_info_is_word_aligned (info) ? 4 : vkf_format_sample_size (&info->format);
 
@@ -59,7 +59,7 @@ shaders_can_read (const VkfFrameInfo *info, const VkfView *view, VkfExtent exten
 
 static gboolean
 open_in_place (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
-    const VkfLayout *layout, VkfExtent extent, VkfView *view)
+    const VkfLayout *layout, VkfByteRange extent, VkfView *view)
 {
   const VkfDevice *device = vkf_client_get_device (self->client);
   GstMemory *memory, *import;
@@ -116,7 +116,7 @@ copy_planes (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info, const
   gint mapped = 0;
 
   for (; mapped < vkf_planes_count (info); mapped++) {
-    VkfExtent extent = vkf_plane_extent (info, layout, mapped);
+    VkfByteRange extent = vkf_plane_extent (info, layout, mapped);
     guint index, count;
     gsize skip;
 
@@ -143,7 +143,7 @@ vkf_reader_open (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
   g_autoptr (GstBuffer) staging = NULL;
   gboolean copied;
   GstMapInfo map;
-  VkfExtent extent;
+  VkfByteRange extent;
 
   if (!vkf_planes_measure (buffer, info, layout, &extent, error))
     return FALSE;
@@ -165,4 +165,16 @@ vkf_reader_open (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
   };
   view->buffer = g_steal_pointer (&staging);
   return TRUE;
+}
+
+gboolean
+vkf_reader_open_transposed (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
+    guint n_threads, VkfView *view, GError **error)
+{
+  VkfFrameInfo second;
+  VkfLayout layout;
+
+  vkf_frame_info_get_transposed (info, &second);
+  layout = vkf_layout_moved (&second.layout, (gssize) vkf_frame_info_bytes (info));
+  return vkf_reader_open (self, buffer, &second, &layout, n_threads, view, error);
 }

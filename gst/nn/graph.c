@@ -23,7 +23,7 @@ vkf_graph_new (void)
 
   self->input = self->output = VKF_NO_EDGE;
   self->nodes = g_ptr_array_new ();
-  self->edges = g_array_new (FALSE, FALSE, sizeof (VkfEdge));
+  self->edges = g_array_new (FALSE, FALSE, sizeof (VkfGraphEdge));
   /* A tree, since a file could fill one bucket of a hash table. */
   self->edges_by_name = g_tree_new ((GCompareFunc) g_strcmp0);
   self->texts = g_string_chunk_new (4096);
@@ -62,7 +62,7 @@ vkf_graph_unref (VkfGraph *self)
 gint
 vkf_graph_find_edge (VkfGraph *self, const gchar *name)
 {
-  VkfEdge edge = { "" };
+  VkfGraphEdge edge = { "" };
   gpointer known;
 
   if (name && !*name)
@@ -130,7 +130,7 @@ find_sources (VkfGraph *self, GError **error)
 
     for (guint i = 0; i < node->outputs->len; i++) {
       gint id = vkf_edge_at (node->outputs, i);
-      VkfEdge *edge = id == VKF_NO_EDGE ? NULL : vkf_graph_get_edge (self, id);
+      VkfGraphEdge *edge = id == VKF_NO_EDGE ? NULL : vkf_graph_get_edge (self, id);
 
       if (edge && (edge->source || edge->constant || id == self->input))
         return vkf_refuse_format (
@@ -145,7 +145,7 @@ find_sources (VkfGraph *self, GError **error)
 static gboolean
 is_defined (const VkfGraph *self, gint id)
 {
-  const VkfEdge *edge = vkf_graph_get_edge (self, id);
+  const VkfGraphEdge *edge = vkf_graph_get_edge (self, id);
 
   return edge->source || edge->constant || id == self->input;
 }

@@ -28,7 +28,7 @@ typedef struct {
   const gchar *name;
   const VkfValue *constant;
   VkfNode *source;
-} VkfEdge;
+} VkfGraphEdge;
 
 typedef struct {
   gint opset;
@@ -64,10 +64,10 @@ void vkf_graph_add_attribute (
 /* The last step. It refuses a cycle, and an edge with no source or with two. */
 gboolean vkf_graph_sort (VkfGraph *graph, GError **error);
 
-static inline VkfEdge *
+static inline VkfGraphEdge *
 vkf_graph_get_edge (const VkfGraph *graph, gint edge)
 {
-  return &g_array_index (graph->edges, VkfEdge, edge);
+  return &g_array_index (graph->edges, VkfGraphEdge, edge);
 }
 
 /* VKF_NO_EDGE past the last */

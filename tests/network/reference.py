@@ -86,11 +86,11 @@ def windows(
         count = (length + before + after - reach + (stride - 1) * ceil_mode) // stride + 1
         if ceil_mode and (count - 1) * stride >= length + before:
             count -= 1
-        for widths, value in [((before, after), margin), ((0, stride), beyond)]:
-            widths = [widths if other == axis + 2 else (0, 0) for other in range(4)]
-            x = np.pad(x, widths, constant_values=value)
+        widths = [(before, after) if other == axis + 2 else (0, 0) for other in range(4)]
+        x = np.pad(x, widths, constant_values=margin)
         starts = range(0, reach, dilations[axis])
         taps.append([slice(start, start + (count - 1) * stride + 1, stride) for start in starts])
+    x = np.pad(x, [(0, 0), (0, 0), (0, strides[0]), (0, strides[1])], constant_values=beyond)
     return [x[:, :, rows, columns] for rows, columns in itertools.product(*taps)]
 
 

@@ -221,9 +221,9 @@ def work(result):
 @pytest.mark.parametrize("spelling", ["CRD", "reshape"])
 def test_bias_activation_residual_and_shuffle_are_fused(check, rng, precision, spelling):
     g = Graph(rng, (1, 32, 9, 19))
-    y = g.Add(g.Mul(leaky(g, g.conv(g.input, 32)), 0.2), g.input)
+    y = g.shuffle(g.Mul(leaky(g, g.conv(g.input, 128)), 0.2), 2, spelling)
     # Without a reader, a shuffle of its own could pass for the export.
-    y = g.conv(g.shuffle(y, 2, spelling), 16)
+    y = g.conv(g.Add(y, g.enlarge(g.input, 2)), 16)
     assert work(check(g, y, precision)) == ["conv"] * 2
 
 

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Runs a model on each image of a frame, with the conversions around it.
+ *
+ * Ownership and threads are as for a VkfProgram.
+ */
+#pragma once
+
+#include "image-program.h"
+#include "network.h"
+#include "nn/model.h"
+
+typedef struct VkfInference VkfInference;
+
+/* All of it is borrowed. */
+typedef struct {
+  VkfModel *model;
+  VkfWrapping wrapping; /* without its geometry */
+  const VkfFrameInfo *in, *out; /* they may have a second tensor */
+  VkfRect region;
+  VkfTarget target;
+} VkfInferenceGivens;
+
+VkfInference *vkf_inference_new (VkfClient *client);
+void vkf_inference_free (VkfInference *inference);
+
+/* Not in a job. The network is loaded again only if the model, its wrapping or the size changed. */
+gboolean vkf_inference_prepare (
+    VkfInference *inference, const VkfInferenceGivens *givens, GError **error);
+
+/* From the slices' source to `dst`, which it delivers, for the first tensor or for the transposed
+ * one. `verdict` is as in VkfNetworkCall. FALSE if the slices were abandoned. */
+gboolean vkf_inference_replay (VkfInference *inference, VkfSlices *slices, gboolean transposed,
+    VkfStorage *dst, VkfStorage *verdict);
