@@ -26,7 +26,7 @@ count_shared_units (const VkfConv *conv, const VkfMatrices *matrices, Shape shap
       ((shape.rows * shape.down - 1) * stride + conv->kernel[VKF_Y]);
 
   return MAX (halo * (shape.chunk_planes | 1),
-      shape.down * shape.deep * m * ((gint) matrices->n / VKF_LANES | 1));
+      shape.down * shape.deep * shape.rows * m * ((gint) matrices->n / VKF_LANES | 1));
 }
 
 static gboolean
@@ -40,8 +40,9 @@ fits (const VkfLayerDispatch *dispatch, const VkfDevice *device, Shape shape)
       adapter->properties.limits.maxComputeSharedMemorySize;
 }
 
-/* The fastest that was measured, made smaller until it fits. A software device compiles slowly, so
- * it gets small shapes, and few. */
+/* Four subgroups and some 26 KiB of shared memory were fastest: several such workgroups share a
+ * core, and one loads while another multiplies. That is made smaller until it fits. A software
+ * device compiles slowly, so it gets small shapes, and few. */
 static gboolean
 choose_shape (const VkfLayerDispatch *dispatch, const VkfDevice *device, Shape *shape)
 {
@@ -52,15 +53,14 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfDevice *device, Shape *
   gint64 n_steps = vkf_divide_up (vkf_extent_planes (dispatch->arguments.src_extent), k_planes);
 
   shape->deep = (gint) vkf_divide_up (n_matrices, vkf_divide_up (n_matrices, 4));
-  shape->down = shape->deep == 1 ? 4 : 2;
+  shape->down = 4 / shape->deep;
   shape->rows = 8;
   if (is_software)
     *shape = (Shape){ 3, 2, 2, 2 };
-  /*TUNE*/
   for (; shape->down > 0; shape->down /= 2) {
     if (is_software && fits (dispatch, device, *shape))
       return TRUE;
-    for (gint steps = 8 / k_planes; steps > 0 && !is_software; steps--) {
+    for (gint steps = (shape->down == 1 ? 8 : 4) / k_planes; steps > 0 && !is_software; steps--) {
       shape->chunk_planes = steps * k_planes;
       if (n_steps % steps == 0 && fits (dispatch, device, *shape))
         return TRUE;

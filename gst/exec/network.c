@@ -53,6 +53,7 @@ typedef struct {
     VkfStorage *storage;
     guint slot;
   } stores[N_STORES];
+  GArray *variants; /* that measuring has met; they own their constants */
 } Recording;
 
 guint64
@@ -151,8 +152,11 @@ record_layer (Recording *r, const VkfNet *net, guint net_index, guint n, GError 
   if (fitted.write_weights)
     weights = reserve (r, fitted.kernel->uses_matrices ? MATRICES : DATA, fitted.weight_bytes,
         &dispatch, VKF_LAYER_WEIGHTS);
-  if (!record)
+  if (!record) {
+    g_array_append_vals (r->variants,
+        &(VkfVariant){ fitted.kernel, g_memdup2 (fitted.specs, sizeof fitted.specs) }, 1);
     return TRUE;
+  }
 
   memcpy (record, &fitted.record, sizeof fitted.record);
   if (fitted.write_tables)
@@ -239,18 +243,29 @@ open_stores (Recording *r, GError **error)
   return TRUE;
 }
 
+static void
+clear_variant (gpointer variant)
+{
+  g_free ((gpointer) ((VkfVariant *) variant)->constants);
+}
+
 VkfNetwork *
 vkf_network_new (VkfClient *client, const VkfNet *const *nets, guint n_nets, GError **error)
 {
   g_autoptr (VkfNetwork) self = g_new (VkfNetwork, 1);
-  Recording r = { self, client, vkf_client_get_device (client) };
+  g_autoptr (GArray) variants = g_array_new (FALSE, FALSE, sizeof (VkfVariant));
+  Recording r = { self, client, vkf_client_get_device (client), .variants = variants };
   gboolean is_recorded;
 
   *self = (VkfNetwork){ vkf_program_new (client), g_array_new (FALSE, FALSE, sizeof (Step)), FALSE,
     g_string_new (NULL) };
+  g_array_set_clear_func (variants, clear_variant);
   is_recorded = add_banks (&r, nets, n_nets, error) && record_layers (&r, nets, n_nets, error) &&
-      open_stores (&r, error) && record_layers (&r, nets, n_nets, error) &&
-      record_packing (&r, error);
+      open_stores (&r, error);
+  if (is_recorded)
+    vkf_pipelines_prepare (r.device->pipelines, (gconstpointer) variants->data, variants->len);
+  is_recorded =
+      is_recorded && record_layers (&r, nets, n_nets, error) && record_packing (&r, error);
   for (gint i = 0; i < N_STORES; i++)
     if (r.stores[i].bytes)
       vkf_storage_unmap (r.stores[i].storage, TRUE);

@@ -28,7 +28,7 @@ struct VkfPipelines {
   VkPipelineLayout layout;
 
   GMutex lock;
-  GArray *entries;
+  GPtrArray *entries;
 };
 
 VkfPipelines *
@@ -36,8 +36,8 @@ vkf_pipelines_new (const VkfAdapter *adapter, VkDevice device, VkPipelineLayout 
 {
   VkfPipelines *self = g_new (VkfPipelines, 1);
 
-  *self = (VkfPipelines){ adapter, device, layout,
-    .entries = g_array_new (FALSE, FALSE, sizeof (Entry)) };
+  *self =
+      (VkfPipelines){ adapter, device, layout, .entries = g_ptr_array_new_with_free_func (g_free) };
   g_mutex_init (&self->lock);
   return self;
 }
@@ -55,8 +55,8 @@ void
 vkf_pipelines_free (VkfPipelines *self)
 {
   for (guint i = 0; i < self->entries->len; i++)
-    clear_entry (self, &g_array_index (self->entries, Entry, i));
-  g_array_unref (self->entries);
+    clear_entry (self, g_ptr_array_index (self->entries, i));
+  g_ptr_array_unref (self->entries);
   g_mutex_clear (&self->lock);
   g_free (self);
 }
@@ -119,7 +119,7 @@ compile (VkfPipelines *self, Entry *entry, GError **error)
   }
   for (guint32 i = 0; i < count; i++)
     map[i] = (VkSpecializationMapEntry){ i, i * sizeof (gint32), sizeof (gint32) };
-  GST_LOG ("compile pipeline %u", self->entries->len + 1);
+  GST_LOG ("compile pipeline for %s", entry->kernel->name);
   if (!VKF_CALL (
           error, vkCreateComputePipelines, self->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline))
     return FALSE;
@@ -127,28 +127,62 @@ compile (VkfPipelines *self, Entry *entry, GError **error)
   return TRUE;
 }
 
+/* Needs the lock. The entry may have no pipeline yet. */
+static Entry *
+find_entry (VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants, GError **error)
+{
+  gsize constant_bytes = kernel->n_constants * sizeof *constants;
+  Entry entry = { kernel };
+
+  for (guint i = 0; i < self->entries->len; i++) {
+    Entry *known = g_ptr_array_index (self->entries, i);
+
+    if (known->kernel != kernel)
+      continue;
+    if (memcmp (known->constants, constants, constant_bytes) == 0)
+      return known;
+    entry.module = known->module;
+  }
+
+  if (!entry.module && !create_module (self, &entry, error))
+    return NULL;
+  entry.constants = g_memdup2 (constants, constant_bytes);
+  g_ptr_array_add (self->entries, g_memdup2 (&entry, sizeof entry));
+  return g_ptr_array_index (self->entries, self->entries->len - 1);
+}
+
 VkPipeline
 vkf_pipelines_get (
     VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  gsize constant_bytes = kernel->n_constants * sizeof *constants;
-  Entry entry = { kernel };
+  Entry *entry = find_entry (self, kernel, constants, error);
 
-  for (guint i = 0; i < self->entries->len; i++) {
-    const Entry *known = &g_array_index (self->entries, Entry, i);
+  return entry && (entry->pipeline || compile (self, entry, error)) ? entry->pipeline
+                                                                    : VK_NULL_HANDLE;
+}
 
-    if (known->kernel != kernel)
-      continue;
-    if (memcmp (known->constants, constants, constant_bytes) == 0)
-      return known->pipeline;
-    entry.module = known->module;
+static void
+compile_quietly (gpointer entry, gpointer self)
+{
+  compile (self, entry, NULL);
+}
+
+void
+vkf_pipelines_prepare (VkfPipelines *self, const VkfVariant *variants, guint count)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GPtrArray) missing = g_ptr_array_new ();
+  GThreadPool *threads;
+
+  for (guint i = 0; i < count; i++) {
+    Entry *entry = find_entry (self, variants[i].kernel, variants[i].constants, NULL);
+
+    if (entry && !entry->pipeline && !g_ptr_array_find (missing, entry, NULL))
+      g_ptr_array_add (missing, entry);
   }
-
-  entry.constants = g_memdup2 (constants, constant_bytes);
-  if ((entry.module || create_module (self, &entry, error)) && compile (self, &entry, error))
-    g_array_append_val (self->entries, entry);
-  else
-    clear_entry (self, &entry);
-  return entry.pipeline;
+  threads = g_thread_pool_new (compile_quietly, self, (gint) g_get_num_processors (), FALSE, NULL);
+  for (guint i = 0; i < missing->len; i++)
+    g_thread_pool_push (threads, g_ptr_array_index (missing, i), NULL);
+  g_thread_pool_free (threads, FALSE, TRUE);
 }

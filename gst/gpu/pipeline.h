@@ -17,3 +17,12 @@ void vkf_pipelines_free (VkfPipelines *pipelines);
  */
 VkPipeline vkf_pipelines_get (
     VkfPipelines *pipelines, const VkfKernel *kernel, const gint32 *constants, GError **error);
+
+typedef struct {
+  const VkfKernel *kernel;
+  const gint32 *constants;
+} VkfVariant;
+
+/* Compiles those that are missing, on all cores at once. One that fails is left for
+ * vkf_pipelines_get () to try again and report. */
+void vkf_pipelines_prepare (VkfPipelines *pipelines, const VkfVariant *variants, guint count);

@@ -91,7 +91,7 @@ main ()
 
   [[dont_unroll]] for (uint chunk = 0; chunk < n_chunks; chunk++) {
     stage_chunk (origin * STRIDE - uvec2 (args.pad_x, args.pad_y), chunk * CHUNK_PLANES);
-    UNROLL (k, CHUNK_PLANES / K_PLANES) UNROLL (x, KERNEL_X) {
+    [[dont_unroll]] for (uint k = 0; k < CHUNK_PLANES / K_PLANES; k++) UNROLL (x, KERNEL_X) {
       Weights weights[KERNEL_Y];
 
       UNROLL (y, KERNEL_Y)
@@ -114,18 +114,19 @@ main ()
 
   // Which invocation holds which sum is the driver's secret, so they leave through shared memory.
   VkfConvRecord conv = Record (args.record).conv;
-  uint mine = gl_SubgroupID * M * RESULT_STEP;
+  uint mine = gl_SubgroupID * ROWS * M * RESULT_STEP;
 
   barrier ();
-  UNROLL (r, ROWS) {
-    coopMatStore (Results (sums[r]), staged, mine, RESULT_STEP, gl_CooperativeMatrixLayoutRowMajor);
-    subgroupBarrier ();
-    UNROLL (i, (M * N_PLANES + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE) {
-      uint n = i * SUBGROUP_SIZE + gl_SubgroupInvocationID, unit = block * N_PLANES + n / M;
-      if (n < M * N_PLANES)
-        finish (conv, unit, origin + uvec2 (n % M, first_row + r),
-            unpack_lanes (staged[mine + n % M * RESULT_STEP + n / M]), load_slopes (conv, unit));
-    }
-    subgroupBarrier ();
+  UNROLL (r, ROWS)
+    coopMatStore (Results (sums[r]), staged, mine + r * M * RESULT_STEP, RESULT_STEP,
+        gl_CooperativeMatrixLayoutRowMajor);
+  subgroupBarrier ();
+  for (uint n = gl_SubgroupInvocationID; n < M * N_PLANES; n += SUBGROUP_SIZE) {
+    uint x = n % M, plane = n / M, unit = block * N_PLANES + plane;
+    Lanes slopes = load_slopes (conv, unit);
+
+    UNROLL (r, ROWS)
+      finish (conv, unit, origin + uvec2 (x, first_row + r),
+          unpack_lanes (staged[mine + (r * M + x) * RESULT_STEP + plane]), slopes);
   }
 }

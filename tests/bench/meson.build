@@ -10,6 +10,8 @@ bench = executable('vkfilters-bench',
   'bench.c', 'child.c', 'copy-timer.c', 'costs.c', 'jobs.c', 'kernels.c', 'measure.c', 'picture.c',
   'plugin-log.c', 'report.c', 'stream.c', 'transfers.c', copy_shader,
   link_with: bench_support, dependencies: bench_deps)
+bench_network = executable('vkfilters-bench-network', 'network.c', 'report.c',
+  link_with: bench_support, dependencies: [bench_deps, dependency('gio-2.0')])
 soak = executable('vkfilters-soak', 'soak.c', 'tour.c',
   link_with: bench_support, dependencies: bench_deps)
 

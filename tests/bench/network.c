@@ -1,0 +1,305 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * vkfilters-bench-network: times Real-ESRGAN's models, beside PyTorch and ncnn.
+ *
+ * Each measurement has a process of its own, so that memory and caches start afresh. */
+
+#include "report.h"
+#include "rig.h"
+#include "usage.h"
+#include "util.h"
+
+#include <gio/gio.h>
+#include <gst/video/video.h>
+#include <stdlib.h>
+
+#define SMOKE_DIVISOR 60
+#define WARM_UP_SHARE 0.25
+
+typedef struct {
+  const gchar *name, *model;
+  gint width, height;
+  gboolean is_video; /* NV12 in system memory through vkupscale, and else tensors on the device */
+} Job;
+
+enum {
+  COMPACT,
+  COMPACT_VIDEO,
+  PLUS,
+  PLUS_VIDEO,
+  N_JOBS
+};
+
+static const Job jobs[N_JOBS] = {
+  { "animevideov3", "realesr-animevideov3-x4.param", 1920, 1080 },
+  { "animevideov3-nv12", "realesr-animevideov3-x4.param", 1920, 1080, TRUE },
+  { "x4plus", "realesrgan-x4plus.param", 960, 540 },
+  { "x4plus-nv12", "realesrgan-x4plus.param", 960, 540, TRUE },
+};
+
+typedef struct {
+  gchar *program, *models, *peers;
+  gdouble seconds;
+  gboolean is_smoke;
+  BenchReport report;
+} Options;
+
+typedef struct {
+  gdouble frame_ms, first_frame_s, device_mb;
+} Figures;
+
+/* ---- One measurement ---- */
+
+typedef struct {
+  GstBuffer *input;
+  gdouble seconds; /* to go on for after the first frame */
+  gboolean maps;
+  guint n_sent;
+  gint is_over; /* atomic */
+  GArray *arrivals;
+  GstSample *first;
+} Run;
+
+static GstFlowReturn
+produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
+{
+  Run *run = data;
+
+  if (g_atomic_int_get (&run->is_over) || (run->seconds == 0 && run->n_sent == 1))
+    return GST_FLOW_EOS;
+  run->n_sent++;
+  *buffer = gst_buffer_ref (run->input);
+  return GST_FLOW_OK;
+}
+
+static void
+consume (gpointer data, GstPad *pad, GstBuffer *buffer)
+{
+  Run *run = data;
+  GstMapInfo map;
+  gdouble now;
+
+  if (run->maps && gst_buffer_map (buffer, &map, GST_MAP_READ))
+    gst_buffer_unmap (buffer, &map);
+  now = bench_now ();
+  g_array_append_val (run->arrivals, now);
+  if (!run->first) {
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+
+    run->first = gst_sample_new (buffer, caps, NULL, NULL);
+  }
+  if (now > g_array_index (run->arrivals, gdouble, 0) + run->seconds)
+    g_atomic_int_set (&run->is_over, TRUE);
+}
+
+/* Gives the first output. `figures` may be NULL. */
+static GstSample *
+play (GstSample *input, const gchar *elements, const gchar *model, gboolean on_device,
+    gdouble seconds, Figures *figures)
+{
+  g_autoptr (GArray) arrivals = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  g_autoptr (GError) error = NULL;
+  Run run = { gst_sample_get_buffer (input), seconds, !on_device, .arrivals = arrivals };
+  const BenchRig rig = { gst_sample_get_caps (input), BENCH_POOL_NONE, 0, on_device, produce,
+    consume, &run };
+  GstElement *pipeline = bench_rig_build (&rig, elements, &error);
+  const gdouble start = bench_now ();
+
+  if (pipeline && model)
+    gst_child_proxy_set (GST_CHILD_PROXY (pipeline), "it::model", model, NULL);
+  if (pipeline) {
+    gst_element_set_state (pipeline, GST_STATE_PLAYING);
+    bench_rig_ended (pipeline, GST_CLOCK_TIME_NONE, &error);
+  }
+  if (error)
+    bench_fail ("%s", error->message);
+
+  if (figures) {
+    const gdouble *times = (gconstpointer) arrivals->data;
+    guint last = arrivals->len - 1, first = (guint) (last * WARM_UP_SHARE);
+    BenchGpu gpu = { 0 };
+
+    bench_gpu_find (&gpu);
+    *figures = (Figures){ 1e3 * (times[last] - times[first]) / MAX (last - first, 1),
+      times[0] - start, bench_usage (&gpu).device_mb };
+    bench_gpu_clear (&gpu);
+  }
+  bench_element_free (pipeline);
+  return run.first;
+}
+
+/* Noise, since a GPU multiplies flat pictures with less power, and so at a higher clock */
+static GstSample *
+new_noise (gint width, gint height)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (GstBuffer) buffer = NULL;
+  g_autoptr (GstCaps) caps = NULL;
+  GstVideoInfo info;
+  guint8 *bytes;
+
+  gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, (guint) width, (guint) height);
+  bytes = g_malloc (info.size);
+  for (gsize i = 0; i < info.size; i++)
+    bytes[i] = (guint8) g_rand_int_range (random, 64, 192);
+  buffer = gst_buffer_new_wrapped (bytes, info.size);
+  caps = gst_video_info_to_caps (&info);
+  return gst_sample_new (buffer, caps, NULL, NULL);
+}
+
+static void
+measure_here (const Options *options, const Job *job)
+{
+  gint divisor = options->is_smoke ? SMOKE_DIVISOR : 1;
+  g_autofree gchar *model = g_build_filename (options->models, job->model, NULL);
+  g_autoptr (GstSample) frame = new_noise (job->width / divisor, job->height / divisor);
+  g_autoptr (GstSample) input = job->is_video
+      ? gst_sample_ref (frame)
+      : play (frame, "vkscale ! other/tensors", NULL, TRUE, 0, NULL);
+  Figures figures;
+  g_autoptr (GstSample) output = play (input,
+      job->is_video ? "vkupscale name=it ! queue max-size-bytes=0 max-size-buffers=2"
+                    : "vknetwork name=it",
+      model, !job->is_video, options->seconds, &figures);
+
+  if (gst_buffer_get_size (gst_sample_get_buffer (output)) <
+      15 * gst_buffer_get_size (gst_sample_get_buffer (input)))
+    bench_fail ("%s did not enlarge", job->name);
+  fwrite (&figures, sizeof figures, 1, stdout);
+}
+
+/* ---- The whole run ---- */
+
+static GBytes *
+run_program (const gchar *const *arguments)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GSubprocess) child =
+      g_subprocess_newv (arguments, G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error);
+  GBytes *output;
+
+  if (!child || !g_subprocess_communicate (child, NULL, NULL, &output, NULL, &error))
+    bench_fail ("%s", error->message);
+  if (!g_subprocess_get_successful (child))
+    bench_fail ("%s failed", arguments[0]);
+  return output;
+}
+
+static Figures
+measure (Options *options, gint job, gdouble seconds)
+{
+  g_autofree gchar *which = g_strdup_printf ("--job=%d", job);
+  g_autofree gchar *time = g_strdup_printf ("--seconds=%g", seconds);
+  g_autoptr (GBytes) output = run_program ((const gchar *[]){
+      options->program, which, time, options->models, options->is_smoke ? "--smoke" : NULL, NULL });
+  Figures figures;
+
+  if (g_bytes_get_size (output) != sizeof figures)
+    bench_fail ("%s gave no figures", jobs[job].name);
+  memcpy (&figures, g_bytes_get_data (output, NULL), sizeof figures);
+  return figures;
+}
+
+static void
+announce (Options *options, const Job *job)
+{
+  g_autofree gchar *text = g_strdup_printf ("%s, %dx%d", job->model, job->width, job->height);
+
+  bench_report_job (&options->report, job->name, text);
+}
+
+static void
+report_peers (Options *options, const Job *job)
+{
+  g_autofree gchar *model = g_build_filename (options->models, job->model, NULL);
+  g_autofree gchar *width = g_strdup_printf ("%d", job->width);
+  g_autofree gchar *height = g_strdup_printf ("%d", job->height);
+  g_autoptr (GBytes) output =
+      run_program ((const gchar *[]){ "python3", options->peers, model, width, height, NULL });
+  g_autofree gchar *text = g_strndup (g_bytes_get_data (output, NULL), g_bytes_get_size (output));
+  g_auto (GStrv) words = g_strsplit_set (text ? text : "", "\t\n", -1);
+
+  for (gchar **word = words; word[0] && word[1]; word += 2)
+    bench_report_figure (&options->report, word[0], g_ascii_strtod (word[1], NULL), "ms");
+}
+
+static void
+run_compact (Options *options)
+{
+  BenchReport *report = &options->report;
+  Figures network = measure (options, COMPACT, options->seconds), other;
+
+  announce (options, &jobs[COMPACT]);
+  bench_report_target (report, "vknetwork", network.frame_ms, "ms", BENCH_AT_MOST, 9);
+  bench_report_target (report, "device memory", network.device_mb, "MB", BENCH_AT_MOST, 1500);
+  other = measure (options, COMPACT_VIDEO, options->seconds);
+  bench_report_figure (report, "vkupscale, NV12 to NV12", other.frame_ms, "ms");
+  bench_report_target (report, "its share of vknetwork's rate",
+      network.frame_ms / MAX (other.frame_ms, 1e-9), "", BENCH_AT_LEAST, 0.85);
+  bench_report_target (report, "its device memory", other.device_mb, "MB", BENCH_AT_MOST, 1500);
+
+  g_setenv ("GST_VKF_MATRICES", "0", TRUE);
+  other = measure (options, COMPACT, options->seconds);
+  g_unsetenv ("GST_VKF_MATRICES");
+  bench_report_target (report, "vknetwork, plain kernels", other.frame_ms, "ms", BENCH_AT_MOST, 90);
+  if (options->peers)
+    report_peers (options, &jobs[COMPACT]);
+}
+
+static void
+run_plus (Options *options)
+{
+  BenchReport *report = &options->report;
+  g_autofree gchar *cache = g_dir_make_tmp ("vkfilters-bench-XXXXXX", NULL);
+
+  announce (options, &jobs[PLUS]);
+  bench_report_target (report, "vknetwork", measure (options, PLUS, options->seconds).frame_ms,
+      "ms", BENCH_AT_MOST, 65);
+  if (options->peers)
+    report_peers (options, &jobs[PLUS]);
+
+  /* Drivers keep compiled shaders on disk. */
+  g_setenv ("__GL_SHADER_DISK_CACHE_PATH", cache, TRUE);
+  g_setenv ("MESA_SHADER_CACHE_DIR", cache, TRUE);
+  bench_report_target (report, "first frame, empty shader cache",
+      measure (options, PLUS_VIDEO, 0).first_frame_s, "s", BENCH_AT_MOST, 3);
+  bench_report_target (report, "first frame, the second time",
+      measure (options, PLUS_VIDEO, 0).first_frame_s, "s", BENCH_AT_MOST, 1);
+  g_bytes_unref (run_program ((const gchar *[]){ "rm", "-r", cache, NULL }));
+}
+
+int
+main (int argc, char **argv)
+{
+  Options options = { argv[0], .seconds = 3 };
+  g_auto (GStrv) arguments = g_strdupv (argv);
+  g_autofree gchar *csv_path = NULL;
+  gint job = -1;
+  const GOptionEntry entries[] = {
+    { "csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_path, "Also write the figures here", "FILE" },
+    { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "Time a measurement (3)", "S" },
+    { "peers", 0, 0, G_OPTION_ARG_FILENAME, &options.peers, "The path of network-peers.py",
+        "FILE" },
+    { "smoke", 0, 0, G_OPTION_ARG_NONE, &options.is_smoke, "Only the first model, on tiny frames" },
+    { "job", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT, &job },
+    { NULL },
+  };
+
+  bench_init (&arguments, "FOLDER - that holds Real-ESRGAN's .param and .bin files", entries);
+  options.models = arguments[1];
+  if (!options.models || job >= N_JOBS)
+    bench_fail ("name the folder of the models");
+  if (options.is_smoke)
+    options.seconds = 0;
+
+  if (job >= 0) {
+    measure_here (&options, &jobs[job]);
+  } else {
+    bench_report_open (&options.report, csv_path, !options.is_smoke);
+    run_compact (&options);
+    if (!options.is_smoke)
+      run_plus (&options);
+    bench_report_close (&options.report);
+  }
+  g_free (options.peers);
+  return EXIT_SUCCESS;
+}
