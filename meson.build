@@ -16,6 +16,7 @@ gst_dep = dependency('gstreamer-1.0', version: gst_version)
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
 vulkan_dep = dependency('vulkan', version: '>= 1.2')
+vulkan_loader_version = vulkan_dep.version()
 if get_option('vulkan-headers') != ''
   vulkan_dep = declare_dependency(dependencies: vulkan_dep,
     compile_args: '-I' + get_option('vulkan-headers'))

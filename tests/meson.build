@@ -16,6 +16,10 @@ test_env.set('VKF_TEST_DATA', test_data_dir)
 # For tests that are not C programs; those set both by themselves (common/test-suite.h).
 test_env.set('VK_INSTANCE_LAYERS', 'VK_LAYER_KHRONOS_validation')
 test_env.set('VK_LAYER_SETTINGS_PATH', test_data_dir / 'vk_layer_settings.txt')
+# The validation layer that comes with such a loader takes cooperative matrices for errors.
+if vulkan_loader_version.version_compare('< 1.3.255')
+  test_env.set('GST_VKF_MATRICES', '0')
+endif
 
 test_libs = [gst_check_dep, gst_app_dep, gst_video_dep, vulkan_dep, math_dep]
 test_includes = include_directories('.')

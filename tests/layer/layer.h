@@ -57,6 +57,8 @@ typedef enum {
   TRAIT_VULKAN_1_1 = 1 << 11,
   TRAIT_CARVE_OUT = 1 << 12,
   TRAIT_NO_NAN_PRESERVE = 1 << 13,
+  TRAIT_1_GIGABYTE = 1 << 14,
+  TRAIT_16_MEGABYTES = 1 << 15,
 } Trait;
 
 /* Its address is the handle of every simulated device but the last, which keeps the real handle. */
@@ -91,6 +93,7 @@ typedef struct {
 
   /* The rest is under the layer's lock. */
   GHashTable *allocations;
+  VkDeviceSize first_heap_bytes;
   gint live_objects;
   gboolean lost;
   struct {

@@ -16,7 +16,7 @@
 typedef struct {
   VkDeviceSize size;
   VkMemoryPropertyFlags shown_flags;
-  gboolean imported;
+  gboolean imported, is_in_first_heap;
   guint8 *data; /* between the guards; NULL when there are none */
   guint8 *host_cache; /* what the host sees of memory that is not coherent */
 } Allocation;
@@ -80,6 +80,22 @@ exceeds_minimum_limits (Device *device, VkDeviceSize size)
   return count >= MINIMUM_ALLOCATION_COUNT || size > MINIMUM_ALLOCATION_SIZE;
 }
 
+static gboolean
+is_in_first_heap (const Device *device, const VkMemoryAllocateInfo *info)
+{
+  return device->shown_memory.memoryTypes[info->memoryTypeIndex].heapIndex == 0;
+}
+
+static gboolean
+exceeds_small_heap (Device *device, const VkMemoryAllocateInfo *info)
+{
+  layer_lock ();
+  VkDeviceSize bytes = device->first_heap_bytes + info->allocationSize;
+  layer_unlock ();
+  return (device->traits & (TRAIT_1_GIGABYTE | TRAIT_16_MEGABYTES)) &&
+      is_in_first_heap (device, info) && bytes > device->shown_memory.memoryHeaps[0].size;
+}
+
 static void
 add_guards (Device *device, VkDeviceMemory memory, Allocation *allocation)
 {
@@ -126,6 +142,8 @@ layer_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
   if ((device->traits & TRAIT_MINIMUM_LIMITS) &&
       exceeds_minimum_limits (device, info->allocationSize))
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  if (exceeds_small_heap (device, info))
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
 
   if (device->traits)
     real.memoryTypeIndex = backing_type (device, import);
@@ -142,12 +160,14 @@ layer_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
   allocation->size = info->allocationSize;
   allocation->shown_flags = device->shown_memory.memoryTypes[info->memoryTypeIndex].propertyFlags;
   allocation->imported = import != NULL;
+  allocation->is_in_first_heap = is_in_first_heap (device, info);
   if (guarded)
     add_guards (device, *memory, allocation);
 
   count_objects (device, 1);
   layer_lock ();
   g_hash_table_insert (device->allocations, *memory, allocation);
+  device->first_heap_bytes += allocation->is_in_first_heap ? allocation->size : 0;
   layer_counts.live_imports += allocation->imported;
   layer_counts.live_bytes += import ? 0 : allocation->size;
   layer_counts.peak_bytes = MAX (layer_counts.peak_bytes, layer_counts.live_bytes);
@@ -169,6 +189,7 @@ layer_FreeMemory (VkDevice handle, VkDeviceMemory memory, const VkAllocationCall
   count_objects (device, -1);
   layer_lock ();
   g_hash_table_remove (device->allocations, memory);
+  device->first_heap_bytes -= allocation->is_in_first_heap ? allocation->size : 0;
   layer_counts.live_imports -= allocation->imported;
   layer_counts.live_bytes -= allocation->imported ? 0 : allocation->size;
   layer_unlock ();

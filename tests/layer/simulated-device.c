@@ -8,7 +8,7 @@
 /* In the order of Trait's bits. */
 static const gchar *const trait_names[] = { "software", "integrated", "discrete", "non-coherent",
   "uncached", "minimum-limits", "no-import", "no-8bit-storage", "no-16bit-storage", "no-timeline",
-  "no-device-address", "vulkan-1.1", "carve-out", "no-nan-preserve" };
+  "no-device-address", "vulkan-1.1", "carve-out", "no-nan-preserve", "1-gigabyte", "16-megabytes" };
 
 #define FEATURE(trait, type, structure, member) \
   { \
@@ -303,6 +303,8 @@ layer_GetPhysicalDeviceMemoryProperties (
     .memoryHeapCount = host_heap + 1,
     .memoryHeaps = { { heap_size, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT }, { heap_size, 0 } },
   };
+  if (device.traits & (TRAIT_1_GIGABYTE | TRAIT_16_MEGABYTES))
+    memory->memoryHeaps[0].size = device.traits & TRAIT_1_GIGABYTE ? 1000000000 : 16000000;
 }
 
 void

@@ -45,6 +45,7 @@ void vkf_test_layer_enable_alone (void);
  *   non-coherent           cached memory is a copy that only flush and invalidate synchronise
  *   uncached               no memory is host-cached
  *   minimum-limits         the least that Vulkan 1.2 allows, and no optional arithmetic types
+ *   1-gigabyte, 16-megabytes   that much device memory, past which allocations fail
  *   no-import              no VK_EXT_external_memory_host
  *   no-nan-preserve        no shaderSignedZeroInfNanPreserveFloat32
  *   no-8bit-storage, no-16bit-storage, no-timeline, no-device-address, vulkan-1.1

@@ -10,6 +10,7 @@ robustness_programs = {
   'concurrency': ['simulated'],
   'devices': ['steers'],
   'faults': ['steers'],
+  'heavy-models': ['steers'],
   'imports': ['steers'],
   'lifetime': ['steers'],
   'limits': ['steers'],
@@ -50,7 +51,7 @@ if gst_inspect.found() and get_option('b_sanitize') == 'none'
   driverless_env = test_env
   driverless_env.set('VK_DRIVER_FILES', '/nonexistent.json')
   driverless_env.set('VK_ICD_FILENAMES', '/nonexistent.json')
-  foreach element : ['vkscale', 'vkborderfill', 'vktta', 'vkttamerge']
+  foreach element : ['vkscale', 'vkborderfill', 'vktta', 'vkttamerge', 'vknetwork', 'vkupscale']
     test('inspect-' + element + '-without-driver', gst_inspect, args: element,
       env: driverless_env, depends: plugin, suite: 'robustness', timeout: 120)
   endforeach

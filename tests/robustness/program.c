@@ -36,7 +36,7 @@ add_step (VkfProgram *program, guint dst, guint src, gint32 factor, gint32 bias)
 {
   static const gint32 table[] = { 0, 1000 };
   const VkfDispatch dispatch = { &kernel, &factor, &bias, table, sizeof bias, sizeof table,
-    { dst, src }, { { N_WORDS / 64, 1, 1 } } };
+    { dst, src }, .launch = { { N_WORDS / 64, 1, 1 } } };
 
   fail_unless (vkf_program_add (program, &dispatch, NULL));
 }

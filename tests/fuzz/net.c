@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Plans a graph, and checks all that the shaders take on trust. */
+#include "net.h"
+
+#include "nn/model.h"
+
+#define MAX_BYTES (64 << 20)
+
+static VkfExtent
+extent_of (const VkfNet *net, gint tensor)
+{
+  return vkf_net_tensor (net, tensor)->extent;
+}
+
+static void
+check_range (const VkfIndexing *at, gint64 count)
+{
+  gint64 low = at->offset, high = at->offset;
+
+  for (gint axis = 0; axis < at->rank; axis++)
+    *(at->strides[axis] < 0 ? &low : &high) += (at->sizes[axis] - 1) * at->strides[axis];
+  g_assert_true (low >= 0 && high < count);
+}
+
+static void
+check_permute (const VkfPermute *permute, VkfExtent in, VkfExtent out)
+{
+  check_range (&permute->at, vkf_extent_count (in));
+  g_assert_cmpint (vkf_indexing_count (&permute->at), ==, vkf_extent_count (permute->box));
+  g_assert_cmpint (permute->origin.width + permute->box.width, <=, out.width);
+  g_assert_cmpint (permute->origin.height + permute->box.height, <=, out.height);
+  g_assert_cmpint (permute->origin.channels + permute->box.channels, <=, out.channels);
+}
+
+static void
+check_resample (const VkfResample *resample, VkfExtent in, VkfExtent out)
+{
+  g_assert_cmpint (in.channels, ==, out.channels);
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    for (gint64 n = 0; n < (gint64) resample->n_taps[d] * (d ? out.height : out.width); n++)
+      g_assert_true (resample->taps[d][n].index >= -1 &&
+          resample->taps[d][n].index < (d ? in.height : in.width));
+}
+
+static void
+check_conv (const VkfNet *net, const VkfLayer *layer)
+{
+  const VkfConv *conv = &layer->conv;
+  const gint64 *sizes = conv->weights->at.sizes;
+  VkfExtent out = extent_of (net, layer->output);
+
+  g_assert_cmpint (sizes[0], ==, conv->n_outputs);
+  g_assert_cmpint (sizes[1] * conv->n_groups, ==, extent_of (net, layer->inputs[0]).channels);
+  g_assert_true (sizes[2] == conv->kernel[VKF_Y] && sizes[3] == conv->kernel[VKF_X]);
+  g_assert_cmpint (out.channels * conv->shuffle[VKF_X] * conv->shuffle[VKF_Y], ==, conv->n_outputs);
+  vkf_value_get (conv->weights, vkf_value_count (conv->weights) - 1);
+  for (gint i = 1; i < layer->n_inputs; i++) {
+    VkfExtent residual = extent_of (net, layer->inputs[i]);
+
+    residual.width *= conv->repeats[i];
+    residual.height *= conv->repeats[i];
+    g_assert_true (vkf_extent_is_equal (residual, out));
+  }
+}
+
+static void
+check_tensor (const VkfNet *net, gint id)
+{
+  gint first_plane, root_id = vkf_net_find_root (net, id, &first_plane);
+  const VkfTensor *root = vkf_net_tensor (net, root_id);
+
+  g_assert_cmpint (vkf_extent_pixels (extent_of (net, id)), ==, vkf_extent_pixels (root->extent));
+  g_assert_cmpint (first_plane, >=, 0);
+  g_assert_cmpint (
+      first_plane + vkf_extent_planes (extent_of (net, id)), <=, vkf_extent_planes (root->extent));
+  if (root->home == VKF_HOME_ARENA)
+    g_assert_cmpuint (root->offset + vkf_net_get_bytes (net, root_id), <=,
+        g_array_index (net->bank_sizes, guint64, root->bank));
+  if (root->home == VKF_HOME_CONSTANT) {
+    g_assert_cmpint (vkf_value_count (root->constant), ==, vkf_extent_count (root->extent));
+    vkf_value_get (root->constant, vkf_value_count (root->constant) - 1);
+  }
+}
+
+/* Takes the net, which may be NULL, and the error. */
+static void
+check_net (VkfNet *net, GError **error)
+{
+  g_assert_true (!net != !*error);
+  for (guint n = 0; net && n < net->layers->len; n++) {
+    const VkfLayer *layer = vkf_net_layer (net, n);
+    VkfExtent in = extent_of (net, layer->inputs[0]), out = extent_of (net, layer->output);
+
+    for (gint i = -1; i < layer->n_inputs; i++)
+      check_tensor (net, i < 0 ? layer->output : layer->inputs[i]);
+    if (layer->kind == VKF_LAYER_PERMUTE)
+      check_permute (&layer->permute, in, out);
+    else if (layer->kind == VKF_LAYER_RESAMPLE)
+      check_resample (&layer->resample, in, out);
+    else if (layer->kind == VKF_LAYER_CONV)
+      check_conv (net, layer);
+  }
+  g_clear_pointer (&net, vkf_net_free);
+  g_clear_error (error);
+}
+
+void
+plan_and_check (VkfGraph *graph)
+{
+  VkfIndexing shape = { 4, { 1, 6, 9, 14 } };
+  g_autoptr (VkfModel) model = NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (!vkf_graph_sort (graph, &error) || !vkf_graph_check_operators (graph, &error)) {
+    g_assert_nonnull (error);
+    return;
+  }
+  if (graph->input_rank > 0) {
+    shape.rank = graph->input_rank;
+    for (gint axis = 0; axis < shape.rank; axis++)
+      shape.sizes[axis] = graph->input_sizes[axis] ? graph->input_sizes[axis] : 5;
+  }
+  check_net (vkf_graph_lower (graph, &shape, &(VkfWrapping){ 0 }, MAX_BYTES, &error), &error);
+
+  model = vkf_model_new (graph, &error);
+  g_assert_true (!model != !error);
+  if (model)
+    check_net (vkf_model_lower (model, (gint[]){ 13, 9 },
+                   (VkfWrapping){ .normalizes = TRUE, .reverses_colors = model->n_channels > 1 },
+                   MAX_BYTES, &error),
+        &error);
+}

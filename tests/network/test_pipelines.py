@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What only a whole pipeline shows: a real clip, and models that take only some sizes."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from builder import Graph
+from gst_launch import launch, psnr
+from test_real_weights import MODELS, infer, load_network
+
+CLIP = Path(
+    os.environ.get("VKF_TEST_CLIP")
+    or "/usr/lib/python3/dist-packages/imageio/resources/images/cockatoo.mp4"
+)
+
+
+def doubler(folder, rng, side):
+    """A model with a fixed input, which repeats each pixel, darkened."""
+    g = Graph(rng, (1, 3, side, side))
+    model = g.model(g.Mul(g.enlarge(g.input, 2), 0.5))
+    for dimension, size in zip(
+        model.graph.input[0].type.tensor_type.shape.dim, g.input.shape, strict=True
+    ):
+        dimension.dim_value = size
+    (folder / "fixed.onnx").write_bytes(model.SerializeToString())
+
+
+def frame(width, height):
+    return f"rawvideoparse format=rgbx width={width} height={height}"
+
+
+def test_a_fixed_size_is_in_the_caps(tmp_path, rng):
+    doubler(tmp_path, rng, 16)
+    data = launch(
+        tmp_path,
+        bytes([200]) * (50 * 30 * 4),
+        f"{frame(50, 30)} ! vkscale add-borders=false ! vknetwork model=fixed.onnx ! "
+        "video/x-raw,format=RGB",
+    )
+    assert data == bytes([100]) * (32 * 32 * 3)
+
+
+def test_a_fixed_size_becomes_the_tile(tmp_path, rng):
+    doubler(tmp_path, rng, 16)
+    picture = rng.integers(0, 128, (9, 26, 4), np.uint8) * 2
+    data = launch(
+        tmp_path,
+        picture.tobytes(),
+        f"{frame(26, 9)} ! vkupscale model=fixed.onnx padding=3 ! video/x-raw,format=RGB",
+    )
+    expected = picture[..., :3].repeat(2, 0).repeat(2, 1) // 2
+    assert data == expected.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("meaning", "words"),
+    [
+        (lambda g: g.GlobalAveragePool(g.input), "whole factor"),
+        (lambda g: g.conv(g.input, 5), "same channels"),
+    ],
+)
+def test_a_model_that_makes_no_picture_is_refused(tmp_path, rng, meaning, words):
+    g = Graph(rng, (1, 3, 8, 8))
+    (tmp_path / "other.onnx").write_bytes(g.model(meaning(g)).SerializeToString())
+    with pytest.raises(AssertionError, match=words):
+        launch(tmp_path, bytes(256), f"{frame(8, 8)} ! vkupscale model=other.onnx")
+
+
+def test_a_real_clip_goes_through_a_real_encoder(tmp_path):
+    def run(pipeline):
+        subprocess.run(["gst-launch-1.0", "-q", *pipeline.split()], cwd=tmp_path, check=True)
+
+    def decode(name, width, height):
+        to_rgb = "videoconvert ! video/x-raw,format=RGB"
+        run(f"filesrc location={name} ! decodebin ! {to_rgb} ! filesink location=rgb.raw")
+        return np.fromfile(tmp_path / "rgb.raw", np.uint8).reshape(-1, height, width, 3) / 255
+
+    for suffix in (".param", ".bin"):
+        shutil.copyfile(MODELS / f"realesr-animevideov3-x4{suffix}", tmp_path / f"m{suffix}")
+    shutil.copyfile(CLIP, tmp_path / "clip.mp4")
+    encode = "x264enc pass=quant quantizer=5 ! mp4mux ! filesink location"
+    run(
+        "filesrc location=clip.mp4 ! decodebin ! videoconvertscale ! "
+        f"video/x-raw,format=Y444,width=32,height=18 ! identity eos-after=4 ! {encode}=in.mp4"
+    )
+    run(f"filesrc location=in.mp4 ! decodebin ! vkupscale model=m.param ! {encode}=out.mp4")
+
+    network = load_network(tmp_path)
+    expected = np.array([infer(network, image) for image in decode("in.mp4", 32, 18)])
+    assert len(expected) == 3
+    # videoconvert's 8-bit matrices and the encoder take their share.
+    assert psnr(decode("out.mp4", 128, 72), expected.clip(0, 1)) > 38
