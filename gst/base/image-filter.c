@@ -35,6 +35,7 @@ transform_caps (GstBaseTransform *base, GstPadDirection direction, GstCaps *caps
   const VkfCapsRules rules = {
     .keeps_stream = own->keeps_stream,
     .keeps_pixel_aspect = own->keeps_pixel_aspect,
+    .makes_progressive = own->runs_model,
     .layout = direction == GST_PAD_SRC ? settings->tensor_layout : settings->input_layout,
     .map_length = g_atomic_int_get (&self->is_cropped_by_meta) ? NULL : own->map_length,
     .data = settings,

@@ -96,6 +96,10 @@ widen_video (const GstStructure *given, gboolean alternate, const VkfCapsRules *
       rules->keeps_stream ? gst_structure_copy (given) : gst_structure_new_empty ("video/x-raw");
 
   copy_field (video, given, "format");
+  if (rules->makes_progressive)
+    gst_structure_remove_fields (video, "interlace-mode", "field-order", NULL);
+  if (rules->makes_progressive && !rules->upstream)
+    gst_structure_set (video, "interlace-mode", G_TYPE_STRING, "progressive", NULL);
   map_size (video, rules);
   /* Fixation chooses these. An encoder that was shown the colour tags would ask for them back, in
    * whatever format it takes. */
@@ -163,7 +167,8 @@ vkf_caps_widen (GstCaps *caps, GstCaps *template_caps, const VkfCapsRules *rules
     if (vkf_structure_is_tensor (given))
       widen_tensors (given, rules, others);
     else if (gst_structure_has_name (given, "video/x-raw"))
-      widen_video (given, alternate && rules->keeps_stream, rules, alike, others);
+      widen_video (given, alternate && rules->keeps_stream && !rules->makes_progressive, rules,
+          alike, others);
   }
 
   result = gst_caps_new_empty ();

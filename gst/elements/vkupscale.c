@@ -88,9 +88,10 @@ static GstCaps *
 widen (GstPad *pad, GstCaps *caps)
 {
   g_autoptr (GstCaps) template_caps = gst_pad_get_pad_template_caps (pad);
-  const VkfCapsRules rules = {
-    .keeps_stream = TRUE, .upstream = GST_PAD_IS_SINK (pad), .map_length = allow_any_length
-  };
+  const VkfCapsRules rules = { .keeps_stream = TRUE,
+    .makes_progressive = TRUE,
+    .upstream = GST_PAD_IS_SINK (pad),
+    .map_length = allow_any_length };
 
   return vkf_caps_widen (caps, template_caps, &rules);
 }

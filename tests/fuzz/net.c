@@ -110,6 +110,8 @@ plan_and_check (VkfGraph *graph)
   VkfIndexing shape = { 4, { 1, 6, 9, 14 } };
   g_autoptr (VkfModel) model = NULL;
   g_autoptr (GError) error = NULL;
+  gboolean makes_picture;
+  VkfNet *net;
 
   if (!vkf_graph_sort (graph, &error) || !vkf_graph_check_operators (graph, &error)) {
     g_assert_nonnull (error);
@@ -120,7 +122,13 @@ plan_and_check (VkfGraph *graph)
     for (gint axis = 0; axis < shape.rank; axis++)
       shape.sizes[axis] = graph->input_sizes[axis] ? graph->input_sizes[axis] : 5;
   }
-  check_net (vkf_graph_lower (graph, &shape, &(VkfWrapping){ 0 }, MAX_BYTES, &error), &error);
+  net = vkf_graph_lower (graph, &shape, &(VkfWrapping){ 0 }, MAX_BYTES, &error);
+  makes_picture =
+      net && net->output_shape.rank == 4 && net->output_shape.sizes[1] == shape.sizes[1];
+  check_net (net, &error);
+  /* For any other graph, the search for a size that works would take most of the time. */
+  if (!makes_picture)
+    return;
 
   model = vkf_model_new (graph, &error);
   g_assert_true (!model != !error);

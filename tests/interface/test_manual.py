@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MEDIA = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
+MODEL = "realesr-animevideov3-x4"
 # From projects that Debian does not package: a pipeline runs up to the first of these.
 THIRD_PARTY = re.compile(r"!\s*(tensor_[a-z]+|onnxinference)\b.*", re.DOTALL)
 
@@ -28,6 +29,9 @@ def printed_commands():
 def test_printed_command_runs(command, tmp_path):
     (tmp_path / "input.mp4").symlink_to(MEDIA / "realshort.mp4")
     (tmp_path / "input.png").symlink_to(MEDIA / "chelsea.png")
+    # The real weights would take minutes without a GPU. tests/network runs them.
+    (tmp_path / f"{MODEL}.param").write_text("7767517\n2 2\nInput in 0 1 a\nReLU out 1 1 a b\n")
+    (tmp_path / f"{MODEL}.bin").touch()
     command = THIRD_PARTY.sub("! fakesink", command)
     # No window opens in a test, and only an application can drain an appsink.
     command = re.sub(r"\b(autovideosink|appsink)\b[^!]*$", "fakesink", command)
@@ -60,7 +64,9 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-@pytest.mark.parametrize("element", ["vkscale", "vkborderfill", "vktta", "vkttamerge"])
+@pytest.mark.parametrize(
+    "element", ["vkscale", "vkborderfill", "vktta", "vkttamerge", "vknetwork", "vkupscale"]
+)
 def test_manual_names_every_property_and_choice(element):
     listing = (ROOT / "tests/interface/interface.txt").read_text()
     section = re.search(rf"^element {element}:.*?\n\n", listing, re.DOTALL | re.M).group()
@@ -68,5 +74,7 @@ def test_manual_names_every_property_and_choice(element):
     manual = "".join(
         (ROOT / "docs" / f"{page}.md").read_text() for page in (element, "common", "formats")
     )
+    if element == "vkupscale":
+        manual += (ROOT / "docs/vkscale.md").read_text()
     assert names
     assert [name for name in names if f"`{name}`" not in manual] == []

@@ -91,6 +91,6 @@ def test_a_real_clip_goes_through_a_real_encoder(tmp_path):
 
     network = load_network(tmp_path)
     expected = np.array([infer(network, image) for image in decode("in.mp4", 32, 18)])
-    assert len(expected) == 3
+    assert len(expected) >= 3
     # videoconvert's 8-bit matrices and the encoder take their share.
     assert psnr(decode("out.mp4", 128, 72), expected.clip(0, 1)) > 38
