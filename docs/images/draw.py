@@ -24,10 +24,13 @@ METHODS = (
 )
 
 
-def run(source: Image.Image, filters: str) -> list[Image.Image]:
+def run(source: Image.Image, filters: str, model: Path | None = None) -> list[Image.Image]:
     """Returns the pictures that the filters make of the source."""
     with tempfile.TemporaryDirectory() as folder:
         source.save(Path(folder, "source.png"))
+        for suffix in (".param", ".bin"):
+            if model:
+                Path(folder, f"model{suffix}").symlink_to(model.with_suffix(suffix).resolve())
         pipeline = (
             f"filesrc location=source.png ! pngdec ! {filters} "
             "! pngenc ! multifilesink location=output-%03d.png"
@@ -103,6 +106,15 @@ def methods(cat: Image.Image) -> Image.Image:
     return sheet(panels, 6)
 
 
+def upscale(cat: Image.Image, models: Path) -> Image.Image:
+    eye = cat.crop((132, 80, 204, 148))
+    panels = [("vkscale method=lanczos", shrink(eye, eye.width * 4, eye.height * 4))]
+    for name in ("realesr-animevideov3-x4", "realesrgan-x4plus"):
+        model = models / f"{name}.param"
+        panels.append((name, run(eye, "vkupscale model=model.param", model)[0]))
+    return sheet(panels, 3)
+
+
 def zone_plates() -> Image.Image:
     y, x = np.mgrid[-540:540, -960:960] + 0.5
     rings = 127.5 + 127.5 * np.cos(np.pi * (x * x + y * y) / 1920)
@@ -124,6 +136,7 @@ def main() -> None:
     for draw in (overview, border_modes, variants, tiles, methods):
         name = draw.__name__.replace("_", "-")
         draw(cat).save(folder / f"{name}.jpg", quality=85, subsampling=0, optimize=True)
+    upscale(cat, Path(sys.argv[3])).save(folder / "upscale.jpg", quality=92, subsampling=0)
     zone_plates().save(folder / "zone-plates.png", optimize=True)
 
 

@@ -18,6 +18,12 @@ soak = executable('vkfilters-soak', 'soak.c', 'tour.c',
 test('bench-smoke', bench, args: ['--smoke', '--no-peers'],
   env: test_env, depends: plugin, suite: 'bench', timeout: 180)
 
+models = meson.project_source_root() / '.venv' / 'models'
+if fs.is_dir(models)
+  test('bench-network-smoke', bench_network, args: ['--smoke', models],
+    env: test_env, depends: plugin, suite: 'bench', timeout: 180)
+endif
+
 # Sanitizers and the validation layer keep memory of their own, so this run is about pixels,
 # descriptors and threads.
 test('soak', soak, args: ['--frames=100', '--cycles=10', '--tour=0', '--hold-device',

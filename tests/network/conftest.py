@@ -6,12 +6,26 @@ import os
 
 import pytest
 import sweep
-from checks import check_graph
+from checks import PRECISIONS, check_graph
 from runner import Runner
 
 
 def pytest_report_header():
     return f"VKF_TEST_SEED={sweep.SEED} VKF_TEST_DEPTH={sweep.DEPTH}"
+
+
+def pytest_collection_modifyitems(items):
+    """A shallow run has each case in one precision: the seed's choice, or that of matrices."""
+
+    def is_kept(item):
+        precision = getattr(item, "callspec", None) and item.callspec.params.get("precision")
+        if not precision or sweep.DEPTH > 1 or "check" not in item.fixturenames:
+            return True
+        if os.environ.get("VKF_TEST_MATRICES") == "1":
+            return precision == "float16"
+        return precision == sweep.generator(item.name.replace(precision, "")).choice(PRECISIONS)
+
+    items[:] = filter(is_kept, items)
 
 
 @pytest.fixture(scope="session")
