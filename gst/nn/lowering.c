@@ -173,7 +173,7 @@ vkf_lowering_new_constant (VkfLowering *l, gboolean is_whole, gint rank, const g
     return NULL;
   value.at = vkf_indexing_dense (rank, sizes);
   value.numbers = vkf_lowering_allocate (l, vkf_value_count (&value), vkf_number_size (value.type));
-  return keep_value (l, value);
+  return value.numbers ? keep_value (l, value) : NULL;
 }
 
 void

@@ -13,7 +13,7 @@
 #define ARRAY_KEYS (-23300)
 #define FIRST_HINT_KEY 30 /* from here on they do not change the result */
 #define MAX_TEXT_BYTES (16 << 20)
-#define MAX_BLOBS (4 * VKF_MAX_NODES)
+#define MAX_BLOBS 80000
 #define ONNX_OPSET 19
 
 typedef struct {

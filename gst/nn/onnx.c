@@ -11,7 +11,7 @@
 
 #define MIN_OPSET 7
 #define MAX_ATTRIBUTES 32
-#define MAX_EDGES (16 * VKF_MAX_NODES)
+#define MAX_EDGES 320000
 #define LOCATION_EXTERNAL 1
 
 /* ONNX's numbers for the types of attributes and of tensors */

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MEDIA = Path("/usr/lib/python3/dist-packages/imageio/resources/images")
 MODEL = "realesr-animevideov3-x4"
+BIN_PROPERTIES = ("async-handling", "message-forward")
 # From projects that Debian does not package: a pipeline runs up to the first of these.
 THIRD_PARTY = re.compile(r"!\s*(tensor_[a-z]+|onnxinference)\b.*", re.DOTALL)
 
@@ -77,4 +78,5 @@ def test_manual_names_every_property_and_choice(element):
     if element == "vkupscale":
         manual += (ROOT / "docs/vkscale.md").read_text()
     assert names
+    names = [name for name in names if name not in BIN_PROPERTIES]
     assert [name for name in names if f"`{name}`" not in manual] == []

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Pipelines as they really run: every output shows its own frame, whatever other threads do.
  */
+#include "common/test-model.h"
 #include "stream.h"
 
 #include <gst/app/app.h>
@@ -117,6 +118,42 @@ GST_START_TEST (test_properties_from_another_thread)
     g_object_set (stream_element (stream, settings[s].element), settings[s].property,
         g_rand_int_range (rand, settings[s].min, settings[s].max + 1), NULL);
     if (i % 10 == 0)
+      stream_await_frames (stream, 1);
+    pause_briefly (rand);
+  }
+  stop_cleanly (stream);
+}
+GST_END_TEST
+
+/* Without weights, the models only repeat pixels. */
+GST_START_TEST (test_upscaler_under_every_change)
+{
+  g_autoptr (TestModel) once = test_model_new (3, 1, 0, NULL),
+                        twice = test_model_new (3, 2, 0, NULL);
+  g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
+  g_autoptr (Stream) stream = stream_new (-1, SMALL_RGBA, "%s name=it model=%s" QUEUE CHECKED_SINK,
+      __i__ ? "vkupscale" : "vknetwork", once->path);
+  GstElement *it = stream_element (stream, "it");
+
+  stream_start (stream);
+  stream_await_frames (stream, 1);
+  for (guint i = 0; i < n_rounds (80); i++) {
+    gint action = g_rand_int_range (rand, 0, 8);
+
+    if (action < 2) {
+      g_object_set (it, "model", (action ? twice : once)->path, NULL);
+    } else if (action < 5 && __i__) {
+      g_object_set (it, "tile-size", g_rand_boolean (rand) ? 32 : 0, NULL);
+    } else if (action < 7) {
+      fail_unless (
+          gst_element_seek_simple (stream->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+    } else {
+      gst_element_set_state (
+          stream->pipeline, g_rand_boolean (rand) ? GST_STATE_READY : GST_STATE_NULL);
+      stream_start (stream);
+      stream_await_frames (stream, 1);
+    }
+    if (i % 4 == 0)
       stream_await_frames (stream, 1);
     pause_briefly (rand);
   }
@@ -280,6 +317,7 @@ concurrency_suite (void)
   tcase_add_test (load, test_rapid_state_changes);
   tcase_add_loop_test (load, test_size_and_format_keep_changing, 0, 2);
   tcase_add_test (load, test_properties_from_another_thread);
+  tcase_add_loop_test (load, test_upscaler_under_every_change, 0, 2);
   tcase_add_test (load, test_tee_before_and_after);
   tcase_add_test (load, test_upstream_pool_of_one);
   tcase_add_loop_test (lifetimes, test_many_held_frames_outlive_the_pipeline, 0, 2);

@@ -174,6 +174,7 @@ record_ending (Stream *stream, GstClockTime timeout)
   g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
       GST_ELEMENT_BUS (stream->pipeline), timeout, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
   g_autoptr (GError) error = NULL;
+  g_autofree gchar *debug = NULL;
 
   if (!message)
     return FALSE;
@@ -181,11 +182,11 @@ record_ending (Stream *stream, GstClockTime timeout)
     stream->reached_eos |= stream->errors->len == 0;
     return TRUE;
   }
-  gst_message_parse_error (message, &error, NULL);
+  gst_message_parse_error (message, &error, &debug);
   if (is_ours (GST_MESSAGE_SRC (message)))
     g_ptr_array_add (stream->errors, g_strdup (error->message));
-  else
-    stream->n_other_errors++;
+  else if (stream->n_other_errors++ == 0)
+    g_printerr ("A stock element failed: %s\n", debug);
   return TRUE;
 }
 
