@@ -129,24 +129,55 @@ def add_corner(param):
     return "\n".join([magic, f"{layer_count + 1} {blob_count + 1}", *layers, corner, ""]), output
 
 
+# Options to switch off, since on some drivers ncnn's fastest ways give a wrong picture
+NCNN_ARRANGEMENTS = [
+    [],
+    ["winograd_convolution"],
+    ["subgroup_ops"],
+    ["fp16_arithmetic"],
+    ["winograd_convolution", "sgemm_convolution"],
+    ["fp16_arithmetic", "fp16_packed", "fp16_storage"],
+]
+
+
 def time_ncnn(job):
+    """Its fastest arrangement that is correct."""
     import ncnn
-    import numpy as np
 
     if ncnn.get_gpu_count() == 0:
         raise LeftOut("ncnn finds no Vulkan device")
     device = ncnn.get_gpu_info(ncnn.get_default_gpu_index())
     if device.type() == NCNN_CPU_DEVICE and not job.allow_cpu:
         raise LeftOut(f"ncnn finds no GPU, only {device.device_name()}")
+    # Taking a network down can crash, and the process ends without doing so.
+    job.keep_alive = []
+    times = []
+    for switched_off in NCNN_ARRANGEMENTS:
+        try:
+            times.append(time_ncnn_without(job, switched_off))
+            outcome = f"{times[-1]:.1f} ms"
+        except LeftOut as reason:
+            outcome = reason
+        print(f"{job.peer} without {switched_off}: {outcome}", file=sys.stderr)
+    if not times:
+        raise LeftOut("no arrangement is correct")
+    return min(times)
+
+
+def time_ncnn_without(job, switched_off):
+    import ncnn
+    import numpy as np
+
     expected = reference(job)
     network = ncnn.Net()
+    job.keep_alive.append(network)
     for option in ("vulkan_compute", "fp16_packed", "fp16_storage", "fp16_arithmetic"):
         setattr(network.opt, f"use_{option}", True)
+    for option in switched_off:
+        setattr(network.opt, f"use_{option}", False)
     param, output = add_corner(job.model.read_text())
     if network.load_param_mem(param) or network.load_model(str(job.model.with_suffix(".bin"))):
         raise LeftOut("ncnn cannot load the model")
-    # Taking it down can crash, and the process ends without doing so.
-    job.keep_alive = network
     planes = make_input(job)
     image = ncnn.Mat(planes).clone()
 
@@ -206,7 +237,7 @@ def main():
     parser.add_argument("height", type=int)
     parser.add_argument("--only", choices=PEERS, action="append", help="time this peer alone")
     parser.add_argument(
-        "--timeout", type=float, default=120, help="seconds for each peer (default: %(default)s)"
+        "--timeout", type=float, default=240, help="seconds for each peer (default: %(default)s)"
     )
     parser.add_argument("--allow-cpu", action="store_true", help="to try this without a GPU")
     parser.add_argument("--peer", choices=PEERS, help=argparse.SUPPRESS)
