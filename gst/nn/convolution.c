@@ -116,8 +116,11 @@ split_by_place (VkfLowering *l, const VkfConv *conv, const VkfWindow windows[2])
   gint64 n_inputs = given->at.sizes[0] / conv->n_groups, n_outputs = given->at.sizes[1];
   const gint64 sizes[] = { conv->n_groups * n_outputs * wy->stride * wx->stride, n_inputs,
     conv->kernel[VKF_Y], conv->kernel[VKF_X] };
-  VkfValue *split = vkf_lowering_new_constant (l, FALSE, 4, sizes);
+  VkfValue *split;
 
+  if (l->needs_only_shapes)
+    return vkf_lowering_broadcast (l, vkf_lowering_scalar (l, 0), 4, sizes);
+  split = vkf_lowering_new_constant (l, FALSE, 4, sizes);
   for (gint64 n = 0; split && n < vkf_value_count (given); n++) {
     gint64 x = n % wx->kernel * wx->dilation, y = n / wx->kernel % wy->kernel * wy->dilation;
     gint64 pair = n / (wx->kernel * wy->kernel), input = pair / n_outputs;

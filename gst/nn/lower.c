@@ -168,7 +168,7 @@ vkf_graph_find_shape (
     VkfGraph *graph, const VkfIndexing *input, gint64 *budget, VkfIndexing *output, GError **error)
 {
   g_autoptr (VkfNet) net = vkf_net_new (graph, VKF_PRECISION_FLOAT32);
-  VkfLowering l = { net, .budget = budget };
+  VkfLowering l = { net, .budget = budget, .needs_only_shapes = TRUE };
   const VkfValue *result = lower_wrapped (&l, input, &(VkfWrapping){ 0 });
 
   if (!result) {

@@ -14,6 +14,7 @@ typedef struct {
   const VkfNode *node; /* NULL before the first and after the last */
   const VkfValue **edges;
   gint64 *budget; /* bytes, or steps that take as long, that planning may still spend */
+  gboolean needs_only_shapes; /* so weights need not be worked out */
   GError *error;
 } VkfLowering;
 

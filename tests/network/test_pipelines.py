@@ -70,6 +70,20 @@ def test_a_model_that_makes_no_picture_is_refused(tmp_path, rng, meaning, words)
         launch(tmp_path, bytes(256), f"{frame(8, 8)} ! vkupscale model=other.onnx")
 
 
+def test_a_size_is_found_for_a_deep_u_net(tmp_path, rng):
+    """Its sides must be multiples of 64, and each size that is tried meets its large weights."""
+    g = Graph(rng, (1, 3, 64, 64))
+    wide = g.conv(g.AveragePool(g.input, kernel_shape=[64, 64], strides=[64, 64]), 256, (1, 1))
+    y = g.Add(g.Mul(g.deconv(wide, 3, (64, 64), strides=[64, 64], pads=[0] * 4), 0.0), g.input)
+    model = g.model(y)
+    for dimension in model.graph.input[0].type.tensor_type.shape.dim[2:]:
+        dimension.dim_param = "any"
+    (tmp_path / "deep.onnx").write_bytes(model.SerializeToString())
+    picture = rng.integers(0, 256, (3, 4, 4), np.uint8)
+    elements = f"{frame(4, 3)} ! vknetwork model=deep.onnx ! video/x-raw,format=RGB"
+    assert launch(tmp_path, picture.tobytes(), elements) == picture[..., :3].tobytes()
+
+
 def test_a_real_clip_goes_through_a_real_encoder(tmp_path):
     def run(pipeline):
         subprocess.run(["gst-launch-1.0", "-q", *pipeline.split()], cwd=tmp_path, check=True)
