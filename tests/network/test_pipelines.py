@@ -99,12 +99,17 @@ def test_a_real_clip_goes_through_a_real_encoder(tmp_path):
     encode = "x264enc pass=quant quantizer=5 ! mp4mux ! filesink location"
     run(
         "filesrc location=clip.mp4 ! decodebin ! videoconvertscale ! "
-        f"video/x-raw,format=Y444,width=32,height=18 ! identity eos-after=4 ! {encode}=in.mp4"
+        "video/x-raw,format=Y444,width=32,height=18,colorimetry=bt601 ! filesink location=small.raw"
+    )
+    os.truncate(tmp_path / "small.raw", 5 * 32 * 18 * 3)
+    run(
+        "filesrc location=small.raw ! "
+        f"rawvideoparse format=y444 width=32 height=18 colorimetry=bt601 ! {encode}=in.mp4"
     )
     run(f"filesrc location=in.mp4 ! decodebin ! vkupscale model=m.param ! {encode}=out.mp4")
 
     network = load_network(tmp_path)
     expected = np.array([infer(network, image) for image in decode("in.mp4", 32, 18)])
-    assert len(expected) >= 3
+    assert len(expected) == 5
     # videoconvert's 8-bit matrices and the encoder take their share.
     assert psnr(decode("out.mp4", 128, 72), expected.clip(0, 1)) > 38
