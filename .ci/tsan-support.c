@@ -128,6 +128,9 @@ typedef struct {
   gpointer user_data;
 } Worker;
 
+/* What a thread that waits for a pool's end synchronises with */
+static char finished_work;
+
 static void
 acquire_and_work (gpointer data, gpointer user_data)
 {
@@ -135,6 +138,7 @@ acquire_and_work (gpointer data, gpointer user_data)
 
   __tsan_acquire (data);
   worker->func (data, worker->user_data);
+  __tsan_release (&finished_work);
 }
 
 GThreadPool *
@@ -151,4 +155,12 @@ g_thread_pool_push (GThreadPool *pool, gpointer data, GError **error)
 {
   __tsan_release (data);
   return REAL (g_thread_pool_push) (pool, data, error);
+}
+
+void
+g_thread_pool_free (GThreadPool *pool, gboolean immediate, gboolean wait)
+{
+  REAL (g_thread_pool_free) (pool, immediate, wait);
+  if (wait)
+    __tsan_acquire (&finished_work);
 }
