@@ -128,9 +128,6 @@ typedef struct {
   gpointer user_data;
 } Worker;
 
-/* What a thread that waits for a pool's end synchronises with */
-static char finished_work;
-
 static void
 acquire_and_work (gpointer data, gpointer user_data)
 {
@@ -138,7 +135,7 @@ acquire_and_work (gpointer data, gpointer user_data)
 
   __tsan_acquire (data);
   worker->func (data, worker->user_data);
-  __tsan_release (&finished_work);
+  __tsan_release (user_data);
 }
 
 GThreadPool *
@@ -160,7 +157,9 @@ g_thread_pool_push (GThreadPool *pool, gpointer data, GError **error)
 void
 g_thread_pool_free (GThreadPool *pool, gboolean immediate, gboolean wait)
 {
+  Worker *worker = pool->user_data;
+
   REAL (g_thread_pool_free) (pool, immediate, wait);
   if (wait)
-    __tsan_acquire (&finished_work);
+    __tsan_acquire (worker);
 }
