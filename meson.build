@@ -27,9 +27,30 @@ protobuf_dep = dependency('libprotobuf-c', required: get_option('onnx'))
 protoc = find_program('protoc-c', required: get_option('onnx'))
 have_onnx = protobuf_dep.found() and protoc.found()
 
+gl_dep = dependency('gstreamer-gl-1.0', version: gst_version, required: get_option('gl'))
+# OpenGL's own headers, without its library: all calls go through a context.
+gl_headers_dep = dependency('gstreamer-gl-prototypes-1.0', required: get_option('gl'))
+have_gl = gl_dep.found() and gl_headers_dep.found()
+gl_deps = [gl_dep, gl_headers_dep.partial_dependency(compile_args: true, includes: true)]
+dmabuf_dep = dependency('gstreamer-allocators-1.0', version: gst_version,
+  required: get_option('dmabuf').require(host_machine.system() == 'linux'))
+
+gst_cuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.26', required: get_option('cuda'))
+cuda_args = ['-DGST_USE_UNSTABLE_API', '-idirafter', get_option('cuda-headers')]
+have_cuda = gst_cuda_dep.found() and cc.check_header('gst/cuda/gstcuda.h', args: cuda_args,
+  dependencies: gst_cuda_dep, required: get_option('cuda'))
+cuda_deps = [gst_cuda_dep, dependency('gmodule-no-export-2.0', required: have_cuda),
+  declare_dependency(compile_args: cuda_args)]
+
 subdir('shaders')
 subdir('gst')
-summary({'ONNX models': have_onnx, 'Cooperative matrices': have_matrices}, bool_yn: true)
+summary({
+  'ONNX models': have_onnx,
+  'Cooperative matrices': have_matrices,
+  'CUDA memory': have_cuda,
+  'OpenGL memory': have_gl,
+  'dma-bufs': dmabuf_dep.found(),
+}, bool_yn: true)
 
 # For projects that take this one as a subproject, in the way of GStreamer's own modules.
 plugin_dep = declare_dependency(link_with: plugin, variables: {'full_path': plugin.full_path()})

@@ -16,7 +16,7 @@ ROWS = [
     [""],
     ["format", "gpu"],
     ["color", "memory"],
-    ["nn", "plan"],
+    ["interop", "nn", "plan"],
     ["caps", "exec"],
     ["base"],
     ["elements"],
@@ -29,6 +29,7 @@ KERNELS = r'"interface\.h"|"terms\.h"|\.spv\.inc'
 FORBIDDEN_WORDS = {
     "gpu": KERNELS + r"|\bGst(?:Memory|Buffer)\b",
     "memory": KERNELS,
+    "interop": KERNELS,
     "exec": r"\bGstPad\b",
     "base": r"\bGstVk[A-Z]|vkscale|vkborderfill|vktta",
 }
@@ -36,7 +37,7 @@ WITHOUT_GPU = {"format", "color", "nn", "plan", "caps"}
 
 
 def folder_of(path: Path) -> str:
-    return "" if path.parent == GST else path.parent.name
+    return "" if path.parent == GST else path.relative_to(GST).parts[0]
 
 
 def code_of(path: Path) -> str:
@@ -59,7 +60,7 @@ def check_file(path: Path) -> Iterator[str]:
         other = folder_of(included)
         if other != folder and ROW_OF.get(other, len(ROWS)) >= ROW_OF[folder]:
             yield f"{included.relative_to(GST)} is not in a lower layer"
-        if folder in WITHOUT_GPU and other in {"gpu", "memory"}:
+        if folder in WITHOUT_GPU and other in {"gpu", "memory", "interop"}:
             yield f"{included.relative_to(GST)} needs Vulkan"
     for pattern in (FORBIDDEN_WORDS.get(folder), VULKAN if folder != "gpu" else None):
         if pattern and (match := re.search(pattern, code_of(path))):

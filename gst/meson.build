@@ -3,6 +3,9 @@ configure_file(output: 'config.h', configuration: {
   'VERSION': '"@0@"'.format(meson.project_version()),
   'GST_PACKAGE_NAME': '"@0@"'.format(get_option('package-name')),
   'GST_PACKAGE_ORIGIN': '"@0@"'.format(get_option('package-origin')),
+  'HAVE_CUDA': have_cuda,
+  'HAVE_DMABUF': dmabuf_dep.found(),
+  'HAVE_GL': have_gl,
   'HAVE_MATRICES': have_matrices,
   'HAVE_ONNX': have_onnx,
 })
@@ -11,6 +14,8 @@ sources = files(
   'base/allocation.c',
   'base/element.c',
   'base/image-filter.c',
+  'base/memory-caps.c',
+  'base/neighbours.c',
   'base/properties.c',
   'base/settings.c',
   'base/setup.c',
@@ -71,7 +76,9 @@ sources = files(
   'gpu/client.c',
   'gpu/descriptors.c',
   'gpu/device.c',
+  'gpu/external.c',
   'gpu/fork.c',
+  'gpu/image.c',
   'gpu/job.c',
   'gpu/matrices.c',
   'gpu/memory-types.c',
@@ -80,7 +87,15 @@ sources = files(
   'gpu/queue.c',
   'gpu/registry.c',
   'gpu/scheduler.c',
+  'gpu/semaphore.c',
+  'gpu/sharing.c',
   'gpu/storage.c',
+  'interop/inlet.c',
+  'interop/kinds.c',
+  'interop/outlet.c',
+  'interop/support.c',
+  'interop/twin-pool.c',
+  'interop/twin.c',
   'memory/allocator.c',
   'memory/copy.c',
   'memory/import.c',
@@ -133,6 +148,20 @@ if have_onnx
     output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
     command: [protoc, '--c_out=@OUTDIR@', '-I', meson.current_source_dir() / 'nn', 'onnx.proto'])]
   plugin_deps += protobuf_dep
+endif
+
+if have_cuda
+  sources += files('interop/cuda/driver.c', 'interop/cuda/kind.c', 'interop/cuda/memory.c',
+    'interop/cuda/offer.c')
+  plugin_deps += cuda_deps
+endif
+if have_gl
+  sources += files('interop/gl/buffer.c', 'interop/gl/context.c', 'interop/gl/kind.c')
+  plugin_deps += gl_deps
+endif
+if dmabuf_dep.found()
+  sources += files('interop/dmabuf/caps.c', 'interop/dmabuf/input.c', 'interop/dmabuf/kind.c')
+  plugin_deps += dmabuf_dep
 endif
 
 internal = static_library('vkfilters-internal', sources, spirv,

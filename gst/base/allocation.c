@@ -4,13 +4,16 @@
 #include "allocation.h"
 
 #include "format/parse.h"
+#include "interop/kinds.h"
 #include "memory/pool.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
 gboolean
-vkf_allocation_propose (GstQuery *query, VkfClient *client, gboolean takes_crop_meta)
+vkf_allocation_propose (GstQuery *query, GstPad *pad, VkfClient *client, gboolean takes_crop_meta)
 {
+  g_autoptr (GstCaps) plain = NULL;
+  const VkfKind *kind;
   g_autoptr (GstAllocator) allocator = NULL;
   g_autoptr (GstBufferPool) pool = NULL;
   gboolean needs_pool, is_video;
@@ -20,10 +23,14 @@ vkf_allocation_propose (GstQuery *query, VkfClient *client, gboolean takes_crop_
   gst_query_parse_allocation (query, &caps, &needs_pool);
   if (!caps || !gst_caps_is_fixed (caps))
     return FALSE;
-  is_video = !vkf_structure_is_tensor (gst_caps_get_structure (caps, 0));
+  kind = vkf_kind_of_caps (caps);
+  plain = vkf_caps_undress_fixed (caps);
+  if (gst_caps_is_empty (plain))
+    return FALSE;
+  is_video = !vkf_structure_is_tensor (gst_caps_get_structure (plain, 0));
   if (is_video &&
       !vkf_frame_info_from_structure (
-          &info, gst_caps_get_structure (caps, 0), VKF_TENSOR_LAYOUT_AUTO, NULL))
+          &info, gst_caps_get_structure (plain, 0), VKF_TENSOR_LAYOUT_AUTO, NULL))
     return FALSE;
 
   gst_query_add_allocation_meta (query, vkf_device_memory_meta_api_get_type (), NULL);
@@ -32,6 +39,14 @@ vkf_allocation_propose (GstQuery *query, VkfClient *client, gboolean takes_crop_
     if (takes_crop_meta && info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
       gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
   }
+
+  if (kind && kind->propose && is_video)
+    kind->propose (query, pad, client);
+  else if (kind && is_video)
+    /* A source with a fixed number of buffers must allow for those that our jobs hold. */
+    gst_query_add_allocation_pool (query, NULL, (guint) info.image_bytes, VKF_JOBS_IN_FLIGHT, 0);
+  if (kind)
+    return TRUE;
 
   /* Decoders read their own frames back, which uncached memory makes far slower than a copy. */
   if (!vkf_heap_get_types (vkf_client_get_device (client)->heap)->is_cached)
@@ -48,19 +63,25 @@ vkf_allocation_propose (GstQuery *query, VkfClient *client, gboolean takes_crop_
   return TRUE;
 }
 
-/* Shaders cannot write to downstream's pool, so only its metas are of interest. */
+/* Shaders cannot write to downstream's pool, but a kind may learn from it. */
 gboolean
-vkf_allocation_ask (GstPad *pad, GstCaps *caps, VkfTarget *target, gboolean *takes_video_meta)
+vkf_allocation_ask (GstPad *pad, GstCaps *caps, VkfAllocationAnswer *answer)
 {
-  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
+  const VkfKind *kind = vkf_kind_of_caps (caps);
+  gboolean needs_pool = kind && kind->begin_pool;
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, needs_pool);
+  gboolean stays;
 
   if (!gst_pad_peer_query (pad, query) && GST_PAD_IS_FLUSHING (pad))
     return FALSE;
 
-  *takes_video_meta = gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
-  *target = gst_query_find_allocation_meta (query, vkf_device_memory_meta_api_get_type (), NULL)
-      ? VKF_TARGET_DEVICE
-      : VKF_TARGET_HOST;
-  GST_INFO_OBJECT (pad, "output goes to the %s", *target == VKF_TARGET_HOST ? "host" : "device");
+  stays =
+      kind || gst_query_find_allocation_meta (query, vkf_device_memory_meta_api_get_type (), NULL);
+  gst_clear_object (&answer->pool);
+  answer->target = stays ? VKF_TARGET_DEVICE : VKF_TARGET_HOST;
+  answer->takes_video_meta = gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  if (needs_pool && gst_query_get_n_allocation_pools (query) > 0)
+    gst_query_parse_nth_allocation_pool (query, 0, &answer->pool, NULL, NULL, NULL);
+  GST_INFO_OBJECT (pad, "output goes to the %s", stays ? "device" : "host");
   return TRUE;
 }

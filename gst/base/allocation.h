@@ -6,9 +6,15 @@
 #include "exec/image-kernel.h"
 #include "gpu/client.h"
 
-/* Offers upstream memory that the client's GPU reads directly. */
-gboolean vkf_allocation_propose (GstQuery *query, VkfClient *client, gboolean takes_crop_meta);
+/* Offers the pad's peer memory that the client's GPU reads directly. */
+gboolean vkf_allocation_propose (
+    GstQuery *query, GstPad *pad, VkfClient *client, gboolean takes_crop_meta);
 
-/* Asks the pad's peer where it wants frames. FALSE, with nothing set, while flushing. */
-gboolean vkf_allocation_ask (
-    GstPad *pad, GstCaps *caps, VkfTarget *target, gboolean *takes_video_meta);
+typedef struct {
+  VkfTarget target;
+  gboolean takes_video_meta;
+  GstBufferPool *pool; /* owned; only ever of foreign memory */
+} VkfAllocationAnswer;
+
+/* Asks the pad's peer where it wants frames. FALSE, with nothing changed, while flushing. */
+gboolean vkf_allocation_ask (GstPad *pad, GstCaps *caps, VkfAllocationAnswer *answer);

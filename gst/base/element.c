@@ -3,7 +3,7 @@
  */
 #include "element.h"
 
-#include "allocation.h"
+#include "interop/inlet.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
@@ -42,7 +42,8 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
     return;
   }
   GST_OBJECT_LOCK (self);
-  g_value_set_string (value, self->device_name);
+  g_value_set_string (
+      value, self->client ? vkf_device_get_name (vkf_client_get_device (self->client)) : NULL);
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -120,14 +121,12 @@ vkf_element_give_up (GstVkfElement *self, const GError *error)
 static void
 set_client (GstVkfElement *self, VkfClient *client)
 {
-  g_clear_pointer (&self->client, vkf_client_close);
-  self->client = client;
+  VkfClient *old = self->client;
 
   GST_OBJECT_LOCK (self);
-  g_free (self->device_name);
-  self->device_name =
-      client ? g_strdup (vkf_device_get_name (vkf_client_get_device (client))) : NULL;
+  self->client = client;
   GST_OBJECT_UNLOCK (self);
+  g_clear_pointer (&old, vkf_client_close);
   g_object_notify (G_OBJECT (self), "device-name");
 }
 
@@ -158,6 +157,40 @@ ensure_client (GstVkfElement *self)
   return TRUE;
 }
 
+static void
+open_inlet (GstVkfElement *self)
+{
+  const VkfKind *kind = vkf_kind_of_caps (self->sink_caps);
+
+  if (kind)
+    vkf_reader_set_opener (self->reader, vkf_inlet_open,
+        vkf_inlet_new (kind, self->client, self->sink_caps), (GDestroyNotify) vkf_inlet_free);
+  else
+    vkf_reader_set_opener (self->reader, NULL, NULL, NULL);
+}
+
+void
+vkf_element_move (GstVkfElement *self, gint index)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *warning = NULL;
+  VkfClient *client =
+      vkf_client_open (index, GST_OBJECT (self), report_client_failure, &warning, &error);
+
+  if (!client) {
+    GST_WARNING_OBJECT (self, "cannot open the neighbour's GPU: %s", error->message);
+    return;
+  }
+  GST_INFO_OBJECT (
+      self, "following a neighbour to %s", vkf_device_get_name (vkf_client_get_device (client)));
+  vkf_reader_free (self->reader);
+  set_client (self, client);
+  /* The next run chooses anew. */
+  self->opened_index = G_MININT;
+  self->reader = vkf_reader_new (client);
+  open_inlet (self);
+}
+
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
@@ -180,7 +213,7 @@ start (GstBaseTransform *base)
   if (!ensure_client (self))
     return FALSE;
   self->reader = vkf_reader_new (self->client);
-  self->has_posted_error = FALSE;
+  self->has_posted_error = self->is_settled = FALSE;
   return TRUE;
 }
 
@@ -192,33 +225,49 @@ stop (GstBaseTransform *base)
   if (self->client)
     vkf_client_drain (self->client);
   g_clear_pointer (&self->reader, vkf_reader_free);
+  g_clear_pointer (&self->outlet, vkf_outlet_free);
+  g_clear_pointer (&self->output_log.told, g_free);
+  gst_clear_object (&self->answer.pool);
+  gst_clear_caps (&self->sink_caps);
   gst_clear_caps (&self->in_caps);
   gst_clear_caps (&self->asked_caps);
+  gst_clear_caps (&self->outlet_caps);
+  g_atomic_int_set (&self->follows_neighbour, FALSE);
   vkf_settings_store_stop (self->store);
   vkf_element_set_navigation (self, NULL);
   return TRUE;
+}
+
+VkfReach
+vkf_element_get_reach (GstVkfElement *self)
+{
+  VkfReach reach = { 0 };
+
+  g_object_get (self, "external-memory", &reach.enabled, NULL);
+  GST_OBJECT_LOCK (self);
+  reach.client = self->client ? vkf_client_ref (self->client) : NULL;
+  GST_OBJECT_UNLOCK (self);
+  return reach;
 }
 
 GstCaps *
 vkf_element_transform_caps (GstVkfElement *self, GstPadDirection direction, GstCaps *caps,
     GstCaps *filter, VkfCapsRules rules)
 {
-  g_autoptr (GstCaps) template_caps = gst_pad_get_pad_template_caps (
-      direction == GST_PAD_SRC ? self->parent.sinkpad : self->parent.srcpad);
-  g_autoptr (GstCaps) result = NULL;
+  g_auto (VkfReach) reach = vkf_element_get_reach (self);
 
-  rules.upstream = direction == GST_PAD_SRC;
-  result = vkf_caps_widen (caps, template_caps, &rules);
-  return filter ? gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST)
-                : g_steal_pointer (&result);
+  return vkf_pad_widen_caps (direction == GST_PAD_SRC ? self->parent.sinkpad : self->parent.srcpad,
+      &reach, caps, filter, rules);
 }
 
 gboolean
 vkf_element_set_input_caps (GstVkfElement *self, GstCaps *caps)
 {
-  if (self->in_caps && gst_caps_is_equal (caps, self->in_caps))
+  if (self->sink_caps && gst_caps_is_equal (caps, self->sink_caps))
     return FALSE;
-  gst_caps_replace (&self->in_caps, caps);
+  gst_caps_replace (&self->sink_caps, caps);
+  gst_caps_take (&self->in_caps, vkf_caps_undress_fixed (caps));
+  open_inlet (self);
   self->has_posted_error = FALSE;
   return TRUE;
 }
@@ -279,23 +328,6 @@ vkf_element_admit (GstVkfElement *self, GstBuffer *buffer, GstFlowReturn *flow)
   return TRUE;
 }
 
-gboolean
-vkf_element_ask_downstream (GstVkfElement *self)
-{
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (self->parent.srcpad);
-  gint now = g_atomic_int_get (&self->n_reconfigures);
-
-  if (caps && caps == self->asked_caps && now == self->asked_at)
-    return TRUE;
-  if (!caps ||
-      !vkf_allocation_ask (
-          self->parent.srcpad, caps, &self->target, &self->downstream_takes_video_meta))
-    return FALSE;
-  gst_caps_replace (&self->asked_caps, caps);
-  self->asked_at = now;
-  return TRUE;
-}
-
 static gboolean
 sink_event (GstBaseTransform *base, GstEvent *event)
 {
@@ -351,6 +383,41 @@ src_event (GstBaseTransform *base, GstEvent *event)
   return PARENT_CLASS->src_event (base, event);
 }
 
+static GstContext *
+describe_device (GstVkfElement *self)
+{
+  g_auto (VkfReach) reach = vkf_element_get_reach (self);
+  g_autoptr (GBytes) uuid = NULL;
+  GstContext *context;
+
+  if (!reach.client || !g_atomic_int_get (&self->follows_neighbour))
+    return NULL;
+  uuid = g_bytes_new (
+      vkf_client_get_device (reach.client)->adapter.sharing.device_uuid, VKF_UUID_BYTES);
+  context = gst_context_new (VKF_DEVICE_CONTEXT, FALSE);
+  gst_structure_set (gst_context_writable_structure (context), "uuid", G_TYPE_BYTES, uuid, NULL);
+  return context;
+}
+
+/* Of other APIs' contexts, the neighbours' come before what the element keeps. */
+static gboolean
+answer_context (GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
+{
+  g_autoptr (GstContext) context = NULL;
+  const gchar *type;
+
+  gst_query_parse_context_type (question, &type);
+  if (g_str_equal (type, VKF_DEVICE_CONTEXT))
+    context = describe_device (GST_VKF_ELEMENT (base));
+  if (!context && PARENT_CLASS->query (base, direction, question))
+    return TRUE;
+  if (!context)
+    context = gst_element_get_context (GST_ELEMENT (base), type);
+  if (context)
+    gst_query_set_context (question, context);
+  return context != NULL;
+}
+
 static gboolean
 query (GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
 {
@@ -358,6 +425,8 @@ query (GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
   const GstVkfElementClass *klass = (GstVkfElementClass *) G_OBJECT_GET_CLASS (self);
   GstQueryType type = direction == GST_PAD_SINK ? GST_QUERY_TYPE (question) : GST_QUERY_UNKNOWN;
 
+  if (GST_QUERY_TYPE (question) == GST_QUERY_CONTEXT)
+    return answer_context (base, direction, question);
   /* Both ask for upstream's buffers back. */
   if (type == GST_QUERY_DRAIN || type == GST_QUERY_ALLOCATION)
     vkf_client_drain (self->client);
@@ -365,7 +434,7 @@ query (GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
     return PARENT_CLASS->query (base, direction, question);
   if (gst_base_transform_is_passthrough (base))
     return gst_pad_peer_query (base->srcpad, question);
-  return vkf_allocation_propose (question, self->client, klass->takes_crop_meta);
+  return vkf_allocation_propose (question, base->sinkpad, self->client, klass->takes_crop_meta);
 }
 
 void
@@ -378,6 +447,8 @@ vkf_element_class_use_settings (GObjectClass *klass)
 void
 vkf_element_class_add_pads (GstElementClass *klass, GstCaps *sink, GstCaps *src)
 {
+  sink = vkf_caps_dress_template (sink, TRUE);
+  src = vkf_caps_dress_template (src, FALSE);
   gst_element_class_add_pad_template (
       klass, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
   gst_element_class_add_pad_template (
@@ -416,6 +487,7 @@ gst_vkf_element_class_init (GstVkfElementClass *klass)
 static void
 gst_vkf_element_init (GstVkfElement *self)
 {
+  self->output_log.direction = "output";
   /* It would offer upstream the sizes that downstream wants, borders and all. */
   gst_base_transform_set_prefer_passthrough (GST_BASE_TRANSFORM (self), FALSE);
 }

@@ -9,14 +9,19 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "caps/widen.h"
+#include "allocation.h"
 #include "exec/image-program.h"
-#include "memory/reader.h"
+#include "interop/outlet.h"
+#include "memory-caps.h"
 #include "properties.h"
 
 #define GST_TYPE_VKF_ELEMENT (gst_vkf_element_get_type ())
 #define GST_VKF_ELEMENT(object) \
   G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_VKF_ELEMENT, GstVkfElement)
+
+/* By a query for this, our elements learn which device an earlier one has followed a neighbour to.
+ */
+#define VKF_DEVICE_CONTEXT "gst.vkfilters.device"
 
 typedef struct {
   GstBaseTransform parent;
@@ -24,21 +29,29 @@ typedef struct {
   VkfSettingsStore *store; /* for any thread */
   gint n_reconfigures; /* atomic: how often downstream has changed */
 
-  /* Under the object lock */
-  gchar *device_name;
+  gboolean keeps_best_device; /* it follows no neighbour to a weaker kind of GPU; set at first */
+  gint follows_neighbour; /* atomic: it has chosen its GPU by one */
+
+  /* Under the object lock, which the streaming thread needs only to change them */
+  VkfClient *client; /* from READY on */
   VkfGeometry navigation; /* empty if events pass unchanged */
 
-  VkfClient *client; /* from READY on */
-  gint opened_index;
+  gint opened_index; /* as the property was */
+  gboolean is_settled; /* on its device, for this run */
   VkfReader *reader; /* from PAUSED on */
   gboolean has_posted_error;
-  GstCaps *in_caps; /* set before the subclass sees a buffer */
+  GstCaps *sink_caps, *in_caps; /* dressed and plain; set before the subclass sees a buffer */
 
   /* Downstream's last answer to an allocation query, and when it was asked */
-  VkfTarget target;
-  gboolean downstream_takes_video_meta;
+  VkfAllocationAnswer answer;
   GstCaps *asked_caps;
   gint asked_at;
+
+  /* Where output comes from, and for what it was opened */
+  VkfOutlet *outlet;
+  GstCaps *outlet_caps;
+  gint outlet_at;
+  VkfRouteLog output_log;
 } GstVkfElement;
 
 typedef struct {
@@ -53,7 +66,7 @@ GType gst_vkf_element_get_type (void);
 
 /* Lets the class install properties whose ids are VKF_SETTING ()s. */
 void vkf_element_class_use_settings (GObjectClass *klass);
-/* Takes the caps. */
+/* Takes the caps, which are plain. */
 void vkf_element_class_add_pads (GstElementClass *klass, GstCaps *sink, GstCaps *src);
 /* `settings` begins with VkfElementSettings, and is what vkf_settings_store_take () updates. */
 void vkf_element_init_settings (GstVkfElement *self, gpointer settings, gsize size);
@@ -63,6 +76,8 @@ void vkf_element_init_settings (GstVkfElement *self, gpointer settings, gsize si
 /* transform_caps () by `rules`, whose `upstream` it sets. Any thread may call it. */
 GstCaps *vkf_element_transform_caps (GstVkfElement *self, GstPadDirection direction, GstCaps *caps,
     GstCaps *filter, VkfCapsRules rules);
+/* Any thread may call it. The caller clears the result. */
+VkfReach vkf_element_get_reach (GstVkfElement *self);
 /* Notes a caps event's caps, and tells whether they differ from the last. */
 gboolean vkf_element_set_input_caps (GstVkfElement *self, GstCaps *caps);
 /* What downstream takes of all that can be made from the input. If that is nothing, what it takes
@@ -73,21 +88,16 @@ GstCaps *vkf_pad_get_allowed_caps (GstPad *src, GstCaps *possible);
 /* Navigation events go upstream through this mapping. NULL leaves them as they are. */
 void vkf_element_set_navigation (GstVkfElement *self, const VkfGeometry *geometry);
 
+/* Goes on with another device, if that can be opened. Only before it is settled. */
+void vkf_element_move (GstVkfElement *self, gint device_index);
+
 /* ---- Buffers ---- */
 
 /* Begins submit_input_buffer (), and syncs controlled properties. If there is nothing to process,
  * it takes the buffer, sets `flow` and is FALSE. */
 gboolean vkf_element_admit (GstVkfElement *self, GstBuffer *buffer, GstFlowReturn *flow);
-/* Updates `target`, if downstream or the src pad's caps have changed. FALSE while flushing. */
-gboolean vkf_element_ask_downstream (GstVkfElement *self);
 /* Posts the error, and returns the flow that fits it. NULL stands for a failure of the client,
  * which has been posted already. */
 GstFlowReturn vkf_element_fail (GstVkfElement *self, const GError *error);
 /* The same, unless a flush or a stop is what cut the work short */
 GstFlowReturn vkf_element_give_up (GstVkfElement *self, const GError *error);
-
-static inline VkfLocation
-vkf_target_home (VkfTarget target)
-{
-  return target == VKF_TARGET_DEVICE ? VKF_ON_DEVICE : VKF_ON_HOST;
-}

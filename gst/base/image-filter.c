@@ -4,8 +4,9 @@
 #include "image-filter.h"
 
 #include "exec/passes.h"
-#include "memory/planes.h"
-#include "memory/pool.h"
+#include "memory/allocator.h"
+#include "neighbours.h"
+#include "plan/scale.h"
 #include "stamp.h"
 
 #define GST_CAT_DEFAULT vkf_debug
@@ -63,8 +64,22 @@ describe_input (GstVkfImageFilter *self, GError **error)
 static GstCaps *
 fixate (GstVkfImageFilter *self, GstCaps *allowed, GError **error)
 {
-  return vkf_setup_fixate (
-      &self->setup, &self->givens, allowed, self->out_caps ? &self->setup.out : NULL, error);
+  g_autoptr (GstCaps) choices = vkf_caps_get_choices (allowed);
+
+  return vkf_element_choose_memory (&self->parent,
+      vkf_setup_fixate (
+          &self->setup, &self->givens, choices, self->out_caps ? &self->setup.out : NULL, error),
+      allowed, error);
+}
+
+static gboolean
+keeps_memory (const GstVkfImageFilter *self)
+{
+  GstCaps *sink_caps = self->parent.sink_caps;
+  const VkfKind *kind = vkf_kind_of_caps (sink_caps);
+
+  return kind == vkf_kind_of_caps (self->out_caps) &&
+      (!kind || !kind->passes_through || kind->passes_through (sink_caps));
 }
 
 static void
@@ -82,13 +97,13 @@ set_passthrough (GstBaseTransform *base, gboolean passthrough)
 static gboolean
 describe_output (GstVkfImageFilter *self, GstCaps *out_caps, GError **error)
 {
+  g_autoptr (GstCaps) plain = vkf_caps_undress_fixed (out_caps);
   VkfGeometry navigation;
 
-  if (!self->out_caps || !gst_caps_is_equal (self->out_caps, out_caps))
-    g_clear_pointer (&self->pool, vkf_pool_close);
   gst_clear_caps (&self->out_caps);
-  if (!vkf_setup_describe_output (&self->setup, &self->givens, out_caps, error))
+  if (!vkf_setup_describe_output (&self->setup, &self->givens, plain, error))
     return FALSE;
+  vkf_element_follow_neighbours (&self->parent, out_caps);
   self->out_caps = gst_caps_ref (out_caps);
   self->needs_update = FALSE;
   if (!vkf_setup_weaves (&self->setup))
@@ -99,7 +114,7 @@ describe_output (GstVkfImageFilter *self, GstCaps *out_caps, GError **error)
   for (gint d = VKF_X; d <= VKF_Y; d++)
     navigation.src.origin[d] -= self->setup.visible.origin[d];
   vkf_element_set_navigation (&self->parent, &navigation);
-  set_passthrough (GST_BASE_TRANSFORM (self), self->setup.changes_nothing);
+  set_passthrough (GST_BASE_TRANSFORM (self), self->setup.changes_nothing && keeps_memory (self));
   return TRUE;
 }
 
@@ -246,9 +261,10 @@ weave (GstVkfImageFilter *self, GError **error)
 static gboolean
 can_pass_through (GstVkfImageFilter *self)
 {
-  return self->setup.changes_nothing &&
-      (vkf_layout_is_equal (&self->frame.layout, &self->setup.out.layout) ||
-          (vkf_element_ask_downstream (&self->parent) && self->parent.downstream_takes_video_meta));
+  return self->setup.changes_nothing && keeps_memory (self) &&
+      (vkf_kind_of_caps (self->out_caps) ||
+          vkf_layout_is_equal (&self->frame.layout, &self->setup.out.layout) ||
+          (vkf_element_ask_downstream (&self->parent) && self->parent.answer.takes_video_meta));
 }
 
 /* Takes the buffer. It becomes the frame, unless it is `passed` through. */
@@ -267,17 +283,35 @@ begin_frame (GstVkfImageFilter *self, GstBuffer *buffer, GstBuffer **passed)
 
   if (!vkf_element_ask_downstream (&self->parent))
     return GST_FLOW_FLUSHING;
-  if (self->target != self->parent.target) {
-    self->target = self->parent.target;
-    forget_plan (self);
-    g_clear_pointer (&self->pool, vkf_pool_close);
-  }
   if (vkf_setup_weaves (&self->setup) && !weave (self, &error))
     return vkf_element_fail (&self->parent, error);
   return GST_FLOW_OK;
 }
 
 /* ---- Output ---- */
+
+static gboolean
+prepare_output (GstVkfImageFilter *self, GError **error)
+{
+  GstVkfElement *base = &self->parent;
+
+  if (!vkf_element_open_outlet (base, self->out_caps, &self->setup.out, error))
+    return FALSE;
+  if (vkf_outlet_lay_out (base->outlet, &self->setup.out) || self->target != base->answer.target)
+    forget_plan (self);
+  self->target = base->answer.target;
+  return TRUE;
+}
+
+/* A frame that only moves to other memory keeps its bits, whatever the properties are. */
+static GPtrArray *
+plan (GstVkfImageFilter *self, const VkfPictures *pictures, GError **error)
+{
+  if (!self->setup.changes_nothing)
+    return CLASS_OF (self)->plan (self, pictures, error);
+  return vkf_plan_scale (pictures, &self->setup.geometry,
+      &(VkfScaling){ .filter.method = VKF_METHOD_BILINEAR }, &(VkfBorder){ 0 }, error);
+}
 
 static gboolean
 record_picture (GstVkfImageFilter *self, VkfImageProgram *program, VkfField field, GError **error)
@@ -289,7 +323,7 @@ record_picture (GstVkfImageFilter *self, VkfImageProgram *program, VkfField fiel
 
   vkf_frame_info_get_field (&setup->out, pictures.dst_field, TRUE, &written);
   return written.size[VKF_Y] == 0 ||
-      vkf_record_passes (program, CLASS_OF (self)->plan (self, &pictures, error), error);
+      vkf_record_passes (program, plan (self, &pictures, error), error);
 }
 
 VkfImageProgram *
@@ -324,11 +358,8 @@ GstBuffer *
 vkf_image_filter_new_output (GstVkfImageFilter *self, guint part)
 {
   const VkfSetup *setup = &self->setup;
-  GstBuffer *output;
+  GstBuffer *output = vkf_element_take_output (&self->parent);
 
-  if (!self->pool)
-    self->pool = vkf_pool_open (self->parent.client, vkf_target_home (self->target), &setup->out);
-  output = vkf_pool_take (self->pool);
   if (!output)
     return NULL;
   vkf_buffer_stamp (output, self->frame.buffer, setup->in.rate,
@@ -352,7 +383,7 @@ vkf_image_filter_render (GstVkfImageFilter *self, GstBuffer **output, GError **e
   *output = vkf_image_filter_new_output (self, 0);
   return *output &&
       vkf_image_program_run (*program, &self->frame.view,
-          vkf_buffer_get_storage (*output, 0, self->parent.client), self->setup.in.n_images) &&
+          vkf_buffer_get_storage (*output, 0), self->setup.in.n_images) &&
       GST_BASE_TRANSFORM_GET_CLASS (base)->copy_metadata (base, self->frame.buffer, *output);
 }
 
@@ -380,7 +411,9 @@ generate_output (GstBaseTransform *base, GstBuffer **output)
   if (flow != GST_FLOW_OK || !frame->buffer)
     return flow;
 
-  if (!CLASS_OF (self)->render (self, output, &error)) {
+  if ((frame->image == 0 && frame->part == 0 && !prepare_output (self, &error)) ||
+      !CLASS_OF (self)->render (self, output, &error) ||
+      !vkf_element_hand_over (&self->parent, *output)) {
     gst_clear_buffer (output);
     return vkf_element_give_up (&self->parent, error);
   }
@@ -420,7 +453,7 @@ take_input_caps (GstVkfImageFilter *self, GstCaps *caps)
 {
   g_autoptr (GError) error = NULL;
 
-  if (self->parent.in_caps && !gst_caps_is_equal (caps, self->parent.in_caps))
+  if (self->parent.sink_caps && !gst_caps_is_equal (caps, self->parent.sink_caps))
     finish_weaving (self);
   if (vkf_element_set_input_caps (&self->parent, caps)) {
     self->givens.in_caps = self->parent.in_caps;
@@ -471,7 +504,6 @@ stop (GstBaseTransform *base)
   GstVkfImageFilter *self = GST_VKF_IMAGE_FILTER (base);
 
   forget_plan (self);
-  g_clear_pointer (&self->pool, vkf_pool_close);
   g_clear_pointer (&self->weaver, vkf_weaver_free);
   gst_clear_caps (&self->out_caps);
   g_atomic_int_set (&self->is_cropped_by_meta, FALSE);

@@ -41,11 +41,10 @@ typedef struct {
   VkfSetupGivens givens;
   VkfSetup setup;
   gboolean needs_update; /* the setup is not that of the givens */
-  GstCaps *out_caps; /* NULL until the present input caps have been negotiated */
+  GstCaps *out_caps; /* dressed; NULL until the present input caps have been negotiated */
 
   VkfImageProgram *programs[VKF_N_SCANS];
-  GstBufferPool *pool;
-  VkfTarget target; /* of both */
+  VkfTarget target; /* of those */
   VkfWeaver *weaver;
   VkfFrame frame;
 } GstVkfImageFilter;

@@ -5,6 +5,8 @@
 
 #include <float.h>
 
+#include "interop/kind.h"
+
 #define ELEMENT_SETTING(member) VKF_SETTING (VkfElementSettings, member)
 #define CROP_SETTING(member) VKF_SETTING (VkfFilterSettings, crop.member)
 
@@ -144,20 +146,51 @@ install_tensor_properties (GObjectClass *klass)
           UNSET_AT_FIRST (VKF_PARAM_CONTROLLABLE)));
 }
 
-void
-vkf_install_device_properties (GObjectClass *klass, guint index_id)
+static GType
+memory_flags_type (void)
 {
+  static const GFlagsValue flags[] = {
+    { VKF_MEMORY_CUDA, "memory:CUDAMemory", "cuda" },
+    { VKF_MEMORY_GL, "memory:GLMemory", "gl" },
+    { VKF_MEMORY_DMABUF, "memory:DMABuf", "dmabuf" },
+    { 0 },
+  };
+  static GType type;
+
+  if (!type) {
+    type = g_flags_register_static ("GstVkfExternalMemory", flags);
+    gst_type_mark_as_plugin_api (type, 0);
+  }
+  return type;
+}
+
+void
+vkf_install_device_properties (GObjectClass *klass, guint index_id, guint memory_id)
+{
+  const GParamFlags until_ready =
+      (VKF_PARAM_FLAGS & ~GST_PARAM_MUTABLE_PLAYING) | GST_PARAM_MUTABLE_READY;
+
   /**
    * GstVkfElement:device-index:
    *
-   * The Vulkan device, in the loader's order. -1 chooses the fastest kind that has all the
-   * features needed.
+   * The Vulkan device, in the loader's order. -1 chooses the GPU of a neighbour whose memory is
+   * shared, and else the fastest kind that has all the features needed.
    */
   g_object_class_install_property (klass, index_id,
       g_param_spec_int ("device-index", "Device index",
-          "The Vulkan device to use; -1 prefers discrete, then integrated, then software devices",
-          -1, G_MAXINT, -1,
-          (VKF_PARAM_FLAGS & ~GST_PARAM_MUTABLE_PLAYING) | GST_PARAM_MUTABLE_READY));
+          "The Vulkan device to use; -1 prefers that of a CUDA or OpenGL neighbour, then discrete, "
+          "integrated and software devices",
+          -1, G_MAXINT, -1, until_ready));
+
+  /**
+   * GstVkfElement:external-memory:
+   *
+   * The kinds of GPU memory that both pads take besides system memory, as far as they are built in.
+   */
+  g_object_class_install_property (klass, memory_id,
+      g_param_spec_flags ("external-memory", "External memory",
+          "Kinds of GPU memory to share with neighbours; 0 is system memory alone",
+          memory_flags_type (), VKF_MEMORY_CUDA | VKF_MEMORY_GL, until_ready));
 
   /**
    * GstVkfElement:device-name:
@@ -173,7 +206,7 @@ vkf_install_device_properties (GObjectClass *klass, guint index_id)
 void
 vkf_install_element_properties (GObjectClass *klass)
 {
-  vkf_install_device_properties (klass, ELEMENT_SETTING (device_index));
+  vkf_install_device_properties (klass, ELEMENT_SETTING (device_index), ELEMENT_SETTING (external_memory));
 
   /**
    * GstVkfElement:n-threads:

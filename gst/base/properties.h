@@ -17,6 +17,7 @@
 /* Of every element */
 typedef struct {
   gint device_index;
+  guint external_memory; /* VkfMemoryFlags */
   guint n_threads;
   VkfTensorType tensor_type;
   VkfTensorLayout tensor_layout;
@@ -33,8 +34,8 @@ typedef struct {
 
 #define VKF_PROP_DEVICE_NAME VKF_FIRST_FREE_PROPERTY
 
-/* device-index, and device-name as VKF_PROP_DEVICE_NAME */
-void vkf_install_device_properties (GObjectClass *klass, guint index_id);
+/* device-index, external-memory, and device-name as VKF_PROP_DEVICE_NAME */
+void vkf_install_device_properties (GObjectClass *klass, guint index_id, guint memory_id);
 void vkf_install_element_properties (GObjectClass *klass);
 void vkf_install_crop_properties (GObjectClass *klass);
 /* `id` is that of a VkfBorder. */

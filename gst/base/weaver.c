@@ -111,7 +111,7 @@ vkf_weaver_add (
   if (!is_first)
     add_duration (finished, buffer);
 
-  call.dst = vkf_buffer_get_storage (is_first ? self->waiting : finished, 0, self->client);
+  call.dst = vkf_buffer_get_storage (is_first ? self->waiting : finished, 0);
   vkf_job_begin (&job, self->client);
   vkf_view_hold (view, &job);
   vkf_image_program_replay (program, &job, &call);

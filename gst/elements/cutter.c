@@ -92,12 +92,18 @@ vkf_cutter_new_alpha (VkfCutter *self, GstBuffer **alpha)
   return *alpha || !self->alpha_pool;
 }
 
+static guint
+count_tensors (const VkfCutter *self)
+{
+  return self->tiles->n_transposed ? 2 : 1;
+}
+
 static void
 cut_variants (VkfCutter *self, VkfJob *job, const VkfView *frame, const VkfCut *cut)
 {
   guint all =
       vkf_variants_run (self->tiling.variants, cut->first_variant, self->variants_per_buffer);
-  guint n_tensors = gst_buffer_n_memory (cut->buffer);
+  guint n_tensors = count_tensors (self);
   gint images_done = 0;
 
   for (gboolean transposed = FALSE; transposed <= TRUE; transposed++) {
@@ -105,7 +111,7 @@ cut_variants (VkfCutter *self, VkfJob *job, const VkfView *frame, const VkfCut *
     gint32 packed = vkf_variants_pack (variants);
     VkfImageCall call = {
       .src = frame,
-      .dst = vkf_buffer_get_storage (cut->buffer, transposed ? n_tensors - 1 : 0, self->client),
+      .dst = vkf_buffer_get_storage (cut->buffer, transposed ? n_tensors - 1 : 0),
       .n_images = self->n_images,
       .first_dst_image = n_tensors == 1 ? images_done : 0,
       .own_arguments = &packed,
@@ -124,7 +130,7 @@ static void
 cut_alpha (VkfCutter *self, VkfJob *job, const VkfView *frame, const VkfCut *cut)
 {
   const VkfRect core = vkf_tiling_rect (&self->tiling, cut->tile, 1);
-  const VkfImageCall call = { frame, vkf_buffer_get_storage (cut->alpha, 0, self->client),
+  const VkfImageCall call = { frame, vkf_buffer_get_storage (cut->alpha, 0),
     self->n_images, .shift = { core.origin[VKF_X], core.origin[VKF_Y] } };
 
   vkf_image_program_replay (self->alpha_program, job, &call);
@@ -144,7 +150,7 @@ vkf_cutter_cut (VkfCutter *self, const VkfView *frame, const VkfCut *cuts, guint
   }
   /* After all dispatches, one barrier serves all downloads. */
   for (guint i = 0; i < count; i++)
-    for (guint n = 0; n < gst_buffer_n_memory (cuts[i].buffer); n++)
-      vkf_storage_deliver (vkf_buffer_get_storage (cuts[i].buffer, n, self->client), &job);
+    for (guint n = 0; n < count_tensors (self); n++)
+      vkf_storage_deliver (vkf_buffer_get_storage (cuts[i].buffer, n), &job);
   return vkf_job_submit (&job);
 }

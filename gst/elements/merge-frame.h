@@ -16,9 +16,9 @@ typedef struct {
   gchar *orientation;
 } VkfMergeFrame;
 
-/* Takes the buffer, which is in the client's memory. `meta` is that of any of the frame's tiles. */
+/* Takes the buffer, which is from an outlet. `meta` is that of any of the frame's tiles. */
 VkfMergeFrame *vkf_merge_frame_new (
-    VkfMerger *merger, const VkfClient *client, GstBuffer *buffer, const VkfTileMeta *meta);
+    VkfMerger *merger, GstBuffer *buffer, const VkfTileMeta *meta);
 void vkf_merge_frame_free (VkfMergeFrame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkfMergeFrame, vkf_merge_frame_free)
 

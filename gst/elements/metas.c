@@ -88,6 +88,15 @@ has_tag (const GstMeta *meta, const gchar *tag)
   return gst_meta_api_type_has_tag (meta->info->api, g_quark_from_static_string (tag));
 }
 
+/* OpenGL's fence has no tag that says so. */
+static gboolean
+describes_memory (const GstMeta *meta)
+{
+  return meta->info->api == GST_VIDEO_CROP_META_API_TYPE ||
+      has_tag (meta, GST_META_TAG_MEMORY_STR) || has_tag (meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
+      g_str_equal (g_type_name (meta->info->api), "GstGLSyncMetaAPI");
+}
+
 /* Steps through the metas that can be transformed and do not describe the input's memory. */
 static GstMeta *
 next_portable_meta (GstBuffer *buffer, gpointer *state)
@@ -95,9 +104,7 @@ next_portable_meta (GstBuffer *buffer, gpointer *state)
   GstMeta *meta;
 
   while ((meta = gst_buffer_iterate_meta (buffer, state)))
-    if (meta->info->transform_func && meta->info->api != GST_VIDEO_CROP_META_API_TYPE &&
-        !has_tag (meta, GST_META_TAG_MEMORY_STR) &&
-        !has_tag (meta, GST_META_TAG_MEMORY_REFERENCE_STR))
+    if (meta->info->transform_func && !describes_memory (meta))
       break;
   return meta;
 }

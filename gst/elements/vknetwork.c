@@ -246,7 +246,7 @@ run (
     GstVkNetwork *self, const VkfView *view, GstBuffer *output, gboolean transposed, GError **error)
 {
   VkfClient *client = self->parent.parent.client;
-  VkfStorage *dst = vkf_buffer_get_storage (output, (guint) transposed, client);
+  VkfStorage *dst = vkf_buffer_get_storage (output, (guint) transposed);
   VkfVerdict *verdict = vkf_verdict_new (&self->watch, client, self->settings.precision, error);
   VkfSlices slices = { client, view, is_wanted, self };
 
@@ -383,4 +383,5 @@ gst_vk_network_init (GstVkNetwork *self)
   self->property = vkf_model_property_new (GST_ELEMENT (self));
   self->watch.element = GST_ELEMENT (self);
   vkf_image_filter_init_settings (&self->parent, &self->settings.filter, sizeof self->settings);
+  self->parent.parent.keeps_best_device = TRUE;
 }

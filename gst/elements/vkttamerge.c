@@ -21,10 +21,9 @@
  * Here vkscale stands in for a model that doubles the size.
  */
 
-#include "base/element.h"
+#include "base/neighbours.h"
 #include "elements.h"
 #include "error.h"
-#include "memory/pool.h"
 #include "merge-frame.h"
 #include "orientation.h"
 #include "reorder.h"
@@ -43,8 +42,6 @@ typedef struct {
   /* For the next frame that is opened */
   VkfMerger *merger;
   gint negotiated_at; /* the base class' n_reconfigures */
-  GstBufferPool *pool;
-  VkfTarget target;
 } GstVkTtaMerge;
 
 typedef GstVkfElementClass GstVkTtaMergeClass;
@@ -99,11 +96,27 @@ set_caps (GstVkTtaMerge *self, GstCaps *caps)
 }
 
 static gboolean
+set_up (GstVkTtaMerge *self, VkfMergeSetup *setup, const VkfTileMeta *meta, GError **error)
+{
+  GstVkfElement *base = &self->parent;
+  g_autoptr (GstCaps) allowed = vkf_element_get_allowed_caps (base);
+  g_autoptr (GstCaps) choices = vkf_caps_get_choices (allowed);
+
+  if (!vkf_merge_setup_init (setup, &self->settings, base->in_caps, meta, choices, error) ||
+      !(setup->out_caps = vkf_element_choose_memory (base, setup->out_caps, allowed, error)))
+    return FALSE;
+  vkf_element_follow_neighbours (base, setup->out_caps);
+  if (!vkf_element_open_outlet (base, setup->out_caps, &setup->out, error))
+    return FALSE;
+  vkf_outlet_lay_out (base->outlet, &setup->out);
+  return TRUE;
+}
+
+static gboolean
 negotiate (GstVkTtaMerge *self, const VkfTileMeta *meta, GError **error)
 {
   GstVkfElement *base = &self->parent;
   gint now = g_atomic_int_get (&base->n_reconfigures);
-  g_autoptr (GstCaps) allowed = NULL;
   VkfMergeSetup setup;
 
   if (!vkf_settings_store_take (base->store) && self->merger && now == self->negotiated_at &&
@@ -111,9 +124,7 @@ negotiate (GstVkTtaMerge *self, const VkfTileMeta *meta, GError **error)
     return TRUE;
 
   g_clear_pointer (&self->merger, vkf_merger_unref);
-  g_clear_pointer (&self->pool, vkf_pool_close);
-  allowed = vkf_element_get_allowed_caps (base);
-  if (!vkf_merge_setup_init (&setup, &self->settings, base->in_caps, meta, allowed, error)) {
+  if (!set_up (self, &setup, meta, error)) {
     vkf_merge_setup_clear (&setup);
     return FALSE;
   }
@@ -125,19 +136,11 @@ negotiate (GstVkTtaMerge *self, const VkfTileMeta *meta, GError **error)
 /* While earlier frames are still to go out under other caps, downstream cannot be asked about the
  * new ones, and its last answer serves. */
 static gboolean
-provide_pool (GstVkTtaMerge *self, const VkfMergeSetup *setup)
+consult_downstream (GstVkTtaMerge *self, const VkfMergeSetup *setup)
 {
   if (vkf_reorder_count (self->reorder) == 1 && !set_caps (self, setup->out_caps))
     return FALSE;
-  if (has_caps (self, setup->out_caps) && !vkf_element_ask_downstream (&self->parent))
-    return FALSE;
-
-  if (self->target != self->parent.target)
-    g_clear_pointer (&self->pool, vkf_pool_close);
-  self->target = self->parent.target;
-  if (!self->pool)
-    self->pool = vkf_pool_open (self->parent.client, vkf_target_home (self->target), &setup->out);
-  return TRUE;
+  return !has_caps (self, setup->out_caps) || vkf_element_ask_downstream (&self->parent);
 }
 
 /* ---- Input ---- */
@@ -146,11 +149,11 @@ static VkfMergeFrame *
 open_frame (GstVkTtaMerge *self, const VkfTileMeta *meta, GError **error)
 {
   GstBuffer *buffer =
-      negotiate (self, meta, error) && provide_pool (self, vkf_merger_get_setup (self->merger))
-      ? vkf_pool_take (self->pool)
+      negotiate (self, meta, error) && consult_downstream (self, vkf_merger_get_setup (self->merger))
+      ? vkf_element_take_output (&self->parent)
       : NULL;
 
-  return buffer ? vkf_merge_frame_new (self->merger, self->parent.client, buffer, meta) : NULL;
+  return buffer ? vkf_merge_frame_new (self->merger, buffer, meta) : NULL;
 }
 
 static void
@@ -226,6 +229,8 @@ present (GstVkTtaMerge *self, VkfMergeFrame *frame, GstBuffer **output)
 {
   if (!set_caps (self, vkf_assembly_get_setup (frame->assembly)->out_caps))
     return GST_FLOW_FLUSHING;
+  if (!vkf_element_hand_over (&self->parent, frame->buffer))
+    return vkf_element_fail (&self->parent, NULL);
   g_free (self->orientation);
   self->orientation = g_steal_pointer (&frame->orientation);
   release_events (self);
@@ -314,7 +319,7 @@ ensure_some_caps (GstVkTtaMerge *self)
 {
   GstVkfElement *base = &self->parent;
   g_autofree VkfElementSettings *settings = NULL;
-  g_autoptr (GstCaps) allowed = NULL, guess = NULL;
+  g_autoptr (GstCaps) allowed = NULL, choices = NULL, guess = NULL;
 
   if (gst_pad_has_current_caps (GST_BASE_TRANSFORM_SRC_PAD (self)))
     return TRUE;
@@ -322,7 +327,9 @@ ensure_some_caps (GstVkTtaMerge *self)
     return FALSE;
   settings = vkf_settings_store_copy (base->store);
   allowed = vkf_element_get_allowed_caps (base);
-  guess = vkf_merge_guess_caps (settings, base->in_caps, allowed);
+  choices = vkf_caps_get_choices (allowed);
+  guess = vkf_element_choose_memory (
+      base, vkf_merge_guess_caps (settings, base->in_caps, choices), allowed, NULL);
   return guess && set_caps (self, guess);
 }
 
@@ -388,7 +395,6 @@ stop (GstBaseTransform *base)
 
   g_clear_pointer (&self->reorder, vkf_reorder_free);
   g_clear_pointer (&self->merger, vkf_merger_unref);
-  g_clear_pointer (&self->pool, vkf_pool_close);
   g_clear_pointer (&self->orientation, g_free);
   g_queue_clear_full (&self->held_events, (GDestroyNotify) gst_mini_object_unref);
   return PARENT_CLASS->stop (base);

@@ -31,7 +31,9 @@
 
 #define GST_CAT_DEFAULT vkf_debug
 
+/* The children keep these. */
 #define PROP_DEVICE_INDEX (VKF_PROP_SCALE + 1)
+#define PROP_EXTERNAL_MEMORY (VKF_PROP_SCALE + 2)
 
 typedef struct {
   VkfPrecision precision;
@@ -83,17 +85,22 @@ allow_any_length (gconstpointer data, gboolean upstream, gint direction, VkfRang
   *range = (VkfRange){ 1, G_MAXINT };
 }
 
+static VkfReach
+get_reach (GstVkUpscale *self)
+{
+  return vkf_element_get_reach (GST_VKF_ELEMENT (self->children[NETWORK]));
+}
+
 /* What `pad` can have while the other one has `caps` */
 static GstCaps *
-widen (GstPad *pad, GstCaps *caps)
+widen (GstVkUpscale *self, GstPad *pad, GstCaps *caps, GstCaps *filter)
 {
-  g_autoptr (GstCaps) template_caps = gst_pad_get_pad_template_caps (pad);
+  g_auto (VkfReach) reach = get_reach (self);
   const VkfCapsRules rules = { .keeps_stream = TRUE,
     .makes_progressive = TRUE,
-    .upstream = GST_PAD_IS_SINK (pad),
     .map_length = allow_any_length };
 
-  return vkf_caps_widen (caps, template_caps, &rules);
+  return vkf_pad_widen_caps (pad, &reach, caps, filter, rules);
 }
 
 /* The children's filters hold only the present plan, so the bin answers for itself. */
@@ -106,8 +113,8 @@ handle_query (GstPad *pad, GstObject *parent, GstQuery *query)
 
   if (GST_QUERY_TYPE (query) == GST_QUERY_ACCEPT_CAPS) {
     gst_query_parse_accept_caps (query, &given);
-    result = gst_pad_get_pad_template_caps (pad);
-    gst_query_set_accept_caps_result (query, gst_caps_can_intersect (given, result));
+    result = widen (self, pad, GST_CAPS_ANY, given);
+    gst_query_set_accept_caps_result (query, !gst_caps_is_empty (result));
     return TRUE;
   }
   if (GST_QUERY_TYPE (query) != GST_QUERY_CAPS)
@@ -115,9 +122,7 @@ handle_query (GstPad *pad, GstObject *parent, GstQuery *query)
 
   gst_query_parse_caps (query, &given);
   theirs = gst_pad_peer_query_caps (pad == self->sink ? self->src : self->sink, NULL);
-  result = widen (pad, theirs);
-  if (given)
-    gst_caps_take (&result, gst_caps_intersect_full (given, result, GST_CAPS_INTERSECT_FIRST));
+  result = widen (self, pad, theirs, given);
   gst_query_set_caps_result (query, result);
   return TRUE;
 }
@@ -159,12 +164,28 @@ set_up_children (GstVkUpscale *self, const VkfUpscalePlan *plan)
   gst_base_transform_reconfigure_src (GST_BASE_TRANSFORM (self->children[MERGER]));
 }
 
+/* Where the scaler has nothing to do, the element before it writes to that memory. */
 static gboolean
-plan_for (GstVkUpscale *self, GstCaps *in_caps)
+choose_memory (GstVkUpscale *self, VkfUpscalePlan *plan, const VkfReach *reach, GstCaps *allowed,
+    GError **error)
 {
-  VkfDevice *device = vkf_client_get_device (GST_VKF_ELEMENT (self->children[NETWORK])->client);
+  gboolean scales = !gst_caps_is_equal (plan->enlarged, plan->out_caps);
+
+  plan->out_caps = vkf_pad_choose_memory (self->src, reach, plan->out_caps, allowed, error);
+  if (plan->out_caps && !scales)
+    gst_caps_replace (&plan->enlarged, plan->out_caps);
+  return plan->out_caps != NULL;
+}
+
+static gboolean
+plan_for (GstVkUpscale *self, GstCaps *sink_caps)
+{
+  g_auto (VkfReach) reach = get_reach (self);
+  VkfDevice *device = vkf_client_get_device (reach.client);
+  g_autoptr (GstCaps) in_caps = vkf_caps_undress_fixed (sink_caps);
   g_autoptr (VkfModel) model = vkf_model_property_ref_model (self->property);
-  g_autoptr (GstCaps) possible = widen (self->src, in_caps), allowed = NULL;
+  g_autoptr (GstCaps) possible = widen (self, self->src, in_caps, NULL);
+  g_autoptr (GstCaps) allowed = NULL, choices = NULL;
   g_auto (VkfUpscalePlan) plan = { 0 };
   g_autoptr (GError) error = NULL;
   const Settings *settings = &self->settings;
@@ -172,14 +193,16 @@ plan_for (GstVkUpscale *self, GstCaps *in_caps)
   vkf_settings_store_take (self->store);
   gst_pad_check_reconfigure (self->src);
   allowed = vkf_pad_get_allowed_caps (self->src, possible);
+  choices = vkf_caps_get_choices (allowed);
   if (!self->room)
     self->room = vkf_heap_get_room (device->heap);
 
   g_clear_pointer (&self->model, vkf_model_unref);
   if (!vkf_upscale_plan_init (&plan,
           &(VkfUpscaleGivens){ model, settings->precision, settings->tta, settings->tile_size,
-              settings->padding, in_caps, allowed, self->room, vkf_network_max_bytes (device) },
-          &error)) {
+              settings->padding, in_caps, choices, self->room, vkf_network_max_bytes (device) },
+          &error) ||
+      !choose_memory (self, &plan, &reach, allowed, &error)) {
     /* Refused caps are offered again with each buffer. */
     if (!self->has_posted_error && !GST_PAD_IS_FLUSHING (self->src)) {
       vkf_error_post (error, GST_ELEMENT (self));
@@ -298,7 +321,7 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
 
   if (id == VKF_PROP_MODEL)
     vkf_model_property_set (self->property, value);
-  else if (id != PROP_DEVICE_INDEX)
+  else if (id != PROP_DEVICE_INDEX && id != PROP_EXTERNAL_MEMORY)
     vkf_settings_store_set (self->store, id, value);
   else
     for (gint i = 0; i < N_CHILDREN; i++)
@@ -311,7 +334,7 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
   GstVkUpscale *self = (GstVkUpscale *) object;
 
-  if (id == PROP_DEVICE_INDEX || id == VKF_PROP_DEVICE_NAME)
+  if (id == PROP_DEVICE_INDEX || id == PROP_EXTERNAL_MEMORY || id == VKF_PROP_DEVICE_NAME)
     g_object_get_property (G_OBJECT (self->children[NETWORK]), spec->name, value);
   else if (!vkf_model_property_get (self->property, id, value))
     vkf_settings_store_get (self->store, id, value);
@@ -346,7 +369,7 @@ static void
 install_properties (GObjectClass *klass)
 {
   vkf_model_property_install (klass, SETTING (precision));
-  vkf_install_device_properties (klass, PROP_DEVICE_INDEX);
+  vkf_install_device_properties (klass, PROP_DEVICE_INDEX, PROP_EXTERNAL_MEMORY);
 
   /**
    * GstVkUpscale:tta:
@@ -432,6 +455,8 @@ gst_vk_upscale_init (GstVkUpscale *self)
   for (gint i = 0; i < N_CHILDREN; i++) {
     children[i] =
         types[i] ? g_object_new (types[i], NULL) : gst_element_factory_make ("capsfilter", NULL);
+    if (types[i])
+      GST_VKF_ELEMENT (children[i])->keeps_best_device = TRUE;
     if (children[i])
       gst_bin_add (GST_BIN (self), children[i]);
     if (i > 0 && children[i - 1] && children[i])

@@ -45,14 +45,18 @@ vkf_frame_info_weave (VkfFrameInfo *info, GError **error)
 gboolean
 vkf_frame_info_has_spare_row (const VkfFrameInfo *frame)
 {
-  gint last = frame->format.n_planes - 1;
+  const VkfLayout *layout = &frame->layout;
+  gint n_planes = frame->format.n_planes;
 
-  /* GStreamer leaves no room for it in P010. */
-  return may_hold_two_fields (frame) && frame->format.subsampling[VKF_Y] &&
-      frame->size[VKF_Y] % 4 == 2 &&
-      frame->layout.offset[last] +
-          (gsize) frame->layout.stride[last] * (gsize) (frame->chroma_rows + 1) <=
-      frame->image_bytes;
+  if (!may_hold_two_fields (frame) || !frame->format.subsampling[VKF_Y] ||
+      frame->size[VKF_Y] % 4 != 2)
+    return FALSE;
+  /* GStreamer leaves no room for it in P010, and nor do other APIs in any format. */
+  for (gint plane = 1; plane < n_planes; plane++)
+    if (layout->offset[plane] + (gsize) layout->stride[plane] * (gsize) (frame->chroma_rows + 1) >
+        (plane + 1 < n_planes ? layout->offset[plane + 1] : frame->image_bytes))
+      return FALSE;
+  return TRUE;
 }
 
 void

@@ -61,6 +61,12 @@ vkf_frame_info_plane_rows (const VkfFrameInfo *info, gint plane)
   return vkf_frame_info_grid_size (info, plane_grid (&info->format, plane), VKF_Y);
 }
 
+gint
+vkf_frame_info_plane_step (const VkfFrameInfo *info, gint plane)
+{
+  return info->format.step[plane_grid (&info->format, plane)];
+}
+
 gsize
 vkf_frame_info_row_bytes (const VkfFrameInfo *info, gint plane)
 {
@@ -124,6 +130,31 @@ vkf_frame_info_resize (VkfFrameInfo *info, const gint size[2], GError **error)
   info->has_gaps = has_gaps (info);
   info->chroma_rows = vkf_frame_info_grid_size (info, 1, VKF_Y);
   return check_bytes (bytes, (gint64) info->n_images + info->n_transposed, error);
+}
+
+gboolean
+vkf_frame_info_set_layout (VkfFrameInfo *info, const VkfLayout *layout, gsize bytes, GError **error)
+{
+  info->layout = *layout;
+  info->image_bytes = bytes;
+  info->has_gaps = has_gaps (info);
+  return check_bytes (bytes, 1, error);
+}
+
+gboolean
+vkf_frame_info_align_rows (VkfFrameInfo *info, gsize alignment, GError **error)
+{
+  VkfLayout layout = { 0 };
+  gsize bytes = 0;
+
+  for (gint plane = 0; plane < info->format.n_planes; plane++) {
+    gsize stride = GST_ROUND_UP_N (vkf_frame_info_row_bytes (info, plane), alignment);
+
+    layout.offset[plane] = bytes;
+    layout.stride[plane] = (gint) stride;
+    bytes += stride * (gsize) vkf_frame_info_plane_rows (info, plane);
+  }
+  return vkf_frame_info_set_layout (info, &layout, bytes, error);
 }
 
 void

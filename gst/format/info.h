@@ -54,6 +54,10 @@ gboolean vkf_frame_info_init (
     VkfFrameInfo *info, const VkfFormat *format, const gint size[2], gint n_images, GError **error);
 /* Also lays the planes out anew, so call it after a change of interlace_mode or n_transposed. */
 gboolean vkf_frame_info_resize (VkfFrameInfo *info, const gint size[2], GError **error);
+/* These two give video another layout than its default. */
+gboolean vkf_frame_info_set_layout (
+    VkfFrameInfo *info, const VkfLayout *layout, gsize bytes, GError **error);
+gboolean vkf_frame_info_align_rows (VkfFrameInfo *info, gsize alignment, GError **error);
 /* Sets the encodings too. */
 void vkf_frame_info_set_colorimetry (VkfFrameInfo *info, GstVideoColorimetry colorimetry);
 
@@ -69,6 +73,8 @@ gint vkf_frame_info_grid_size (const VkfFrameInfo *info, gint grid, gint directi
 /* Where a grid's first sample lies, in half pixels: 0 or 1 */
 gint vkf_frame_info_grid_site (const VkfFrameInfo *info, gint grid, gint direction);
 gint vkf_frame_info_plane_rows (const VkfFrameInfo *info, gint plane);
+/* The samples of a pixel in that plane, or of a pair in packed 4:2:2 */
+gint vkf_frame_info_plane_step (const VkfFrameInfo *info, gint plane);
 gsize vkf_frame_info_row_bytes (const VkfFrameInfo *info, gint plane);
 
 /* Whether every row of the default layout starts on a 32-bit word */

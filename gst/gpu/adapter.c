@@ -3,6 +3,8 @@
  */
 #include "adapter.h"
 
+#include <string.h>
+
 #define GST_CAT_DEFAULT vkf_device_debug
 
 #define not_found(error, ...) vkf_refuse (error, VKF_ERROR_NOT_FOUND, __VA_ARGS__)
@@ -29,21 +31,22 @@ vkf_instance_create (VkInstance *instance, GError **error)
   return not_found (error, "No working Vulkan driver was found: %s", cause->message);
 }
 
-static gboolean
-has_extension (VkPhysicalDevice handle, const gchar *name)
+static GStrv
+list_extensions (VkPhysicalDevice handle)
 {
   g_autofree VkExtensionProperties *extensions = NULL;
   guint32 count = 0;
+  GStrv names;
 
   if (vkEnumerateDeviceExtensionProperties (handle, NULL, &count, NULL) < VK_SUCCESS)
-    return FALSE;
-  extensions = g_new0 (VkExtensionProperties, count);
+    count = 0;
+  extensions = g_new0 (VkExtensionProperties, count + 1);
   if (vkEnumerateDeviceExtensionProperties (handle, NULL, &count, extensions) < VK_SUCCESS)
-    return FALSE;
+    count = 0;
+  names = g_new0 (gchar *, count + 1);
   for (guint32 i = 0; i < count; i++)
-    if (g_str_equal (extensions[i].extensionName, name))
-      return TRUE;
-  return FALSE;
+    names[i] = g_strdup (extensions[i].extensionName);
+  return names;
 }
 
 static gboolean
@@ -114,23 +117,26 @@ describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfAdapter *
   };
   VkPhysicalDeviceProperties2 properties = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
     &floats };
+  g_auto (GStrv) names = list_extensions (handle);
+  const gchar *const *extensions = (const gchar *const *) names;
 
-  *adapter = (VkfAdapter){ .handle = handle, .index = index };
+  *adapter = (VkfAdapter){ instance, handle, index };
   vkGetPhysicalDeviceProperties (handle, &adapter->properties);
   if (adapter->properties.apiVersion < VK_API_VERSION_1_2) {
     adapter->missing = "Vulkan 1.2";
     return;
   }
 
-  if (has_extension (handle, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME))
+  if (g_strv_contains (extensions, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME))
     allocation.pNext = &import;
   vkGetPhysicalDeviceProperties2 (handle, &properties);
   adapter->max_allocation = allocation.maxMemoryAllocationSize;
   adapter->import_alignment = import.minImportedHostPointerAlignment;
   adapter->preserves_nan = floats.shaderSignedZeroInfNanPreserveFloat32;
-  adapter->reports_budget = has_extension (handle, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
-  if (has_extension (handle, matrix_extensions[0]) && has_extension (handle, matrix_extensions[1]))
+  adapter->reports_budget = g_strv_contains (extensions, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+  if (g_strv_contains (extensions, matrix_extensions[0]) && g_strv_contains (extensions, matrix_extensions[1]))
     adapter->matrices = vkf_matrices_find (instance, handle);
+  vkf_sharing_find (&adapter->sharing, handle, extensions);
   adapter->missing =
       find_queue_families (adapter) ? find_missing_feature (handle) : "a compute queue";
 }
@@ -233,10 +239,28 @@ vkf_adapter_choose (
   return TRUE;
 }
 
+gint
+vkf_adapter_find_other (
+    const VkfAdapter *present, const guint8 uuid[VKF_UUID_BYTES], gboolean may_be_weaker)
+{
+  guint32 count = 0;
+  g_autofree VkfAdapter *adapters = describe_all (present->instance, &count, NULL);
+
+  for (guint32 i = 0; adapters && i < count; i++) {
+    const VkfAdapter *other = &adapters[i];
+
+    if (!other->missing && memcmp (other->sharing.device_uuid, uuid, VKF_UUID_BYTES) == 0 &&
+        (rank_of_type (other) >= rank_of_type (present) ||
+            (may_be_weaker && other->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)))
+      return other->index;
+  }
+  return -1;
+}
+
 gboolean
 vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError **error)
 {
-  const gchar *extensions[2 + G_N_ELEMENTS (matrix_extensions)];
+  const gchar *extensions[2 + G_N_ELEMENTS (matrix_extensions) + VKF_MAX_SHARING_EXTENSIONS];
   G_GNUC_UNUSED g_autofree gpointer matrix_features = NULL;
   const gfloat priority = 1;
   VkDeviceQueueCreateInfo queues[VKF_N_QUEUES];
@@ -263,6 +287,8 @@ vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError *
     extensions[info.enabledExtensionCount++] = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
   if (adapter->reports_budget)
     extensions[info.enabledExtensionCount++] = VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
+  for (guint i = 0; i < adapter->sharing.n_extensions; i++)
+    extensions[info.enabledExtensionCount++] = adapter->sharing.extensions[i];
   if (adapter->matrices.m) {
     matrix_features = vkf_matrices_enable (&v12);
     for (guint i = 0; i < G_N_ELEMENTS (matrix_extensions); i++)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "matrices.h"
+#include "sharing.h"
 
 /* Large uploads have a queue of their own, so that they run beside the previous frame's work. */
 typedef enum {
@@ -15,6 +16,7 @@ typedef enum {
 } VkfQueueRole;
 
 typedef struct {
+  VkInstance instance;
   VkPhysicalDevice handle;
   gint index; /* as in the property device-index */
   VkPhysicalDeviceProperties properties;
@@ -23,6 +25,7 @@ typedef struct {
   gboolean preserves_nan; /* in float32 arithmetic, if a shader asks for that */
   gboolean reports_budget; /* of memory */
   VkfMatrices matrices;
+  VkfSharing sharing;
   guint32 families[VKF_N_QUEUES];
   guint32 n_families; /* 1 if one Vulkan queue plays both roles */
   guint32 timestamp_bits;
@@ -36,6 +39,11 @@ gboolean vkf_instance_create (VkInstance *instance, GError **error);
  * be passed over, `warning` is set to a text for the user, which the caller frees. */
 gboolean vkf_adapter_choose (
     VkInstance instance, gint index, VkfAdapter *adapter, gchar **warning, GError **error);
+
+/* The index of the usable adapter with that UUID, or -1. It is never a software device in place of
+ * a GPU, and only with `may_be_weaker` an integrated one in place of a discrete one. */
+gint vkf_adapter_find_other (
+    const VkfAdapter *present, const guint8 uuid[VKF_UUID_BYTES], gboolean may_be_weaker);
 
 /* The caller destroys the device. */
 gboolean vkf_adapter_create_device (const VkfAdapter *adapter, VkDevice *device, GError **error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Allocation, import, and a cache of freed blocks.
+ * Allocation, and a cache of freed blocks.
  */
 #include "block.h"
 
@@ -13,35 +13,22 @@
 /* Sizes are rounded up to this, which also lets shaders read the whole of a last word. */
 #define GRANULE 4096
 
-#define HOST_POINTER VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
-
-struct VkfHeap {
-  const VkfAdapter *adapter;
-  VkDevice device;
-  VkfMemoryTypes types;
-  gint allocations; /* atomic */
-
-  GMutex lock;
-  GQueue cache; /* newest first */
-  VkDeviceSize cached_bytes;
-};
-
 static gboolean
 create_buffer (VkfBlock *block, GError **error)
 {
   const VkfAdapter *adapter = block->heap->adapter;
   const VkExternalMemoryBufferCreateInfo external = {
     .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
-    .handleTypes = HOST_POINTER,
+    .handleTypes = vkf_handle_to_vulkan (block->handle),
   };
+  /* A shared block stays on the compute queue, which passes it to and from the other API. */
+  gboolean has_two_queues = adapter->n_families > 1 && !vkf_block_is_shared (block);
   const VkBufferCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-    .pNext = block->imported ? &external : NULL,
+    .pNext = block->handle ? &external : NULL,
     .size = block->size,
-    .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
-    .sharingMode = adapter->n_families > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
+    .usage = VKF_BUFFER_USAGE,
+    .sharingMode = has_two_queues ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
     .queueFamilyIndexCount = adapter->n_families,
     .pQueueFamilyIndices = adapter->families,
   };
@@ -50,6 +37,7 @@ create_buffer (VkfBlock *block, GError **error)
   if (!VKF_CALL (error, vkCreateBuffer, block->heap->device, &info, NULL, &buffer))
     return FALSE;
   block->buffer = buffer;
+  vkGetBufferMemoryRequirements (block->heap->device, buffer, &block->requirements);
   return TRUE;
 }
 
@@ -58,7 +46,6 @@ vkf_heap_new (const VkfAdapter *adapter, VkDevice device, GError **error)
 {
   g_autofree VkfHeap *heap = g_new0 (VkfHeap, 1);
   VkfBlock probe = { .heap = heap, .size = GRANULE };
-  VkMemoryRequirements requirements;
 
   heap->adapter = adapter;
   heap->device = device;
@@ -66,10 +53,9 @@ vkf_heap_new (const VkfAdapter *adapter, VkDevice device, GError **error)
   /* All buffers of the same usage take the same memory types. */
   if (!create_buffer (&probe, error))
     return NULL;
-  vkGetBufferMemoryRequirements (device, probe.buffer, &requirements);
   vkDestroyBuffer (device, probe.buffer, NULL);
 
-  vkf_memory_types_choose (&heap->types, adapter, requirements.memoryTypeBits);
+  vkf_memory_types_choose (&heap->types, adapter, probe.requirements.memoryTypeBits);
   g_mutex_init (&heap->lock);
   return g_steal_pointer (&heap);
 }
@@ -80,16 +66,20 @@ vkf_heap_get_types (const VkfHeap *heap)
   return &heap->types;
 }
 
-static void
-destroy (VkfBlock *block)
+void
+vkf_heap_release (VkfHeap *heap, VkDeviceMemory memory)
 {
-  VkfHeap *heap = block->heap;
+  if (!memory)
+    return;
+  vkFreeMemory (heap->device, memory, NULL);
+  g_atomic_int_add (&heap->allocations, -1);
+}
 
-  vkDestroyBuffer (heap->device, block->buffer, NULL);
-  if (block->memory) {
-    vkFreeMemory (heap->device, block->memory, NULL);
-    g_atomic_int_add (&heap->allocations, -1);
-  }
+void
+vkf_block_destroy (VkfBlock *block)
+{
+  vkDestroyBuffer (block->heap->device, block->buffer, NULL);
+  vkf_heap_release (block->heap, block->memory);
   g_free (block);
 }
 
@@ -104,7 +94,7 @@ trim_cache (VkfHeap *heap, guint max_blocks)
     VkfBlock *oldest = g_queue_pop_tail (&heap->cache);
 
     heap->cached_bytes -= oldest->size;
-    destroy (oldest);
+    vkf_block_destroy (oldest);
     freed = TRUE;
   }
   g_mutex_unlock (&heap->lock);
@@ -172,63 +162,92 @@ check_limits (VkfHeap *heap, VkDeviceSize size, GError **error)
           "The buffers in use have reached the device's limit of %u allocations", max_count);
 }
 
-static gboolean
-bind_memory (VkfBlock *block, guint32 type, VkDeviceSize size, const void *import, GError **error)
+gboolean
+vkf_heap_allocate (VkfHeap *heap, guint32 type, VkDeviceSize size, gconstpointer next,
+    VkDeviceMemory *memory, GError **error)
 {
-  VkfHeap *heap = block->heap;
-  const VkMemoryAllocateFlagsInfo flags = {
-    .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-    .pNext = import,
-    .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT,
-  };
-  const VkMemoryAllocateInfo info = { VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, size, type };
+  const VkMemoryAllocateInfo info = { VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, next, size, type };
+  VkDeviceMemory allocated;
+
+  if (!VKF_CALL (error, vkAllocateMemory, heap->device, &info, NULL, &allocated))
+    return FALSE;
+  *memory = allocated;
+  g_atomic_int_inc (&heap->allocations);
+  return TRUE;
+}
+
+VkDeviceSize
+vkf_block_round_size (gsize size)
+{
+  return GST_ROUND_UP_N ((VkDeviceSize) MAX (size, 1), (VkDeviceSize) GRANULE);
+}
+
+VkfBlock *
+vkf_block_begin (
+    VkfHeap *heap, VkfLocation location, VkfHandle handle, VkDeviceSize size, GError **error)
+{
+  VkfBlock *block = g_new (VkfBlock, 1);
+
+  *block = (VkfBlock){ .heap = heap, .location = location, .handle = handle, .size = size };
+  g_atomic_ref_count_init (&block->references);
+  if (!check_limits (heap, size, error) || !create_buffer (block, error))
+    g_clear_pointer (&block, vkf_block_destroy);
+  return block;
+}
+
+gboolean
+vkf_block_bind (VkfBlock *block, GError **error)
+{
+  VkDevice device = block->heap->device;
   const VkBufferDeviceAddressInfo address = { VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL,
     block->buffer };
-  VkDeviceMemory memory;
 
-  if (!VKF_CALL (error, vkAllocateMemory, heap->device, &info, NULL, &memory))
+  if (!VKF_CALL (error, vkBindBufferMemory, device, block->buffer, block->memory, 0))
     return FALSE;
-  block->memory = memory;
-  g_atomic_int_inc (&heap->allocations);
-
-  if (!VKF_CALL (error, vkBindBufferMemory, heap->device, block->buffer, memory, 0))
-    return FALSE;
-  block->address = vkGetBufferDeviceAddress (heap->device, &address);
-  block->coherent = vkf_memory_type_has (&heap->types, type, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+  block->address = vkGetBufferDeviceAddress (device, &address);
   return TRUE;
+}
+
+gboolean
+vkf_block_allocate (
+    VkfBlock *block, guint32 type, VkDeviceSize size, gconstpointer next, GError **error)
+{
+  VkfHeap *heap = block->heap;
+  const VkMemoryAllocateFlagsInfo flags = { VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, next,
+    VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT };
+
+  block->coherent = vkf_memory_type_has (&heap->types, type, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+  return vkf_heap_allocate (heap, type, size, &flags, &block->memory, error) &&
+      vkf_block_bind (block, error);
 }
 
 static VkfBlock *
 allocate (VkfHeap *heap, VkfLocation location, VkDeviceSize size, GError **error)
 {
-  VkfBlock *block = g_new (VkfBlock, 1);
-  VkMemoryRequirements requirements;
+  VkfBlock *block = vkf_block_begin (heap, location, VKF_HANDLE_NONE, size, error);
   gpointer data = NULL;
 
-  *block = (VkfBlock){ .heap = heap, .location = location, .size = size };
-  if (!check_limits (heap, size, error) || !create_buffer (block, error))
-    goto failed;
-  vkGetBufferMemoryRequirements (heap->device, block->buffer, &requirements);
-  if (!bind_memory (block, heap->types.index[location], requirements.size, NULL, error))
-    goto failed;
-  if (location == VKF_ON_HOST &&
-      !VKF_CALL (error, vkMapMemory, heap->device, block->memory, 0, VK_WHOLE_SIZE, 0, &data))
-    goto failed;
+  if (!block)
+    return NULL;
+  if (!vkf_block_allocate (
+          block, heap->types.index[location], block->requirements.size, NULL, error) ||
+      (location == VKF_ON_HOST &&
+          !VKF_CALL (
+              error, vkMapMemory, heap->device, block->memory, 0, VK_WHOLE_SIZE, 0, &data))) {
+    vkf_block_destroy (block);
+    return NULL;
+  }
 
   block->data = data;
   GST_LOG ("allocate %" G_GUINT64_FORMAT " bytes on the %s", (guint64) size,
       location == VKF_ON_HOST ? "host" : "device");
   return block;
-
-failed:
-  destroy (block);
-  return NULL;
 }
 
 VkfBlock *
 vkf_block_new (VkfHeap *heap, VkfLocation location, gsize size, GError **error)
 {
-  VkDeviceSize rounded = GST_ROUND_UP_N ((VkDeviceSize) MAX (size, 1), (VkDeviceSize) GRANULE);
+  VkDeviceSize rounded = vkf_block_round_size (size);
   VkfBlock *block;
 
   if (!vkf_fork_allows_gpu (error))
@@ -248,58 +267,6 @@ vkf_block_new (VkfHeap *heap, VkfLocation location, gsize size, GError **error)
   return block;
 }
 
-/* Nobody would flush or invalidate foreign memory, so it must be coherent. */
-static gboolean
-find_import_type (const VkfBlock *block, guint32 *type)
-{
-  const VkfHeap *heap = block->heap;
-  PFN_vkGetMemoryHostPointerPropertiesEXT get_properties =
-      (PFN_vkGetMemoryHostPointerPropertiesEXT) vkGetDeviceProcAddr (
-          heap->device, "vkGetMemoryHostPointerPropertiesEXT");
-  VkMemoryHostPointerPropertiesEXT pointer = {
-    VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT
-  };
-  VkMemoryRequirements requirements;
-
-  vkGetBufferMemoryRequirements (heap->device, block->buffer, &requirements);
-  if (!get_properties || requirements.size > block->size ||
-      get_properties (heap->device, HOST_POINTER, block->data, &pointer) != VK_SUCCESS)
-    return FALSE;
-  for (*type = 0; *type < heap->types.properties.memoryTypeCount; ++*type)
-    if ((pointer.memoryTypeBits & requirements.memoryTypeBits & (1U << *type)) &&
-        vkf_memory_type_has (&heap->types, *type, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
-      return TRUE;
-  return FALSE;
-}
-
-VkfBlock *
-vkf_block_import (VkfHeap *heap, gpointer data, gsize size)
-{
-  VkDeviceSize page = heap->adapter->import_alignment;
-  gsize lead = (guintptr) data % page;
-  VkfBlock *block = g_new (VkfBlock, 1);
-  const VkImportMemoryHostPointerInfoEXT import = {
-    .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
-    .handleType = HOST_POINTER,
-    .pHostPointer = (guint8 *) data - lead,
-  };
-  guint32 type;
-
-  *block = (VkfBlock){ .heap = heap,
-    .imported = TRUE,
-    .data = import.pHostPointer,
-    .size = GST_ROUND_UP_N (lead + size, page) };
-  if (!check_limits (heap, block->size, NULL) || !create_buffer (block, NULL) ||
-      !find_import_type (block, &type) || !bind_memory (block, type, block->size, &import, NULL)) {
-    GST_DEBUG ("cannot import %p, so it will be copied", data);
-    destroy (block);
-    return NULL;
-  }
-  GST_LOG ("import %" G_GSIZE_FORMAT " bytes at %p", size, data);
-  g_atomic_ref_count_init (&block->references);
-  return block;
-}
-
 VkfBlock *
 vkf_block_ref (VkfBlock *block)
 {
@@ -314,8 +281,8 @@ vkf_block_unref (VkfBlock *block)
 
   if (!g_atomic_ref_count_dec (&block->references) || !vkf_fork_allows_gpu (NULL))
     return;
-  if (block->imported || block->size > MAX_CACHED_BYTES) {
-    destroy (block);
+  if (block->handle || block->size > MAX_CACHED_BYTES) {
+    vkf_block_destroy (block);
     return;
   }
 

@@ -8,7 +8,16 @@
 
 #include "memory-types.h"
 
-typedef struct VkfHeap VkfHeap;
+typedef struct {
+  const VkfAdapter *adapter;
+  VkDevice device;
+  VkfMemoryTypes types;
+  gint allocations; /* atomic */
+
+  GMutex lock;
+  GQueue cache; /* newest first */
+  VkDeviceSize cached_bytes;
+} VkfHeap;
 
 /* A point in the device's work */
 typedef struct {
@@ -22,9 +31,10 @@ typedef struct {
   /* These never change. */
   VkfHeap *heap;
   VkfLocation location;
-  gboolean imported;
+  VkfHandle handle;
   gboolean coherent;
   VkBuffer buffer;
+  VkMemoryRequirements requirements;
   VkDeviceMemory memory;
   VkDeviceSize size; /* may be more than was asked for */
   VkDeviceAddress address;
@@ -44,12 +54,34 @@ guint64 vkf_heap_get_room (VkfHeap *heap);
 
 /* Its contents are undefined. Freed blocks are used again, as allocating is slow. */
 VkfBlock *vkf_block_new (VkfHeap *heap, VkfLocation location, gsize size, GError **error);
-/* Covers the pages that the range touches, which must be writable and outlive the block. NULL if
- * the driver refuses. */
-VkfBlock *vkf_block_import (VkfHeap *heap, gpointer data, gsize size);
 VkfBlock *vkf_block_ref (VkfBlock *block);
 void vkf_block_unref (VkfBlock *block);
 
 /* After the CPU has written, and before it reads. They do nothing to coherent memory. */
 gboolean vkf_block_flush (VkfBlock *block, GError **error);
 gboolean vkf_block_invalidate (VkfBlock *block, GError **error);
+
+/* Whether another API uses it between jobs */
+static inline gboolean
+vkf_block_is_shared (const VkfBlock *block)
+{
+  return block->handle >= VKF_HANDLE_OPAQUE_FD;
+}
+
+/* ---- The steps that make a block, for those that need other memory ---- */
+
+gboolean vkf_heap_allocate (VkfHeap *heap, guint32 type, VkDeviceSize size, gconstpointer next,
+    VkDeviceMemory *memory, GError **error);
+/* The memory may be none. */
+void vkf_heap_release (VkfHeap *heap, VkDeviceMemory memory);
+
+VkDeviceSize vkf_block_round_size (gsize size);
+/* A buffer without memory */
+VkfBlock *vkf_block_begin (
+    VkfHeap *heap, VkfLocation location, VkfHandle handle, VkDeviceSize size, GError **error);
+/* Gives it memory, and binds that. `next` is chained to the allocation. */
+gboolean vkf_block_allocate (
+    VkfBlock *block, guint32 type, VkDeviceSize size, gconstpointer next, GError **error);
+gboolean vkf_block_bind (VkfBlock *block, GError **error);
+/* At any step */
+void vkf_block_destroy (VkfBlock *block);

@@ -13,6 +13,7 @@ struct VkfClient {
   VkfFailureFunc on_failure;
   gint failed; /* atomic */
   GThread *completion_thread;
+  gboolean takes_turns; /* the owner's */
 
   GMutex lock;
   GCond submitted, retired;
@@ -166,8 +167,8 @@ vkf_client_is_usable (VkfClient *self)
       !vkf_scheduler_has_failed (self->device->scheduler);
 }
 
-void
-vkf_client_throttle (VkfClient *self, guint max_jobs)
+static void
+throttle (VkfClient *self, guint max_jobs)
 {
   if (!vkf_fork_allows_gpu (NULL))
     return;
@@ -179,9 +180,21 @@ vkf_client_throttle (VkfClient *self, guint max_jobs)
 }
 
 void
+vkf_client_set_takes_turns (VkfClient *self, gboolean takes_turns)
+{
+  self->takes_turns = takes_turns;
+}
+
+void
+vkf_client_make_room (VkfClient *self)
+{
+  throttle (self, (self->takes_turns ? VKF_FRAMES_A_TURN : VKF_JOBS_IN_FLIGHT) - 1);
+}
+
+void
 vkf_client_drain (VkfClient *self)
 {
-  vkf_client_throttle (self, 0);
+  throttle (self, 0);
 }
 
 void

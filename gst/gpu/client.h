@@ -11,6 +11,11 @@
 
 #include "device.h"
 
+/* Enough to keep the GPU busy while the CPU wakes up and records the next */
+#define VKF_JOBS_IN_FLIGHT 4
+/* A GPU takes 0.3 ms to turn to another API and back, which this many frames share. */
+#define VKF_FRAMES_A_TURN 8
+
 typedef struct VkfClient VkfClient;
 
 /* Called once, from any thread. `lost_device` is the device's serial if it has failed as a whole,
@@ -41,8 +46,11 @@ gboolean vkf_client_is_usable (VkfClient *client);
 
 /* ---- For the owner, without the scheduler's lock ---- */
 
-/* Blocks while more than `max_jobs` are in flight. */
-void vkf_client_throttle (VkfClient *client, guint max_jobs);
+/* Whether its jobs alternate with another API's work on the GPU, which takes more of them in flight
+ */
+void vkf_client_set_takes_turns (VkfClient *client, gboolean takes_turns);
+/* Blocks until another job may be in flight. */
+void vkf_client_make_room (VkfClient *client);
 /* Returns once all that its jobs held is released, and their errors are reported. */
 void vkf_client_drain (VkfClient *client);
 /* Hands a submission to the completion thread. */

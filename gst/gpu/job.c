@@ -3,9 +3,6 @@
  */
 #include "job.h"
 
-/* Enough to keep the GPU busy while the CPU wakes up and records the next */
-#define MAX_JOBS_IN_FLIGHT 4
-
 /* A smaller upload ends sooner than a second submission would begin. */
 #define MIN_BYTES_FOR_UPLOAD_QUEUE (1 << 20)
 
@@ -33,7 +30,7 @@ vkf_job_begin_blocking (VkfJob *job, VkfClient *client)
 void
 vkf_job_begin (VkfJob *job, VkfClient *client)
 {
-  vkf_client_throttle (client, MAX_JOBS_IN_FLIGHT - 1);
+  vkf_client_make_room (client);
   vkf_job_begin_blocking (job, client);
 }
 
@@ -49,6 +46,27 @@ time_kernels (VkfJob *job, gboolean running)
         submission->timestamps, submission->n_timestamps++);
 }
 
+/* Takes a shared block over from the other API, or gives it back. */
+static void
+pass_ownership (VkfJob *job, const VkfBlock *block, gboolean takes)
+{
+  guint32 ours = job->device->adapter.families[VKF_QUEUE_COMPUTE];
+  guint32 theirs =
+      block->handle == VKF_HANDLE_DMABUF ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
+  const VkBufferMemoryBarrier barrier = {
+    .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+    .srcAccessMask = takes ? 0 : VK_ACCESS_MEMORY_WRITE_BIT,
+    .dstAccessMask = takes ? VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT : 0,
+    .srcQueueFamilyIndex = takes ? theirs : ours,
+    .dstQueueFamilyIndex = takes ? ours : theirs,
+    .buffer = block->buffer,
+    .size = VK_WHOLE_SIZE,
+  };
+
+  vkCmdPipelineBarrier (job->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+      VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 1, &barrier, 0, NULL);
+}
+
 /* Submits even after an error: storages already count on the transfers recorded before it. */
 static void
 submit_and_unlock (VkfJob *job)
@@ -59,6 +77,8 @@ submit_and_unlock (VkfJob *job)
 
   if (job->commands) {
     time_kernels (job, FALSE);
+    for (guint i = 0; i < job->submission->borrowed->len; i++)
+      pass_ownership (job, g_ptr_array_index (job->submission->borrowed, i), FALSE);
     if (job->wrote_to_host)
       vkCmdPipelineBarrier (job->commands,
           VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
@@ -107,13 +127,23 @@ vkf_job_hold (VkfJob *job, gpointer data, GDestroyNotify release)
 }
 
 static void
+begin_using (VkfJob *job, VkfBlock *block)
+{
+  vkf_job_hold (job, vkf_block_ref (block), (GDestroyNotify) vkf_block_unref);
+  if (!vkf_block_is_shared (block))
+    return;
+  pass_ownership (job, block, TRUE);
+  g_ptr_array_add (job->submission->borrowed, block);
+}
+
+static void
 note_uses (VkfJob *job, const VkfUse *uses, guint n_uses, VkfMoment now)
 {
   for (guint i = 0; i < n_uses; i++) {
     VkfBlock *block = uses[i].block;
 
     if (block->last_use.ticket != now.ticket)
-      vkf_job_hold (job, vkf_block_ref (block), (GDestroyNotify) vkf_block_unref);
+      begin_using (job, block);
     block->last_use = now;
     if (uses[i].writes) {
       block->last_write = now;
@@ -141,6 +171,16 @@ order_command (VkfJob *job, const VkfUse *uses, guint n_uses)
 }
 
 gboolean
+vkf_job_begin_transfer (VkfJob *job, const VkfUse *uses, guint n_uses)
+{
+  if (job->error)
+    return FALSE;
+  time_kernels (job, FALSE);
+  order_command (job, uses, n_uses);
+  return TRUE;
+}
+
+gboolean
 vkf_job_copy (VkfJob *job, VkfBlock *to, VkfBlock *from, gsize start, gsize end)
 {
   const VkBufferCopy range = { start, start, end - start };
@@ -153,8 +193,7 @@ vkf_job_copy (VkfJob *job, VkfBlock *to, VkfBlock *from, gsize start, gsize end)
     return FALSE;
   if (to->location == VKF_ON_HOST || end < MIN_BYTES_FOR_UPLOAD_QUEUE ||
       after == job->submission->ticket) {
-    time_kernels (job, FALSE);
-    order_command (job, uses, G_N_ELEMENTS (uses));
+    vkf_job_begin_transfer (job, uses, G_N_ELEMENTS (uses));
     vkCmdCopyBuffer (job->commands, from->buffer, to->buffer, 1, &range);
     return TRUE;
   }
@@ -173,11 +212,8 @@ vkf_job_copy (VkfJob *job, VkfBlock *to, VkfBlock *from, gsize start, gsize end)
 void
 vkf_job_zero (VkfJob *job, VkfBlock *block)
 {
-  if (job->error)
-    return;
-  time_kernels (job, FALSE);
-  order_command (job, &(VkfUse){ block, TRUE }, 1);
-  vkCmdFillBuffer (job->commands, block->buffer, 0, VK_WHOLE_SIZE, 0);
+  if (vkf_job_begin_transfer (job, &(VkfUse){ block, TRUE }, 1))
+    vkCmdFillBuffer (job->commands, block->buffer, 0, VK_WHOLE_SIZE, 0);
 }
 
 static gboolean

@@ -37,6 +37,8 @@ gboolean vkf_job_submit_and_wait (VkfJob *job, GError **error);
 /* Takes a reference, and releases it when the GPU is done. Blocks are held without being asked. */
 void vkf_job_hold (VkfJob *job, gpointer data, GDestroyNotify release);
 
+/* Comes before a transfer that the caller records itself. FALSE if it must not. */
+gboolean vkf_job_begin_transfer (VkfJob *job, const VkfUse *uses, guint n_uses);
 /* Copies the same range of bytes from block to block. FALSE if that was not recorded. */
 gboolean vkf_job_copy (VkfJob *job, VkfBlock *to, VkfBlock *from, gsize start, gsize end);
 void vkf_job_zero (VkfJob *job, VkfBlock *block);

@@ -90,3 +90,30 @@ vkf_queue_submit (VkfQueue *queue, VkCommandBuffer commands, const VkfQueue *aft
   return VKF_CALL (error, vkEndCommandBuffer, commands) &&
       VKF_CALL (error, vkQueueSubmit, queue->handle, 1, &info, VK_NULL_HANDLE);
 }
+
+gboolean
+vkf_queue_submit_semaphore (VkfQueue *queue, VkSemaphore semaphore, gboolean waits, guint64 value,
+    guint64 signal, GError **error)
+{
+  const VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  const VkSemaphore semaphores[] = { queue->timeline, semaphore };
+  const uint64_t values[] = { signal, value };
+  const VkTimelineSemaphoreSubmitInfo timeline = {
+    .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+    .waitSemaphoreValueCount = waits ? 1 : 0,
+    .pWaitSemaphoreValues = &values[1],
+    .signalSemaphoreValueCount = waits ? 1 : 2,
+    .pSignalSemaphoreValues = values,
+  };
+  const VkSubmitInfo info = {
+    .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+    .pNext = &timeline,
+    .waitSemaphoreCount = timeline.waitSemaphoreValueCount,
+    .pWaitSemaphores = &semaphores[1],
+    .pWaitDstStageMask = &stages,
+    .signalSemaphoreCount = timeline.signalSemaphoreValueCount,
+    .pSignalSemaphores = semaphores,
+  };
+
+  return VKF_CALL (error, vkQueueSubmit, queue->handle, 1, &info, VK_NULL_HANDLE);
+}

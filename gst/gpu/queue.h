@@ -26,3 +26,8 @@ VkCommandBuffer vkf_queue_begin (VkfQueue *queue, GArray *buffers, guint n, GErr
  * this queue's is set to `signal`. A value of 0 leaves that part out. */
 gboolean vkf_queue_submit (VkfQueue *queue, VkCommandBuffer commands, const VkfQueue *after,
     guint64 wait, guint64 signal, GError **error);
+
+/* Submits no commands. It either `waits` for `value` of another semaphore, or signals that. Then
+ * this queue's timeline is set to `signal`. */
+gboolean vkf_queue_submit_semaphore (VkfQueue *queue, VkSemaphore semaphore, gboolean waits,
+    guint64 value, guint64 signal, GError **error);

@@ -22,6 +22,7 @@ struct VkfScheduler {
 
   GMutex lock;
   GQueue idle; /* submissions that can be opened again */
+  GSList *meetings; /* those that have timelines */
   GError *failure; /* set once, atomically */
 
   guint64 last_upload;
@@ -55,6 +56,41 @@ check_working (VkfScheduler *self, GError **error)
   return !self->failure;
 }
 
+static gboolean
+is_short_of (const VkfScheduler *self, const VkfMeeting *meeting, guint64 value)
+{
+  uint64_t reached;
+
+  return vkGetSemaphoreCounterValue (self->device, meeting->semaphore, &reached) == VK_SUCCESS &&
+      reached < value;
+}
+
+/* Ends either our waits for other APIs, or theirs for us. */
+static void
+call_meetings_off (VkfScheduler *self, gboolean ours)
+{
+  for (const GSList *item = self->meetings; item; item = item->next) {
+    const VkfMeeting *meeting = item->data;
+    const VkSemaphoreSignalInfo signal = { VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL,
+      meeting->semaphore, ours ? meeting->awaited : meeting->promised };
+
+    if (is_short_of (self, meeting, signal.value))
+      vkSignalSemaphore (self->device, &signal);
+  }
+}
+
+static gboolean
+check_meetings (const VkfScheduler *self, GError **error)
+{
+  for (const GSList *item = self->meetings; item; item = item->next) {
+    const VkfMeeting *meeting = item->data;
+
+    if (is_short_of (self, meeting, meeting->awaited) && !meeting->is_alive (meeting->data, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 /* Takes `cause`. */
 static gboolean
 fail (VkfScheduler *self, GError *cause, GError **error)
@@ -64,8 +100,10 @@ fail (VkfScheduler *self, GError *cause, GError **error)
   } else {
     GST_WARNING ("retiring the device: %s", cause->message);
     g_atomic_pointer_set (&self->failure, cause);
+    call_meetings_off (self, TRUE);
     /* Memory may be freed only once nothing runs, which a lost device promises too. */
     vkDeviceWaitIdle (self->device);
+    call_meetings_off (self, FALSE);
   }
   return check_working (self, error);
 }
@@ -90,7 +128,8 @@ vkf_scheduler_wait (VkfScheduler *self, guint64 ticket, GError **error)
     vkf_scheduler_unlock (self);
     result = vkWaitSemaphores (self->device, &info, WAIT_SLICE_NS);
     vkf_scheduler_lock (self);
-    if (!vkf_check_result (result, "vkWaitSemaphores", VKF_HERE, &cause))
+    if (!vkf_check_result (result, "vkWaitSemaphores", VKF_HERE, &cause) ||
+        (result == VK_TIMEOUT && !check_meetings (self, &cause)))
       fail (self, cause, NULL);
     else if (result == VK_SUCCESS && !self->failure)
       self->completed_ticket = MAX (self->completed_ticket, ticket);
@@ -98,6 +137,33 @@ vkf_scheduler_wait (VkfScheduler *self, guint64 ticket, GError **error)
   done = self->completed_ticket >= ticket || check_working (self, error);
   vkf_scheduler_unlock (self);
   return done;
+}
+
+gboolean
+vkf_scheduler_meet (
+    VkfScheduler *self, VkfMeeting *meeting, gboolean waits, guint64 value, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GError *cause = NULL;
+
+  if (!check_working (self, error))
+    return FALSE;
+  if (meeting->is_alive && !meeting->last_ticket)
+    self->meetings = g_slist_prepend (self->meetings, meeting);
+  meeting->last_ticket = ++self->last_ticket;
+  *(waits ? &meeting->awaited : &meeting->promised) = value;
+  return vkf_queue_submit_semaphore (&self->queues[VKF_QUEUE_COMPUTE], meeting->semaphore, waits,
+             value, meeting->last_ticket, &cause) ||
+      fail (self, cause, error);
+}
+
+void
+vkf_scheduler_end_meeting (VkfScheduler *self, VkfMeeting *meeting)
+{
+  vkf_scheduler_wait (self, meeting->last_ticket, NULL);
+  vkf_scheduler_lock (self);
+  self->meetings = g_slist_remove (self->meetings, meeting);
+  vkf_scheduler_unlock (self);
 }
 
 void
@@ -172,6 +238,7 @@ vkf_scheduler_open (VkfScheduler *self, GError **error)
     for (gint role = 0; role < VKF_N_QUEUES; role++)
       submission->command_buffers[role] = g_array_new (FALSE, FALSE, sizeof (VkCommandBuffer));
     submission->held = g_array_new (FALSE, FALSE, sizeof (Held));
+    submission->borrowed = g_ptr_array_new ();
     g_queue_push_head (&self->idle, submission);
   }
   if (!ensure_timestamps (self, g_queue_peek_head (&self->idle), error))
@@ -181,6 +248,7 @@ vkf_scheduler_open (VkfScheduler *self, GError **error)
   submission->ticket = ++self->last_ticket;
   submission->n_begun[VKF_QUEUE_COMPUTE] = submission->n_begun[VKF_QUEUE_UPLOAD] = 0;
   submission->n_timestamps = 0;
+  g_ptr_array_set_size (submission->borrowed, 0);
   return submission;
 }
 
@@ -268,6 +336,7 @@ vkf_scheduler_free (VkfScheduler *self)
     for (gint role = 0; role < VKF_N_QUEUES; role++)
       g_array_unref (submission->command_buffers[role]);
     g_array_unref (submission->held);
+    g_ptr_array_unref (submission->borrowed);
     g_free (submission);
   }
   for (gint role = 0; role < VKF_N_QUEUES; role++)

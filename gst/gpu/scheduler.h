@@ -23,7 +23,21 @@ typedef struct {
   guint32 n_timestamps;
 
   GArray *held;
+  GPtrArray *borrowed; /* the shared blocks that its commands have taken over so far */
 } VkfSubmission;
+
+/* Whether another API still does the work that it was given. It must not block. */
+typedef gboolean (*VkfAliveFunc) (gpointer data, GError **error);
+
+/* A semaphore at which the compute queue meets another API's work */
+typedef struct {
+  VkSemaphore semaphore;
+  VkfAliveFunc is_alive; /* NULL if the semaphore is binary */
+  gpointer data;
+
+  /* Under the scheduler's lock */
+  guint64 last_ticket, awaited, promised;
+} VkfMeeting;
 
 /* `release` is called at retirement, for the last thing held first. */
 void vkf_submission_hold (VkfSubmission *submission, gpointer data, GDestroyNotify release);
@@ -63,6 +77,12 @@ VkfMoment vkf_scheduler_next_moment (VkfScheduler *scheduler, const VkfSubmissio
 
 /* Blocks until the submission with that ticket, and all before it, are done. */
 gboolean vkf_scheduler_wait (VkfScheduler *scheduler, guint64 ticket, GError **error);
+/* Later commands `wait` for that value, or else it is signalled after all earlier ones. If the
+ * other API dies, the scheduler fails, and if the scheduler fails, the other API is let go. */
+gboolean vkf_scheduler_meet (
+    VkfScheduler *scheduler, VkfMeeting *meeting, gboolean waits, guint64 value, GError **error);
+/* Waits until the queue is done with it, and forgets it. */
+void vkf_scheduler_end_meeting (VkfScheduler *scheduler, VkfMeeting *meeting);
 /* After a wait for its ticket, good or bad: logs its kernels' time under `name`, releases what it
  * holds and takes it back. */
 void vkf_scheduler_retire (VkfScheduler *scheduler, VkfSubmission *submission, const gchar *name);

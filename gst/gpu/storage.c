@@ -52,6 +52,12 @@ vkf_storage_import (VkfDevice *device, gpointer data, gsize size, gsize *start)
   return storage_new (device, block, *start, *start + size, TRUE);
 }
 
+VkfStorage *
+vkf_storage_new_shared (VkfDevice *device, VkfBlock *block)
+{
+  return storage_new (device, block, 0, block->size, TRUE);
+}
+
 void
 vkf_storage_free (VkfStorage *self)
 {
@@ -97,9 +103,11 @@ make_current (VkfStorage *self, VkfJob *job, VkfLocation location)
 static VkfLocation
 choose_location (const VkfStorage *self, VkfAccess access)
 {
+  if (self->home == VKF_ON_DEVICE)
+    return VKF_ON_DEVICE;
   if (vkf_device_is_unified (self->device))
     return VKF_ON_HOST;
-  if (!(access & VKF_ACCESS_OVER_PCIE) || self->home == VKF_ON_DEVICE)
+  if (!(access & VKF_ACCESS_OVER_PCIE))
     return VKF_ON_DEVICE;
   if (!(access & VKF_ACCESS_READ))
     return VKF_ON_HOST;
@@ -185,6 +193,18 @@ vkf_storage_map (VkfStorage *self, VkfClient *client, gboolean writes, GError **
   return ready ? host->data : NULL;
 }
 
+gboolean
+vkf_storage_wait (VkfStorage *self, GError **error)
+{
+  VkfScheduler *scheduler = self->device->scheduler;
+  guint64 ticket;
+
+  vkf_scheduler_lock (scheduler);
+  ticket = self->blocks[self->home]->last_write.ticket;
+  vkf_scheduler_unlock (scheduler);
+  return vkf_scheduler_wait (scheduler, ticket, error);
+}
+
 /* Needs the lock. The host's block is not current if a shader has since repainted the device's. */
 static void
 forget_upload (VkfStorage *self)
@@ -208,7 +228,7 @@ void
 vkf_storage_expect_new_frame (VkfStorage *self)
 {
   vkf_scheduler_lock (self->device->scheduler);
-  if (self->write_maps > 0 || self->blocks[self->home]->imported)
+  if (self->write_maps > 0 || self->blocks[self->home]->handle == VKF_HANDLE_HOST_POINTER)
     forget_upload (self);
   vkf_scheduler_unlock (self->device->scheduler);
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "external.h"
 #include "job.h"
 
 typedef struct VkfStorage VkfStorage;
@@ -18,6 +19,9 @@ VkfStorage *vkf_storage_new (
 /* A frame in someone else's memory, as for vkf_block_import (). `data` becomes its byte `*start`.
  */
 VkfStorage *vkf_storage_import (VkfDevice *device, gpointer data, gsize size, gsize *start);
+/* A frame in a block that another API uses too, which it takes. It stays there, and cannot be
+ * mapped. */
+VkfStorage *vkf_storage_new_shared (VkfDevice *device, VkfBlock *block);
 void vkf_storage_free (VkfStorage *storage);
 
 /* ---- In a job ---- */
@@ -32,6 +36,9 @@ void vkf_storage_deliver (VkfStorage *storage, VkfJob *job);
 /* For the CPU. It waits for the GPU, and downloads on behalf of `client` if it must. */
 guint8 *vkf_storage_map (VkfStorage *storage, VkfClient *client, gboolean writes, GError **error);
 void vkf_storage_unmap (VkfStorage *storage, gboolean writes);
+
+/* Waits until the jobs that write it are done. */
+gboolean vkf_storage_wait (VkfStorage *storage, GError **error);
 
 /* Call it when the bytes arrive as a new frame. Whoever owns imported memory, or keeps a mapping
  * for writing, changes them unseen, so an earlier upload no longer counts. */

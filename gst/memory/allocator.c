@@ -8,6 +8,8 @@
 /* Mapped Vulkan memory is aligned to 64 bytes at least. */
 #define MAX_ALIGN_MASK 63
 
+#define STAND_IN_KEY g_quark_from_static_string ("vkf-stand-in")
+
 typedef struct {
   GstMemory parent;
   VkfStorage *storage; /* NULL in a shared part of another memory */
@@ -57,11 +59,20 @@ vkf_memory_get_storage (GstMemory *memory, const VkfDevice *device)
       : NULL;
 }
 
-VkfStorage *
-vkf_buffer_get_storage (GstBuffer *buffer, guint n, const VkfClient *client)
+void
+vkf_memory_set_stand_in (GstMemory *foreign, VkfStorage *storage)
 {
-  return vkf_memory_get_storage (
-      gst_buffer_peek_memory (buffer, n), vkf_client_get_device (client));
+  gst_mini_object_set_qdata (GST_MINI_OBJECT (foreign), STAND_IN_KEY, storage, NULL);
+}
+
+VkfStorage *
+vkf_buffer_get_storage (GstBuffer *buffer, guint n)
+{
+  GstMemory *memory = gst_buffer_peek_memory (buffer, n);
+
+  return VKF_IS_ALLOCATOR (memory->allocator)
+      ? storage_of (memory)
+      : gst_mini_object_get_qdata (GST_MINI_OBJECT (memory), STAND_IN_KEY);
 }
 
 /* Takes the storage. */

@@ -18,8 +18,11 @@ GstMemory *vkf_allocator_import (GstAllocator *allocator, gpointer data, gsize s
 /* Borrowed; NULL unless the memory is ours and on that device. Byte 0 of a memory is its storage's
  * byte `memory->offset`. */
 VkfStorage *vkf_memory_get_storage (GstMemory *memory, const VkfDevice *device);
-/* The same for the n-th memory of a buffer */
-VkfStorage *vkf_buffer_get_storage (GstBuffer *buffer, guint n, const VkfClient *client);
+
+/* Says where kernels write what a foreign memory is to show. The storage is borrowed. */
+void vkf_memory_set_stand_in (GstMemory *foreign, VkfStorage *storage);
+/* Borrowed: where kernels write the n-th frame or tensor of a buffer from one of our pools */
+VkfStorage *vkf_buffer_get_storage (GstBuffer *buffer, guint n);
 
 /* In an allocation query: this element reads device memory, so leave frames there. */
 GType vkf_device_memory_meta_api_get_type (void);

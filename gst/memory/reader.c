@@ -4,7 +4,6 @@
 #include "reader.h"
 
 #include "import.h"
-#include "planes.h"
 #include "pool.h"
 
 #define GST_CAT_DEFAULT vkf_memory_debug
@@ -15,6 +14,9 @@ struct VkfReader {
   VkfClient *client;
   GstAllocator *allocator;
   VkfCopier *copier;
+  VkfOpenFunc open;
+  gpointer opener;
+  GDestroyNotify free_opener;
   /* The last few sizes: a buffer may hold two tensors, and come with its alpha. */
   struct {
     GstBufferPool *pool;
@@ -35,8 +37,19 @@ vkf_reader_new (VkfClient *client)
 }
 
 void
+vkf_reader_set_opener (VkfReader *self, VkfOpenFunc open, gpointer data, GDestroyNotify free)
+{
+  if (self->opener)
+    self->free_opener (self->opener);
+  self->open = open;
+  self->opener = data;
+  self->free_opener = free;
+}
+
+void
 vkf_reader_free (VkfReader *self)
 {
+  vkf_reader_set_opener (self, NULL, NULL, NULL);
   for (gint i = 0; i < MAX_STAGING_POOLS; i++)
     g_clear_pointer (&self->staging[i].pool, vkf_pool_close);
   vkf_copier_free (self->copier);
@@ -57,33 +70,46 @@ shaders_can_read (const VkfFrameInfo *info, const VkfView *view, VkfByteRange ex
   return view->offset % 4 == 0 && extent.end - extent.start <= VKF_MAX_BYTES;
 }
 
+gboolean
+vkf_reading_view_in_place (
+    const VkfReading *reading, VkfStorage *storage, gsize start, VkfView *view)
+{
+  const VkfView found = { NULL, storage, start + reading->memory->offset + reading->skip,
+    vkf_layout_moved (reading->layout, -reading->extent.start) };
+
+  if (!shaders_can_read (reading->info, &found, reading->extent))
+    return FALSE;
+  vkf_storage_expect_new_frame (storage);
+  *view = found;
+  view->buffer = gst_buffer_ref (reading->buffer);
+  return TRUE;
+}
+
+static void
+find_memory (VkfReading *reading)
+{
+  const VkfByteRange *extent = &reading->extent;
+  guint index, count;
+
+  if (gst_buffer_find_memory (reading->buffer, (gsize) extent->start,
+          (gsize) (extent->end - extent->start), &index, &count, &reading->skip) &&
+      count == 1)
+    reading->memory = gst_buffer_peek_memory (reading->buffer, index);
+}
+
 static gboolean
-open_in_place (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
-    const VkfLayout *layout, VkfByteRange extent, VkfView *view)
+open_in_place (VkfReader *self, const VkfReading *reading, VkfView *view)
 {
   const VkfDevice *device = vkf_client_get_device (self->client);
-  GstMemory *memory, *import;
-  guint index, count;
-  gsize skip;
+  VkfStorage *storage = vkf_memory_get_storage (reading->memory, device);
+  GstMemory *import;
 
-  if (!gst_buffer_find_memory (buffer, (gsize) extent.start, (gsize) (extent.end - extent.start),
-          &index, &count, &skip) ||
-      count != 1)
-    return FALSE;
-
-  memory = gst_buffer_peek_memory (buffer, index);
-  *view = (VkfView){ NULL, vkf_memory_get_storage (memory, device), memory->offset + skip,
-    vkf_layout_moved (layout, -extent.start) };
-
-  if (!view->storage && (import = vkf_import_find (self->allocator, device, memory))) {
-    view->storage = vkf_memory_get_storage (import, device);
-    view->offset += import->offset;
-  }
-  if (!view->storage || !shaders_can_read (info, view, extent))
-    return FALSE;
-  vkf_storage_expect_new_frame (view->storage);
-  view->buffer = gst_buffer_ref (buffer);
-  return TRUE;
+  if (storage)
+    return vkf_reading_view_in_place (reading, storage, 0, view);
+  import = vkf_import_find (self->allocator, device, reading->memory);
+  return import &&
+      vkf_reading_view_in_place (
+          reading, vkf_memory_get_storage (import, device), import->offset, view);
 }
 
 static GstBuffer *
@@ -143,11 +169,17 @@ vkf_reader_open (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
   g_autoptr (GstBuffer) staging = NULL;
   gboolean copied;
   GstMapInfo map;
-  VkfByteRange extent;
+  VkfReading reading = { buffer, info, layout };
 
-  if (!vkf_planes_measure (buffer, info, layout, &extent, error))
+  *view = (VkfView){ 0 };
+  if (!vkf_planes_measure (buffer, info, layout, &reading.extent, error))
     return FALSE;
-  if (open_in_place (self, buffer, info, layout, extent, view))
+  find_memory (&reading);
+  if (reading.memory && open_in_place (self, &reading, view))
+    return TRUE;
+  if (self->open && !self->open (self->opener, &reading, view, error))
+    return FALSE;
+  if (view->buffer)
     return TRUE;
 
   staging = acquire_staging (self, info);
@@ -160,7 +192,7 @@ vkf_reader_open (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
     return vkf_refuse (error, VKF_ERROR_READ, "Cannot map the input buffer");
 
   *view = (VkfView){
-    .storage = vkf_buffer_get_storage (staging, 0, self->client),
+    .storage = vkf_buffer_get_storage (staging, 0),
     .layout = info->layout,
   };
   view->buffer = g_steal_pointer (&staging);

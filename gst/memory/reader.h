@@ -6,13 +6,35 @@
  */
 #pragma once
 
+#include "planes.h"
 #include "view.h"
 
 typedef struct VkfReader VkfReader;
 
+/* A frame that is to be read. All is borrowed. */
+typedef struct {
+  GstBuffer *buffer;
+  const VkfFrameInfo *info;
+  const VkfLayout *layout; /* from the buffer's start */
+  VkfByteRange extent; /* of all planes */
+  GstMemory *memory; /* that has all of those bytes, or NULL */
+  gsize skip; /* its bytes before them */
+} VkfReading;
+
+/* Makes a view of a storage in which the reading's root memory begins at `start`. FALSE if shaders
+ * cannot read such a layout. */
+gboolean vkf_reading_view_in_place (
+    const VkfReading *reading, VkfStorage *storage, gsize start, VkfView *view);
+
+/* Its result is as for vkf_reader_open (). If it leaves the view empty, the frame is copied. */
+typedef gboolean (*VkfOpenFunc) (
+    gpointer data, const VkfReading *reading, VkfView *view, GError **error);
+
 /* Borrows the client. Views may outlive the reader. */
 VkfReader *vkf_reader_new (VkfClient *client);
 void vkf_reader_free (VkfReader *reader);
+/* For a kind of memory that the reader does not know. It takes `data`. All may be NULL. */
+void vkf_reader_set_opener (VkfReader *reader, VkfOpenFunc open, gpointer data, GDestroyNotify free);
 
 /* `layout` counts from the buffer's start, and is checked. `n_threads` copy; 0 chooses. FALSE
  * without an error means that the client has failed. */

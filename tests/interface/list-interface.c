@@ -91,7 +91,9 @@ print_pad (GstElement *element, const gchar *name)
     g_autoptr (GstCaps) one = gst_caps_copy_nth (caps, i);
     g_autofree gchar *text = gst_caps_to_string (one);
 
-    g_print ("    %s\n", text);
+    /* Foreign memory depends on the build, and has tests of its own. */
+    if (!strstr (text, "(memory:"))
+      g_print ("    %s\n", text);
   }
 }
 

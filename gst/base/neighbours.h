@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What a GstVkfElement does to suit its neighbours: which GPU it takes, and where its output lies.
+ *
+ * All of it belongs to the streaming thread. Arguments are borrowed, unless noted.
+ */
+#pragma once
+
+#include "element.h"
+
+/* vkf_pad_choose_memory () for the element's src pad, of which it passes NULL on */
+GstCaps *vkf_element_choose_memory (
+    GstVkfElement *self, GstCaps *chosen, GstCaps *allowed, GError **error);
+
+/* Call it when the output's caps are known, before anything is made on the device. Until the first
+ * frame it may replace the client and the reader, to be on a neighbour's GPU. */
+void vkf_element_follow_neighbours (GstVkfElement *self, GstCaps *src_caps);
+
+/* Updates `answer`, if downstream or the src pad's caps have changed. FALSE while flushing. */
+gboolean vkf_element_ask_downstream (GstVkfElement *self);
+
+/* Makes `outlet` one for these caps and the present neighbour. `out` describes the caps. */
+gboolean vkf_element_open_outlet (
+    GstVkfElement *self, GstCaps *src_caps, const VkfFrameInfo *out, GError **error);
+/* A buffer from the outlet, where downstream has last wanted it. NULL means that the client has
+ * failed. */
+GstBuffer *vkf_element_take_output (GstVkfElement *self);
+
+/* As vkf_buffer_hand_over (), just before the buffer is pushed */
+static inline gboolean
+vkf_element_hand_over (GstVkfElement *self, GstBuffer *output)
+{
+  return vkf_buffer_hand_over (output, self->client, &self->output_log);
+}

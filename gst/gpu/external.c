@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Imports host pointers and dma-bufs, and exports fds.
+ */
+#include "external.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "fork.h"
+
+#define GST_CAT_DEFAULT vkf_memory_debug
+
+/* Nobody would flush or invalidate foreign memory, so it must be coherent. */
+static gboolean
+find_import_type (const VkfBlock *block, guint32 *type)
+{
+  const VkfHeap *heap = block->heap;
+  VkMemoryHostPointerPropertiesEXT pointer = {
+    VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT
+  };
+  const VkMemoryRequirements *needs = &block->requirements;
+
+  if (needs->size > block->size ||
+      !VKF_CALL_EXTENSION (NULL, vkGetMemoryHostPointerPropertiesEXT, heap->device,
+          vkf_handle_to_vulkan (block->handle), block->data, &pointer))
+    return FALSE;
+  for (*type = 0; *type < heap->types.properties.memoryTypeCount; ++*type)
+    if ((pointer.memoryTypeBits & needs->memoryTypeBits & (1U << *type)) &&
+        vkf_memory_type_has (&heap->types, *type, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
+      return TRUE;
+  return FALSE;
+}
+
+VkfBlock *
+vkf_block_import (VkfHeap *heap, gpointer data, gsize size)
+{
+  VkDeviceSize page = heap->adapter->import_alignment;
+  gsize lead = (guintptr) data % page;
+  const VkImportMemoryHostPointerInfoEXT import = {
+    .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
+    .handleType = vkf_handle_to_vulkan (VKF_HANDLE_HOST_POINTER),
+    .pHostPointer = (guint8 *) data - lead,
+  };
+  VkfBlock *block = vkf_block_begin (
+      heap, VKF_ON_HOST, VKF_HANDLE_HOST_POINTER, GST_ROUND_UP_N (lead + size, page), NULL);
+  guint32 type;
+
+  if (block)
+    block->data = import.pHostPointer;
+  if (!block || !find_import_type (block, &type) ||
+      !vkf_block_allocate (block, type, block->size, &import, NULL)) {
+    GST_DEBUG ("cannot import %p, so it will be copied", data);
+    g_clear_pointer (&block, vkf_block_destroy);
+    return NULL;
+  }
+  GST_LOG ("import %" G_GSIZE_FORMAT " bytes at %p", size, data);
+  return block;
+}
+
+/* The device's usual type, or else the first that will do */
+static gboolean
+choose_type (const VkfHeap *heap, guint32 allowed, guint32 *type, GError **error)
+{
+  guint32 usual = heap->types.index[VKF_ON_DEVICE];
+
+  *type = allowed & (1U << usual) ? usual : (guint32) g_bit_nth_lsf (allowed, -1);
+  return allowed || vkf_refuse (error, VKF_ERROR_FAILED, "No type of memory can be shared");
+}
+
+static gconstpointer
+dedicate (const VkfBlock *block, VkMemoryDedicatedAllocateInfo *info)
+{
+  *info = (VkMemoryDedicatedAllocateInfo){ VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
+    .buffer = block->buffer };
+  return block->heap->adapter->sharing.buffers[block->handle].is_dedicated ? info : NULL;
+}
+
+static gboolean
+export_block (VkfBlock *block, VkfExport *export, GError **error)
+{
+  VkfHeap *heap = block->heap;
+  VkMemoryDedicatedAllocateInfo dedicated;
+  const VkExportMemoryAllocateInfo exported = { VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+    dedicate (block, &dedicated), vkf_handle_to_vulkan (block->handle) };
+  VkMemoryGetFdInfoKHR info = { VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
+    .handleType = vkf_handle_to_vulkan (block->handle) };
+  guint32 type;
+
+  *export = (VkfExport){ -1, block->requirements.size, exported.pNext != NULL };
+  if (!choose_type (heap, block->requirements.memoryTypeBits, &type, error) ||
+      !vkf_block_allocate (block, type, export->size, &exported, error))
+    return FALSE;
+  info.memory = block->memory;
+  return VKF_CALL_EXTENSION (error, vkGetMemoryFdKHR, heap->device, &info, &export->fd);
+}
+
+VkfBlock *
+vkf_block_new_exported (
+    VkfHeap *heap, VkfHandle handle, gsize size, VkfExport *export, GError **error)
+{
+  VkfBlock *block = NULL;
+
+  if (!heap->adapter->sharing.buffers[handle].exports)
+    (void) vkf_refuse (error, VKF_ERROR_FAILED, "%s cannot export %s",
+        heap->adapter->properties.deviceName, handle == VKF_HANDLE_DMABUF ? "dma-bufs" : "memory");
+  else if (vkf_fork_allows_gpu (error))
+    block = vkf_block_begin (heap, VKF_ON_DEVICE, handle, vkf_block_round_size (size), error);
+
+  if (block && !export_block (block, export, error))
+    g_clear_pointer (&block, vkf_block_destroy);
+  if (block)
+    GST_LOG ("export %" G_GSIZE_FORMAT " bytes", size);
+  return block;
+}
+
+guint64
+vkf_dmabuf_get_size (gint fd)
+{
+  off_t size = lseek (fd, 0, SEEK_END);
+
+  return (guint64) MAX (size, 0);
+}
+
+gboolean
+vkf_dmabuf_import (VkfHeap *heap, gint fd, const VkMemoryRequirements *requirements,
+    gconstpointer next, VkDeviceMemory *memory, GError **error)
+{
+  VkImportMemoryFdInfoKHR import = { VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, next,
+    vkf_handle_to_vulkan (VKF_HANDLE_DMABUF) };
+  VkMemoryFdPropertiesKHR properties = { VK_STRUCTURE_TYPE_MEMORY_FD_PROPERTIES_KHR };
+  guint32 type;
+
+  if (requirements->size > vkf_dmabuf_get_size (fd))
+    return vkf_refuse (error, VKF_ERROR_FAILED, "The dma-buf is smaller than the driver needs");
+  if (!VKF_CALL_EXTENSION (
+          error, vkGetMemoryFdPropertiesKHR, heap->device, import.handleType, fd, &properties) ||
+      !choose_type (heap, properties.memoryTypeBits & requirements->memoryTypeBits, &type, error))
+    return FALSE;
+
+  /* The driver keeps the fd if it succeeds. */
+  import.fd = fcntl (fd, F_DUPFD_CLOEXEC, 0);
+  if (import.fd < 0)
+    return vkf_refuse (error, VKF_ERROR_NO_SPACE, "Cannot copy an fd: %s", g_strerror (errno));
+  if (vkf_heap_allocate (heap, type, requirements->size, &import, memory, error))
+    return TRUE;
+  close (import.fd);
+  return FALSE;
+}
+
+static gboolean
+import_into (VkfBlock *block, gint fd, GError **error)
+{
+  VkMemoryDedicatedAllocateInfo dedicated;
+  const VkMemoryAllocateFlagsInfo flags = { VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+    dedicate (block, &dedicated), VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT };
+
+  return vkf_dmabuf_import (block->heap, fd, &block->requirements, &flags, &block->memory, error) &&
+      vkf_block_bind (block, error);
+}
+
+VkfBlock *
+vkf_block_import_dmabuf (VkfHeap *heap, gint fd, GError **error)
+{
+  guint64 size = vkf_dmabuf_get_size (fd);
+  VkfBlock *block = NULL;
+
+  if (!heap->adapter->sharing.buffers[VKF_HANDLE_DMABUF].imports || size == 0)
+    (void) vkf_refuse (error, VKF_ERROR_FAILED, "%s cannot import this dma-buf",
+        heap->adapter->properties.deviceName);
+  else
+    block = vkf_block_begin (heap, VKF_ON_DEVICE, VKF_HANDLE_DMABUF, size, error);
+
+  if (block && !import_into (block, fd, error))
+    g_clear_pointer (&block, vkf_block_destroy);
+  if (block)
+    GST_LOG ("import %" G_GUINT64_FORMAT " bytes of a dma-buf", size);
+  return block;
+}

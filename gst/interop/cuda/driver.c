@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Finds or makes a CUDA context, and tells which GPU it is on.
+ */
+#include "driver.h"
+
+#include <gmodule.h>
+#include <string.h>
+
+#include "interop/support.h"
+
+/* What libgstcuda does not wrap */
+typedef struct {
+  CUresult (*cuDeviceGetUuid) (CUuuid *uuid, CUdevice device);
+  CUresult (*cuStreamQuery) (CUstream stream);
+} Driver;
+
+static gpointer
+load_driver (gpointer unused)
+{
+  static Driver driver;
+  GModule *module =
+      gst_cuda_load_library () ? g_module_open ("libcuda.so.1", G_MODULE_BIND_LOCAL) : NULL;
+
+  if (!module || CuInit (0) != CUDA_SUCCESS ||
+      !g_module_symbol (module, "cuDeviceGetUuid_v2", (gpointer *) &driver.cuDeviceGetUuid) ||
+      !g_module_symbol (module, "cuStreamQuery", (gpointer *) &driver.cuStreamQuery))
+    return NULL;
+  gst_cuda_memory_init_once ();
+  return &driver;
+}
+
+/* NULL without a working one */
+static const Driver *
+get_driver (void)
+{
+  static GOnce once = G_ONCE_INIT;
+
+  return g_once (&once, load_driver, NULL);
+}
+
+gboolean
+vkf_cuda_check (CUresult result, const gchar *call, const VkfPlace *place, GError **error)
+{
+  const gchar *text = NULL;
+
+  if (result == CUDA_SUCCESS)
+    return TRUE;
+  CuGetErrorString (result, &text);
+  vkf_set_error (error, result == CUDA_ERROR_OUT_OF_MEMORY ? VKF_ERROR_NO_SPACE : VKF_ERROR_FAILED,
+      place, "CUDA's %s failed: %s (%d)", call, text ? text : "unknown error", result);
+  return FALSE;
+}
+
+VkfCudaScope *
+vkf_cuda_enter (gpointer context, GError **error)
+{
+  return VKF_CUDA (error, CuCtxPushCurrent, gst_cuda_context_get_handle (context)) ? context : NULL;
+}
+
+void
+vkf_cuda_leave (VkfCudaScope *scope)
+{
+  CuCtxPopCurrent (NULL);
+}
+
+/* After a fault in any of its kernels, a context answers every call with that error. */
+gboolean
+vkf_cuda_is_alive (gpointer context, GError **error)
+{
+  g_autoptr (VkfCudaScope) scope = vkf_cuda_enter (context, error);
+  CUresult result = scope ? get_driver ()->cuStreamQuery (NULL) : CUDA_SUCCESS;
+
+  return scope &&
+      (result == CUDA_ERROR_NOT_READY || vkf_cuda_check (result, "context", VKF_HERE, error));
+}
+
+static gboolean
+get_uuid (guint ordinal, guint8 uuid[VKF_UUID_BYTES])
+{
+  const Driver *driver = get_driver ();
+  CUdevice device;
+
+  return driver && CuDeviceGet (&device, (gint) ordinal) == CUDA_SUCCESS &&
+      driver->cuDeviceGetUuid ((CUuuid *) uuid, device) == CUDA_SUCCESS;
+}
+
+gboolean
+vkf_cuda_identify (GstObject *context, guint8 uuid[VKF_UUID_BYTES])
+{
+  guint ordinal;
+
+  g_object_get (context, "cuda-device-id", &ordinal, NULL);
+  return get_uuid (ordinal, uuid);
+}
+
+/* On the Vulkan device's GPU if CUDA knows that, and else on its first */
+static GstCudaContext *
+new_context (const VkfDevice *device)
+{
+  guint8 uuid[VKF_UUID_BYTES];
+
+  for (guint ordinal = 0; get_uuid (ordinal, uuid); ordinal++)
+    if (memcmp (uuid, device->adapter.sharing.device_uuid, sizeof uuid) == 0)
+      return gst_cuda_context_new (ordinal);
+  return gst_cuda_context_new (0);
+}
+
+GstObject *
+vkf_cuda_find_context (GstPad *pad, const VkfDevice *device, GError **error)
+{
+  g_autoptr (GstContext) found = NULL;
+  GstCudaContext *context = NULL;
+
+  if (!get_driver ()) {
+    (void) vkf_refuse (error, VKF_ERROR_NOT_FOUND,
+        "The caps ask for CUDA memory, but there is no working NVIDIA driver");
+    return NULL;
+  }
+  found = vkf_context_find (pad, GST_CUDA_CONTEXT_TYPE);
+  if (found &&
+      gst_structure_get (gst_context_get_structure (found), GST_CUDA_CONTEXT_TYPE,
+          GST_TYPE_CUDA_CONTEXT, &context, NULL))
+    return GST_OBJECT (context);
+
+  context = new_context (device);
+  if (context)
+    vkf_context_publish (pad, gst_context_new_cuda_context (context));
+  else
+    (void) vkf_refuse (error, VKF_ERROR_NOT_FOUND, "Cannot make a CUDA context");
+  return (GstObject *) context;
+}

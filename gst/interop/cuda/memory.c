@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Imports our memory and semaphores into CUDA, and orders the work of both.
+ */
+#include "memory.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* In these two, CUDA keeps the fd if it succeeds. */
+static gboolean
+import_memory (VkfCudaTwin *self, GError **error)
+{
+  CUDA_EXTERNAL_MEMORY_HANDLE_DESC handle = { CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD };
+  VkfExport export;
+
+  if (!vkf_twin_export (&self->parent, VKF_HANDLE_OPAQUE_FD, self->size, &export, error))
+    return FALSE;
+  handle.handle.fd = export.fd;
+  handle.size = export.size;
+  handle.flags = export.is_dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0;
+  if (!VKF_CUDA (error, CuImportExternalMemory, &self->import, &handle)) {
+    close (export.fd);
+    return FALSE;
+  }
+  return VKF_CUDA (error, CuExternalMemoryGetMappedBuffer, &self->pointer, self->import,
+      &(CUDA_EXTERNAL_MEMORY_BUFFER_DESC){ .size = export.size });
+}
+
+static gboolean
+import_semaphore (VkfCudaTwin *self, GError **error)
+{
+  VkfTwin *twin = &self->parent;
+  CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC handle = {
+    CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD
+  };
+
+  twin->semaphore = vkf_semaphore_new_timeline (
+      vkf_twin_get_device (twin), vkf_cuda_is_alive, twin->context, &handle.handle.fd, error);
+  if (!twin->semaphore)
+    return FALSE;
+  if (VKF_CUDA (error, CuImportExternalSemaphore, &self->semaphore, &handle))
+    return TRUE;
+  close (handle.handle.fd);
+  return FALSE;
+}
+
+gboolean
+vkf_cuda_share_twin (VkfTwin *twin, gsize size, GError **error)
+{
+  VkfCudaTwin *self = (VkfCudaTwin *) twin;
+  g_autoptr (VkfCudaScope) scope = vkf_cuda_enter (twin->context, error);
+
+  self->size = size;
+  g_mutex_init (&self->lock);
+  return scope && vkf_twin_check_gpu (twin, error) && import_memory (self, error) &&
+      import_semaphore (self, error) &&
+      VKF_CUDA (
+          error, CuEventCreate, &self->released, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
+}
+
+gboolean
+vkf_cuda_open_host_twin (VkfTwin *twin, gsize size, GError **error)
+{
+  VkfCudaTwin *self = (VkfCudaTwin *) twin;
+  g_autoptr (VkfCudaScope) scope = vkf_cuda_enter (twin->context, error);
+
+  self->size = size;
+  return scope && VKF_CUDA (error, CuMemAlloc, &self->pointer, (guint) size);
+}
+
+void
+vkf_cuda_close_twin (VkfTwin *twin)
+{
+  VkfCudaTwin *self = (VkfCudaTwin *) twin;
+  g_autoptr (VkfCudaScope) scope = vkf_cuda_enter (twin->context, NULL);
+
+  if (scope && self->pointer) {
+    CuStreamSynchronize (gst_cuda_stream_get_handle (self->stream));
+    CuMemFree (self->pointer);
+  }
+  if (scope && self->import)
+    CuDestroyExternalMemory (self->import);
+  if (scope && self->semaphore)
+    CuDestroyExternalSemaphore (self->semaphore);
+  if (scope && self->released)
+    CuEventDestroy (self->released);
+  gst_clear_cuda_stream (&self->stream);
+  g_mutex_clear (&self->lock);
+  *self = (VkfCudaTwin){ *twin };
+}
+
+/* Downstream may have left reads in the stream. Later there would be other frames' waits too. */
+void
+vkf_cuda_release_twin (VkfTwin *twin)
+{
+  VkfCudaTwin *self = (VkfCudaTwin *) twin;
+  g_autoptr (VkfCudaScope) scope = self->released ? vkf_cuda_enter (twin->context, NULL) : NULL;
+
+  if (scope)
+    CuEventRecord (self->released, gst_cuda_stream_get_handle (self->stream));
+}
+
+gboolean
+vkf_cuda_reclaim_twin (VkfTwin *twin, GError **error)
+{
+  VkfCudaTwin *self = (VkfCudaTwin *) twin;
+  g_autoptr (VkfCudaScope) scope = vkf_cuda_enter (twin->context, error);
+
+  return scope && (!self->released || VKF_CUDA (error, CuEventSynchronize, self->released));
+}
+
+gboolean
+vkf_cuda_twin_follow (VkfCudaTwin *self, CUstream stream, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS signal = { .params.fence.value = ++self->value };
+
+  return VKF_CUDA (error, CuSignalExternalSemaphoresAsync, &self->semaphore, &signal, 1, stream) &&
+      vkf_semaphore_await (self->parent.semaphore, self->value, error);
+}
+
+static gboolean
+precede (VkfCudaTwin *self, CUstream stream, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS wait = { .params.fence.value = ++self->value };
+
+  return vkf_semaphore_signal (self->parent.semaphore, self->value, error) &&
+      VKF_CUDA (error, CuWaitExternalSemaphoresAsync, &self->semaphore, &wait, 1, stream);
+}
+
+static gboolean
+upload (VkfCudaTwin *self, CUstream stream, GError **error)
+{
+  VkfTwin *twin = &self->parent;
+  const guint8 *bytes = vkf_storage_map (twin->storage, twin->client, FALSE, error);
+
+  return bytes && VKF_CUDA (error, CuMemcpyHtoDAsync, self->pointer, bytes, self->size, stream) &&
+      VKF_CUDA (error, CuStreamSynchronize, stream);
+}
+
+gboolean
+vkf_cuda_hand_over (VkfTwin *twin, GstBuffer *buffer, GstMemory *memory, GError **error)
+{
+  VkfCudaTwin *self = (VkfCudaTwin *) twin;
+  g_autoptr (VkfCudaScope) scope = vkf_cuda_enter (twin->context, error);
+
+  /* As after a map for writing, which would first upload what a CPU wrote to the last frame */
+  GST_MEMORY_FLAG_UNSET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD);
+  GST_MINI_OBJECT_FLAG_SET (
+      memory, GST_CUDA_MEMORY_TRANSFER_NEED_DOWNLOAD | GST_CUDA_MEMORY_TRANSFER_NEED_SYNC);
+  return scope &&
+      (twin->why_unshared ? upload : precede) (
+          self, gst_cuda_stream_get_handle (self->stream), error);
+}
+
+static void
+let_go (gpointer twin)
+{
+  vkf_cuda_release_twin (twin);
+  vkf_twin_give_back (twin);
+}
+
+/* libgstcuda moves wrapped memory to and from the host as rows of the first plane's width. Rows
+ * as wide as the pitch make that every byte. */
+static GstVideoInfo
+describe_as_grey (gsize size, const GstVideoInfo *video)
+{
+  gint pitch = video ? video->stride[0] : (gint) size;
+  GstVideoInfo grey;
+
+  gst_video_info_set_format (&grey, GST_VIDEO_FORMAT_GRAY8, 1, 1);
+  grey.width = grey.stride[0] = pitch;
+  grey.height = (gint) (size / (gsize) pitch);
+  grey.size = size;
+  return grey;
+}
+
+void
+vkf_cuda_twin_wrap (
+    VkfCudaTwin *self, GstCudaStream *stream, const GstVideoInfo *video, GstBuffer *buffer)
+{
+  const GstVideoInfo grey = describe_as_grey (self->size, video);
+  GstMemory *memory = gst_cuda_allocator_alloc_wrapped (
+      NULL, GST_CUDA_CONTEXT (self->parent.context), stream, &grey, self->pointer, self, let_go);
+
+  gst_mini_object_replace ((GstMiniObject **) &self->stream, (GstMiniObject *) stream);
+  vkf_twin_attach (&self->parent, memory, FALSE);
+  gst_buffer_append_memory (buffer, memory);
+  if (!video)
+    return;
+  GST_CUDA_MEMORY_CAST (memory)->info = *video;
+  gst_buffer_add_video_meta_full (buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT (video),
+      (guint) video->width, (guint) video->height, GST_VIDEO_INFO_N_PLANES (video), video->offset,
+      video->stride);
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A GstCudaBufferPool of shared twins. NVIDIA's elements take no other kind of pool.
+ */
+#include "offer.h"
+
+#include "memory.h"
+
+#define GST_CAT_DEFAULT vkf_memory_debug
+
+typedef struct {
+  GstCudaBufferPool parent;
+  VkfClient *client;
+
+  /* Under the object lock: one buffer of the parent's, as a model, and twins of its size */
+  GstBuffer *model;
+  VkfTwins *stock;
+} VkfCudaOffer;
+
+typedef GstCudaBufferPoolClass VkfCudaOfferClass;
+
+GType vkf_cuda_offer_get_type (void);
+G_DEFINE_TYPE (VkfCudaOffer, vkf_cuda_offer, GST_TYPE_CUDA_BUFFER_POOL)
+
+#define PARENT_CLASS GST_BUFFER_POOL_CLASS (vkf_cuda_offer_parent_class)
+
+static GstBuffer *
+new_shared_buffer (VkfCudaOffer *self)
+{
+  GstCudaMemory *model = GST_CUDA_MEMORY_CAST (gst_buffer_peek_memory (self->model, 0));
+  g_autoptr (GError) why = NULL;
+  GstBuffer *buffer;
+  VkfTwin *twin;
+
+  /* Upstream wants to export that itself. */
+  if (gst_cuda_memory_get_alloc_method (model) == GST_CUDA_MEMORY_ALLOC_MMAP)
+    return NULL;
+  if (!self->stock)
+    self->stock = vkf_twins_new (
+        &vkf_cuda_kind, self->client, GST_OBJECT (model->context), model->mem.size, TRUE);
+  twin = vkf_twins_take (self->stock, &why);
+  if (!twin) {
+    GST_DEBUG_OBJECT (self, "upstream gets CUDA's own memory: %s", why->message);
+    return NULL;
+  }
+  buffer = gst_buffer_new ();
+  vkf_cuda_twin_wrap (
+      (VkfCudaTwin *) twin, gst_cuda_memory_get_stream (model), &model->info, buffer);
+  return buffer;
+}
+
+static GstFlowReturn
+alloc_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+{
+  VkfCudaOffer *self = (VkfCudaOffer *) pool;
+
+  GST_OBJECT_LOCK (self);
+  *buffer = self->model || PARENT_CLASS->alloc_buffer (pool, &self->model, params) == GST_FLOW_OK
+      ? new_shared_buffer (self)
+      : NULL;
+  GST_OBJECT_UNLOCK (self);
+  return *buffer ? GST_FLOW_OK : PARENT_CLASS->alloc_buffer (pool, buffer, params);
+}
+
+static gboolean
+stop (GstBufferPool *pool)
+{
+  VkfCudaOffer *self = (VkfCudaOffer *) pool;
+
+  gst_clear_buffer (&self->model);
+  g_clear_pointer (&self->stock, vkf_twins_unref);
+  return PARENT_CLASS->stop (pool);
+}
+
+static void
+finalize (GObject *object)
+{
+  vkf_client_unref (((VkfCudaOffer *) object)->client);
+  G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
+}
+
+static void
+vkf_cuda_offer_class_init (VkfCudaOfferClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  GST_BUFFER_POOL_CLASS (klass)->alloc_buffer = alloc_buffer;
+  GST_BUFFER_POOL_CLASS (klass)->stop = stop;
+}
+
+static void
+vkf_cuda_offer_init (VkfCudaOffer *self)
+{
+}
+
+/* Takes the context. Input gets a stream of its own, in which no output waits for our jobs. */
+static GstBufferPool *
+offer_new (GstCudaContext *context, VkfClient *client, GstCaps *caps, guint *size)
+{
+  g_autoptr (GstBufferPool) pool =
+      gst_object_ref_sink (g_object_new (vkf_cuda_offer_get_type (), NULL));
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  GstCudaStream *stream = gst_cuda_stream_new (context);
+
+  GST_CUDA_BUFFER_POOL (pool)->context = context;
+  ((VkfCudaOffer *) pool)->client = vkf_client_ref (client);
+  gst_buffer_pool_config_set_params (config, caps, 0, 0, 0);
+  gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  if (stream)
+    gst_buffer_pool_config_set_cuda_stream (config, stream);
+  gst_clear_cuda_stream (&stream);
+  if (!gst_buffer_pool_set_config (pool, config))
+    return NULL;
+
+  config = gst_buffer_pool_get_config (pool);
+  gst_buffer_pool_config_get_params (config, NULL, size, NULL, NULL);
+  gst_structure_free (config);
+  return g_steal_pointer (&pool);
+}
+
+void
+vkf_cuda_propose (GstQuery *query, GstPad *pad, VkfClient *client)
+{
+  g_autoptr (GstBufferPool) pool = NULL;
+  GstObject *context = NULL;
+  gboolean needs_pool;
+  GstCaps *caps;
+  guint size;
+
+  gst_query_parse_allocation (query, &caps, &needs_pool);
+  if (needs_pool)
+    context = vkf_cuda_find_context (pad, vkf_client_get_device (client), NULL);
+  if (context)
+    pool = offer_new (GST_CUDA_CONTEXT (context), client, caps, &size);
+  if (pool)
+    gst_query_add_allocation_pool (query, pool, size, 0, 0);
+}

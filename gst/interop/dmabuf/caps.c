@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Translates between video formats and DRM formats.
+ */
+#include "caps.h"
+
+#include "format/parse.h"
+#include "interop/support.h"
+
+#if GST_CHECK_VERSION(1, 24, 0)
+
+#define DRM_FIELD "drm-format"
+
+/* Appends what one name becomes. */
+typedef void (*TranslateFunc) (GValue *list, const gchar *name, gconstpointer data);
+
+/* Takes the name, which may be NULL. */
+static void
+append_name (GValue *list, gchar *name)
+{
+  g_auto (GValue) value = G_VALUE_INIT;
+
+  g_value_take_string (g_value_init (&value, G_TYPE_STRING), name);
+  if (name && !gst_value_intersect (NULL, list, &value))
+    gst_value_list_append_value (list, &value);
+}
+
+static gboolean
+translate (GstStructure *structure, const gchar *from, const gchar *to, TranslateFunc function,
+    gconstpointer data)
+{
+  const GValue *names = gst_structure_get_value (structure, from);
+  guint count = GST_VALUE_HOLDS_LIST (names) ? gst_value_list_get_size (names) : 1;
+  g_auto (GValue) list = G_VALUE_INIT;
+
+  gst_value_list_init (&list, 0);
+  for (guint i = 0; i < count; i++) {
+    const GValue *name = GST_VALUE_HOLDS_LIST (names) ? gst_value_list_get_value (names, i) : names;
+
+    if (G_VALUE_HOLDS_STRING (name) && g_value_get_string (name))
+      function (&list, g_value_get_string (name), data);
+  }
+  count = gst_value_list_get_size (&list);
+  if (count > 0)
+    gst_structure_set_value (structure, to, count > 1 ? &list : gst_value_list_get_value (&list, 0));
+  return count > 0;
+}
+
+static gboolean
+fits_images (const VkfFormat *format)
+{
+  return format->step[0] != 3;
+}
+
+/* `data` has the modifiers besides the linear one, or is NULL. */
+static void
+append_drm_formats (GValue *list, const gchar *name, gconstpointer data)
+{
+  const VkfSharing *sharing = data;
+  VkfFormat format;
+  guint32 fourcc = vkf_format_init_video (&format, name) && format.video_format
+      ? gst_video_dma_drm_fourcc_from_format (format.video_format)
+      : 0;
+
+  if (!fourcc)
+    return;
+  append_name (list, gst_video_dma_drm_fourcc_to_string (fourcc, VKF_MODIFIER_LINEAR));
+  for (guint i = 0; sharing && fits_images (&format) && i < sharing->n_modifiers; i++)
+    append_name (list, gst_video_dma_drm_fourcc_to_string (fourcc, sharing->modifiers[i]));
+}
+
+gboolean
+vkf_dmabuf_dress (GstStructure *structure, const VkfDevice *device, gboolean is_input)
+{
+  if (vkf_structure_is_tensor (structure) ||
+      !translate (structure, "format", DRM_FIELD, append_drm_formats,
+          device && is_input ? &device->adapter.sharing : NULL))
+    return FALSE;
+  /* Only a device knows its modifiers. */
+  if (!device && is_input)
+    gst_structure_remove_field (structure, DRM_FIELD);
+  gst_structure_set (structure, "format", G_TYPE_STRING, "DMA_DRM", NULL);
+  return TRUE;
+}
+
+static void
+append_video_format (GValue *list, const gchar *name, gconstpointer data)
+{
+  GstVideoFormat format =
+      gst_video_dma_drm_fourcc_to_format (gst_video_dma_drm_fourcc_from_string (name, NULL));
+
+  if (format != GST_VIDEO_FORMAT_UNKNOWN)
+    append_name (list, g_strdup (gst_video_format_to_string (format)));
+}
+
+gboolean
+vkf_dmabuf_undress (GstStructure *structure)
+{
+  gst_structure_remove_field (structure, "format");
+  if (gst_structure_has_field (structure, DRM_FIELD) &&
+      !translate (structure, DRM_FIELD, "format", append_video_format, NULL))
+    return FALSE;
+  gst_structure_remove_field (structure, DRM_FIELD);
+  return TRUE;
+}
+
+guint64
+vkf_dmabuf_get_modifier (const GstCaps *fixed)
+{
+  const gchar *name = gst_structure_get_string (gst_caps_get_structure (fixed, 0), DRM_FIELD);
+  guint64 modifier = VKF_MODIFIER_LINEAR;
+
+  if (name)
+    gst_video_dma_drm_fourcc_from_string (name, &modifier);
+  return modifier;
+}
+
+#else
+
+gboolean
+vkf_dmabuf_dress (GstStructure *structure, const VkfDevice *device, gboolean is_input)
+{
+  return vkf_structure_keep_formats (structure, GST_VIDEO_FORMATS_ALL);
+}
+
+gboolean
+vkf_dmabuf_undress (GstStructure *structure)
+{
+  return TRUE;
+}
+
+guint64
+vkf_dmabuf_get_modifier (const GstCaps *fixed)
+{
+  return VKF_MODIFIER_LINEAR;
+}
+
+#endif

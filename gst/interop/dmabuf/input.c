@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Rows in one dma-buf are read where they lie. Tiled or separate planes are copied on the device.
+ */
+#include "input.h"
+
+#include <errno.h>
+#include <gst/allocators/gstdmabuf.h>
+#include <poll.h>
+
+#include "caps.h"
+#include "gpu/fork.h"
+#include "gpu/image.h"
+
+/* The kernel promises that fences end, and resets a GPU well before this. */
+#define FENCE_TIMEOUT_S 30
+/* A multiple of any pixel */
+#define STAGING_ROW_ALIGNMENT 16
+
+typedef struct {
+  VkfImageShape shape;
+  VkfImage *image;
+  GError *why_not;
+} Plane;
+
+/* Of one memory into one device. What has failed is not tried again. */
+typedef struct {
+  VkfClient *client;
+  VkfStorage *whole;
+  GError *why_not_whole;
+  Plane planes[VKF_MAX_COMPONENTS];
+} Imports;
+
+/* The branches of a tee see the same memory. */
+G_LOCK_DEFINE_STATIC (imports);
+
+gboolean
+vkf_dmabuf_wait (gint fd, gboolean to_write, GError **error)
+{
+  struct pollfd fence = { fd, to_write ? POLLOUT : POLLIN };
+  gint n_ready;
+
+  while ((n_ready = poll (&fence, 1, FENCE_TIMEOUT_S * 1000)) < 0 && errno == EINTR)
+    continue;
+  return (n_ready == 1 && (fence.revents & fence.events)) ||
+      vkf_refuse_reading (error, "A dma-buf is closed, or was busy for %d s", FENCE_TIMEOUT_S);
+}
+
+static void
+imports_free (gpointer data)
+{
+  Imports *self = data;
+
+  if (!vkf_fork_allows_gpu (NULL))
+    return;
+  g_clear_pointer (&self->whole, vkf_storage_free);
+  g_clear_error (&self->why_not_whole);
+  for (gint plane = 0; plane < VKF_MAX_COMPONENTS; plane++) {
+    g_clear_pointer (&self->planes[plane].image, vkf_image_unref);
+    g_clear_error (&self->planes[plane].why_not);
+  }
+  vkf_client_unref (self->client);
+  g_free (self);
+}
+
+/* Needs the lock. */
+static Imports *
+find_imports (GstMemory *memory, VkfClient *client)
+{
+  GstMiniObject *root = GST_MINI_OBJECT (memory->parent ? memory->parent : memory);
+  g_autofree gchar *name =
+      g_strdup_printf ("vkf-dmabuf-%d", vkf_client_get_device (client)->adapter.index);
+  Imports *self = gst_mini_object_get_qdata (root, g_quark_from_string (name));
+
+  /* Otherwise its device has failed, and has been opened anew. */
+  if (self && vkf_client_get_device (self->client) == vkf_client_get_device (client))
+    return self;
+  self = g_new0 (Imports, 1);
+  self->client = vkf_client_ref (client);
+  gst_mini_object_set_qdata (root, g_quark_from_string (name), self, imports_free);
+  return self;
+}
+
+static VkfStorage *
+import_whole (GstMemory *memory, VkfClient *client, GError **error)
+{
+  VkfDevice *device = vkf_client_get_device (client);
+  VkfStorage *whole;
+  Imports *self;
+
+  G_LOCK (imports);
+  self = find_imports (memory, client);
+  if (!self->whole && !self->why_not_whole) {
+    VkfBlock *block = vkf_block_import_dmabuf (
+        device->heap, gst_dmabuf_memory_get_fd (memory), &self->why_not_whole);
+
+    self->whole = block ? vkf_storage_new_shared (device, block) : NULL;
+  }
+  whole = self->whole;
+  if (!whole)
+    g_propagate_error (error, g_error_copy (self->why_not_whole));
+  G_UNLOCK (imports);
+  return whole;
+}
+
+/* The caller owns the image. */
+static VkfImage *
+import_plane (
+    GstMemory *memory, VkfClient *client, gint n, const VkfImageShape *shape, GError **error)
+{
+  Plane *plane;
+  VkfImage *image;
+
+  G_LOCK (imports);
+  plane = &find_imports (memory, client)->planes[n];
+  if (memcmp (&plane->shape, shape, sizeof *shape) != 0) {
+    g_clear_pointer (&plane->image, vkf_image_unref);
+    g_clear_error (&plane->why_not);
+    plane->shape = *shape;
+    plane->image = vkf_image_import (
+        vkf_client_get_device (client), gst_dmabuf_memory_get_fd (memory), shape, &plane->why_not);
+  }
+  image = plane->image ? vkf_image_ref (plane->image) : NULL;
+  if (!image)
+    g_propagate_error (error, g_error_copy (plane->why_not));
+  G_UNLOCK (imports);
+  return image;
+}
+
+static VkfImage *
+open_plane (VkfInlet *inlet, const VkfReading *reading, gint plane, GError **error)
+{
+  const VkfFrameInfo *info = reading->info;
+  gint n_samples = vkf_frame_info_plane_step (info, plane);
+  gint sample_bytes = vkf_format_sample_size (&info->format);
+  GstMemory *memory;
+  guint index, count;
+  gsize skip;
+
+  if (reading->layout->stride[plane] <= 0 ||
+      !gst_buffer_find_memory (
+          reading->buffer, reading->layout->offset[plane], 1, &index, &count, &skip)) {
+    (void) vkf_decline (error, "Its rows run from the bottom up");
+    return NULL;
+  }
+  memory = gst_buffer_peek_memory (reading->buffer, index);
+  return import_plane (memory, inlet->client, plane,
+      &(VkfImageShape){ vkf_dmabuf_get_modifier (inlet->caps), memory->offset + skip,
+          (guint64) reading->layout->stride[plane],
+          { (gint) vkf_frame_info_row_bytes (info, plane) / (n_samples * sample_bytes),
+              vkf_frame_info_plane_rows (info, plane) },
+          n_samples, sample_bytes },
+      error);
+}
+
+static gboolean
+copy_planes (VkfInlet *inlet, const VkfReading *reading, VkfView *view, GError **error)
+{
+  g_autoptr (GPtrArray) images = g_ptr_array_new_with_free_func ((GDestroyNotify) vkf_image_unref);
+  VkfFrameInfo staged = *reading->info;
+  VkfJob job;
+
+  for (gint plane = 0; plane < staged.format.n_planes; plane++) {
+    VkfImage *image = open_plane (inlet, reading, plane, error);
+
+    if (!image)
+      return FALSE;
+    g_ptr_array_add (images, image);
+  }
+  if (!vkf_frame_info_align_rows (&staged, STAGING_ROW_ALIGNMENT, error) ||
+      !vkf_inlet_stage (inlet, NULL, staged.image_bytes, reading->buffer, view, error))
+    return FALSE;
+  view->layout = staged.layout;
+
+  vkf_job_begin (&job, inlet->client);
+  vkf_view_hold (view, &job);
+  for (guint plane = 0; plane < images->len; plane++)
+    vkf_image_copy (images->pdata[plane], &job,
+        vkf_storage_use (view->storage, &job, VKF_ACCESS_WRITE | (plane ? VKF_ACCESS_DISJOINT : 0)),
+        staged.layout.offset[plane], staged.layout.stride[plane]);
+  return vkf_job_submit (&job);
+}
+
+/* Before GStreamer 1.24 caps cannot say that a dma-buf is tiled. An allocator with a class of its
+ * own, as VA's, may be hiding that behind its maps. */
+static gboolean
+is_as_described (GstMemory *memory)
+{
+  return gst_is_dmabuf_memory (memory) &&
+      (GST_CHECK_VERSION (1, 24, 0) ||
+          G_OBJECT_TYPE (memory->allocator) == GST_TYPE_DMABUF_ALLOCATOR);
+}
+
+static gboolean
+read_on_device (VkfInlet *inlet, const VkfReading *reading, VkfView *view, VkfMemoryRoute *route,
+    GError **error)
+{
+  for (guint i = 0; i < gst_buffer_n_memory (reading->buffer); i++) {
+    GstMemory *memory = gst_buffer_peek_memory (reading->buffer, i);
+
+    if (!is_as_described (memory))
+      return vkf_decline (error, "The frame does not lie in dma-bufs of a known layout");
+    if (!vkf_dmabuf_wait (gst_dmabuf_memory_get_fd (memory), FALSE, error))
+      return FALSE;
+    if (vkf_dmabuf_get_size (gst_dmabuf_memory_get_fd (memory)) < memory->offset + memory->size)
+      return vkf_refuse_reading (error, "A dma-buf is smaller than its GstMemory says");
+  }
+
+  if (reading->memory && vkf_dmabuf_get_modifier (inlet->caps) == VKF_MODIFIER_LINEAR) {
+    VkfStorage *whole = import_whole (reading->memory, inlet->client, error);
+
+    if (!whole)
+      return FALSE;
+    if (vkf_reading_view_in_place (reading, whole, 0, view)) {
+      *route = VKF_ROUTE_SHARED;
+      return TRUE;
+    }
+  }
+  return copy_planes (inlet, reading, view, error);
+}
+
+gboolean
+vkf_dmabuf_read (VkfInlet *inlet, const VkfReading *reading, VkfView *view, VkfMemoryRoute *route,
+    GError **error)
+{
+  GError *why = NULL;
+
+  if (read_on_device (inlet, reading, view, route, &why))
+    return TRUE;
+  /* A map would show the tiles. */
+  if (why && vkf_dmabuf_get_modifier (inlet->caps) != VKF_MODIFIER_LINEAR) {
+    g_prefix_error (&why, "Cannot read a tiled dma-buf: ");
+    why->code = VKF_ERROR_READ;
+  }
+  if (why)
+    g_propagate_error (error, why);
+  return FALSE;
+}

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Imports our memory and semaphores into OpenGL, and orders the work of both.
+ */
+#include "buffer.h"
+
+#include <string.h>
+
+/* Older headers lack these. */
+#define DEDICATED_MEMORY_OBJECT 0x9581
+#define HANDLE_TYPE_OPAQUE_FD 0x9586
+#define PIXEL_PACK_BUFFER 0x88EB
+#define PIXEL_UNPACK_BUFFER 0x88EC
+#define SYNC_GPU_COMMANDS_COMPLETE 0x9117
+#define SYNC_FLUSH_COMMANDS_BIT 1
+#define TIMEOUT_EXPIRED 0x911B
+
+typedef struct {
+  VkfGLTwin *twin;
+  gsize size;
+} Sharing;
+
+typedef struct {
+  VkfGLTwin *twin;
+  GstBuffer *frame;
+  const VkfLayout *layout;
+  const guint8 *bytes; /* NULL for the twin's buffer */
+  GstMapInfo maps[VKF_MAX_COMPONENTS];
+  guint n_mapped;
+} Copy;
+
+/* ---- Life ---- */
+
+/* Drivers take the fds even if they then fail. */
+static gboolean
+import (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
+{
+  const Sharing *sharing = data;
+  VkfGLTwin *self = sharing->twin;
+  VkfDevice *device = vkf_twin_get_device (&self->parent);
+  const GstGLFuncs *gl = context->gl_vtable;
+  VkfExport export;
+  gint fd;
+
+  if (!ext->ImportMemoryFd)
+    return vkf_refuse (error, VKF_ERROR_FAILED, "OpenGL lacks EXT_memory_object_fd");
+  if (!vkf_twin_check_gpu (&self->parent, error))
+    return FALSE;
+  if (memcmp (ext->driver_uuid, device->adapter.sharing.driver_uuid, VKF_UUID_BYTES) != 0)
+    return vkf_refuse (error, VKF_ERROR_FAILED, "OpenGL and Vulkan have different drivers");
+  if (!vkf_twin_export (&self->parent, VKF_HANDLE_OPAQUE_FD, sharing->size, &export, error))
+    return FALSE;
+
+  ext->CreateMemoryObjects (1, &self->import);
+  ext->MemoryObjectParameteriv (self->import, DEDICATED_MEMORY_OBJECT, &export.is_dedicated);
+  ext->ImportMemoryFd (self->import, export.size, HANDLE_TYPE_OPAQUE_FD, export.fd);
+  gl->GenBuffers (1, &self->buffer);
+  gl->BindBuffer (PIXEL_UNPACK_BUFFER, self->buffer);
+  ext->BufferStorageMem (PIXEL_UNPACK_BUFFER, (GLsizeiptr) sharing->size, self->import, 0);
+  gl->BindBuffer (PIXEL_UNPACK_BUFFER, 0);
+
+  if (!ext->ImportSemaphoreFd || !device->adapter.sharing.exports_binary_semaphores)
+    return TRUE;
+  self->parent.semaphore = vkf_semaphore_new_binary (device, &fd, error);
+  if (!self->parent.semaphore)
+    return FALSE;
+  ext->GenSemaphores (1, &self->semaphore);
+  ext->ImportSemaphoreFd (self->semaphore, HANDLE_TYPE_OPAQUE_FD, fd);
+  return TRUE;
+}
+
+gboolean
+vkf_gl_share_twin (VkfTwin *twin, gsize size, GError **error)
+{
+  return vkf_gl_run (twin->context, import, &(Sharing){ (VkfGLTwin *) twin, size }, error);
+}
+
+/* Takes the fence. */
+static void
+wait_on_cpu (const GstGLFuncs *gl, GLsync fence)
+{
+  while (gl->ClientWaitSync (fence, SYNC_FLUSH_COMMANDS_BIT, GST_SECOND) == TIMEOUT_EXPIRED)
+    continue;
+  gl->DeleteSync (fence);
+}
+
+static gboolean
+finish_reading (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
+{
+  VkfGLTwin *self = data;
+
+  if (self->last_read)
+    wait_on_cpu (context->gl_vtable, g_steal_pointer (&self->last_read));
+  return TRUE;
+}
+
+gboolean
+vkf_gl_reclaim_twin (VkfTwin *twin, GError **error)
+{
+  return !((VkfGLTwin *) twin)->last_read ||
+      vkf_gl_run (twin->context, finish_reading, twin, error);
+}
+
+static gboolean
+delete_objects (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
+{
+  VkfGLTwin *self = data;
+
+  finish_reading (context, ext, self, NULL);
+  if (self->semaphore)
+    ext->DeleteSemaphores (1, &self->semaphore);
+  context->gl_vtable->DeleteBuffers (1, &self->buffer);
+  ext->DeleteMemoryObjects (1, &self->import);
+  return TRUE;
+}
+
+void
+vkf_gl_close_twin (VkfTwin *twin)
+{
+  VkfGLTwin *self = (VkfGLTwin *) twin;
+
+  if (self->import)
+    vkf_gl_run (twin->context, delete_objects, self, NULL);
+  *self = (VkfGLTwin){ *twin };
+}
+
+/* ---- Copies ---- */
+
+gsize
+vkf_gl_texture_row_bytes (GstGLMemory *texture)
+{
+  GstGLFormat format;
+  guint type;
+
+  gst_gl_format_type_from_sized_gl_format (texture->tex_format, &format, &type);
+  return (gsize) texture->tex_width * gst_gl_format_type_n_bytes (format, type);
+}
+
+static void
+unmap_textures (Copy *copy)
+{
+  for (guint i = 0; i < copy->n_mapped; i++)
+    gst_memory_unmap (copy->maps[i].memory, &copy->maps[i]);
+}
+
+/* All before any copy, since a map may bind a pixel buffer of its own */
+static gboolean
+map_textures (Copy *copy, GstMapFlags access, GError **error)
+{
+  for (; copy->n_mapped < gst_buffer_n_memory (copy->frame); copy->n_mapped++) {
+    if (!gst_memory_map (gst_buffer_peek_memory (copy->frame, copy->n_mapped),
+            &copy->maps[copy->n_mapped], access | GST_MAP_GL)) {
+      unmap_textures (copy);
+      return vkf_refuse (error, VKF_ERROR_FAILED, "Cannot map an OpenGL texture");
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+read_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
+{
+  const GstGLFuncs *gl = context->gl_vtable;
+  Copy *copy = data;
+  VkfGLTwin *self = copy->twin;
+  GstGLSyncMeta *sync = gst_buffer_get_gl_sync_meta (copy->frame);
+  gboolean is_read = TRUE;
+
+  if (sync)
+    gst_gl_sync_meta_wait (sync, context);
+  if (!map_textures (copy, GST_MAP_READ, error))
+    return FALSE;
+  gl->BindBuffer (PIXEL_PACK_BUFFER, self->buffer);
+  for (guint i = 0; is_read && i < copy->n_mapped; i++)
+    is_read = gst_gl_memory_read_pixels (
+        (GstGLMemory *) copy->maps[i].memory, GSIZE_TO_POINTER (copy->layout->offset[i]));
+  gl->BindBuffer (PIXEL_PACK_BUFFER, 0);
+  unmap_textures (copy);
+  if (!is_read)
+    return vkf_refuse (error, VKF_ERROR_FAILED, "OpenGL cannot read such a texture");
+
+  if (!self->semaphore) {
+    wait_on_cpu (gl, gl->FenceSync (SYNC_GPU_COMMANDS_COMPLETE, 0));
+    return TRUE;
+  }
+  ext->SignalSemaphore (self->semaphore, 1, &self->buffer, 0, NULL, NULL);
+  gl->Flush ();
+  return vkf_semaphore_await (self->parent.semaphore, 0, error);
+}
+
+gboolean
+vkf_gl_twin_fill (VkfGLTwin *self, GstBuffer *frame, const VkfLayout *layout, GError **error)
+{
+  return vkf_gl_run (self->parent.context, read_textures, &(Copy){ self, frame, layout }, error);
+}
+
+static void
+write_texture (const GstGLFuncs *gl, GstGLMemory *texture, guintptr pixels)
+{
+  GstGLFormat format;
+  guint type;
+
+  gst_gl_format_type_from_sized_gl_format (texture->tex_format, &format, &type);
+  gl->BindTexture (GL_TEXTURE_2D, texture->tex_id);
+  gl->TexSubImage2D (GL_TEXTURE_2D, 0, 0, 0, (GLsizei) texture->tex_width,
+      gst_gl_memory_get_texture_height (texture), format, type, GSIZE_TO_POINTER (pixels));
+  gl->BindTexture (GL_TEXTURE_2D, 0);
+}
+
+static gboolean
+write_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
+{
+  const GstGLFuncs *gl = context->gl_vtable;
+  Copy *copy = data;
+  VkfGLTwin *self = copy->twin;
+
+  if (self->semaphore)
+    ext->WaitSemaphore (self->semaphore, 1, &self->buffer, 0, NULL, NULL);
+  if (!map_textures (copy, GST_MAP_WRITE, error))
+    return FALSE;
+  if (self->buffer)
+    gl->BindBuffer (PIXEL_UNPACK_BUFFER, self->buffer);
+  for (guint i = 0; i < copy->n_mapped; i++)
+    write_texture (
+        gl, (GstGLMemory *) copy->maps[i].memory, (guintptr) copy->bytes + copy->layout->offset[i]);
+  if (self->buffer) {
+    gl->BindBuffer (PIXEL_UNPACK_BUFFER, 0);
+    self->last_read = gl->FenceSync (SYNC_GPU_COMMANDS_COMPLETE, 0);
+  }
+  unmap_textures (copy);
+  gst_gl_sync_meta_set_sync_point (gst_buffer_get_gl_sync_meta (copy->frame), context);
+  gl->Flush ();
+  return TRUE;
+}
+
+gboolean
+vkf_gl_hand_over (VkfTwin *twin, GstBuffer *buffer, GstMemory *memory, GError **error)
+{
+  VkfGLTwin *self = (VkfGLTwin *) twin;
+  Copy copy = { self, buffer, &self->layout };
+  gboolean is_ready;
+
+  if (twin->why_unshared)
+    is_ready = (copy.bytes = vkf_storage_map (twin->storage, twin->client, FALSE, error)) != NULL;
+  else if (twin->semaphore)
+    is_ready = vkf_semaphore_signal (twin->semaphore, 0, error);
+  else
+    is_ready = vkf_storage_wait (twin->storage, error);
+  return is_ready && vkf_gl_run (twin->context, write_textures, &copy, error);
+}

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Finds or makes an OpenGL context, and loads its extensions for sharing.
+ */
+#include "context.h"
+
+#include <string.h>
+
+#include "interop/support.h"
+
+/* Older headers lack these. */
+#define DEVICE_UUID 0x9597
+#define DRIVER_UUID 0x9598
+
+/* An implementation may keep several errors. A lost context gives one for ever. */
+#define MAX_OLD_ERRORS 16
+
+#define LOAD(name) \
+  ext->name = (__typeof__ (ext->name)) gst_gl_context_get_proc_address (context, "gl" #name "EXT")
+
+static void
+load_extensions (GstGLContext *context, VkfGLExtensions *ext)
+{
+  void (*get_bytes) (GLenum name, GLubyte *bytes) =
+      gst_gl_context_get_proc_address (context, "glGetUnsignedBytevEXT");
+  void (*get_nth_bytes) (GLenum name, GLuint n, GLubyte *bytes) =
+      gst_gl_context_get_proc_address (context, "glGetUnsignedBytei_vEXT");
+
+  if (!gst_gl_context_check_feature (context, "GL_EXT_memory_object_fd") ||
+      !context->gl_vtable->FenceSync)
+    return;
+  get_nth_bytes (DEVICE_UUID, 0, ext->device_uuid);
+  get_bytes (DRIVER_UUID, ext->driver_uuid);
+  LOAD (CreateMemoryObjects);
+  LOAD (DeleteMemoryObjects);
+  LOAD (MemoryObjectParameteriv);
+  LOAD (ImportMemoryFd);
+  LOAD (BufferStorageMem);
+
+  if (!gst_gl_context_check_feature (context, "GL_EXT_semaphore_fd"))
+    return;
+  LOAD (GenSemaphores);
+  LOAD (DeleteSemaphores);
+  LOAD (ImportSemaphoreFd);
+  LOAD (WaitSemaphore);
+  LOAD (SignalSemaphore);
+}
+
+/* In the context's thread */
+static const VkfGLExtensions *
+get_extensions (GstGLContext *context)
+{
+  GQuark key = g_quark_from_static_string ("vkf-gl-extensions");
+  VkfGLExtensions *ext = g_object_get_qdata (G_OBJECT (context), key);
+
+  if (!ext) {
+    ext = g_new0 (VkfGLExtensions, 1);
+    load_extensions (context, ext);
+    g_object_set_qdata_full (G_OBJECT (context), key, ext, g_free);
+  }
+  return ext;
+}
+
+typedef struct {
+  VkfGLFunc function;
+  gpointer data;
+  GError **error;
+  gboolean succeeded;
+} Call;
+
+static void
+call_in_thread (GstGLContext *context, gpointer data)
+{
+  const VkfGLExtensions *ext = get_extensions (context);
+  Call *call = data;
+  GLenum code;
+
+  for (gint i = 0; i < MAX_OLD_ERRORS && context->gl_vtable->GetError () != GL_NO_ERROR; i++)
+    continue;
+  call->succeeded = call->function (context, ext, call->data, call->error) &&
+      ((code = context->gl_vtable->GetError ()) == GL_NO_ERROR ||
+          vkf_refuse (call->error, VKF_ERROR_FAILED, "OpenGL reports the error 0x%04x", code));
+}
+
+gboolean
+vkf_gl_run (gpointer context, VkfGLFunc function, gpointer data, GError **error)
+{
+  g_autoptr (GThread) thread = gst_gl_context_get_thread (context);
+  Call call = { function, data, error };
+
+  /* Nobody would ever answer. */
+  if (!thread)
+    return vkf_refuse (error, VKF_ERROR_READ, "The OpenGL context has gone away");
+  gst_gl_context_thread_add (context, call_in_thread, &call);
+  return call.succeeded;
+}
+
+static gboolean
+copy_uuid (GstGLContext *context, const VkfGLExtensions *ext, gpointer uuid, GError **error)
+{
+  memcpy (uuid, ext->device_uuid, VKF_UUID_BYTES);
+  return ext->ImportMemoryFd != NULL;
+}
+
+gboolean
+vkf_gl_identify (GstObject *context, guint8 uuid[VKF_UUID_BYTES])
+{
+  return vkf_gl_run (context, copy_uuid, uuid, NULL);
+}
+
+static GstGLDisplay *
+find_display (GstPad *pad)
+{
+  g_autoptr (GstContext) found = vkf_context_find (pad, GST_GL_DISPLAY_CONTEXT_TYPE);
+  GstGLDisplay *display = NULL;
+  GstContext *context;
+
+  if (found && gst_context_get_gl_display (found, &display) && display)
+    return display;
+  display = gst_gl_display_new ();
+  context = gst_context_new (GST_GL_DISPLAY_CONTEXT_TYPE, TRUE);
+  gst_context_set_gl_display (context, display);
+  vkf_context_publish (pad, context);
+  return display;
+}
+
+/* The application's own, with which a new one must share its textures */
+static GstGLContext *
+find_application_context (GstPad *pad)
+{
+  g_autoptr (GstContext) found = vkf_context_find (pad, "gst.gl.app_context");
+  GstGLContext *context = NULL;
+
+  if (found)
+    gst_structure_get (
+        gst_context_get_structure (found), "context", GST_TYPE_GL_CONTEXT, &context, NULL);
+  return context;
+}
+
+static GstGLContext *
+find_on_display (GstPad *pad, GError **error)
+{
+  g_autoptr (GstGLDisplay) display = find_display (pad);
+  g_autoptr (GstGLContext) application = find_application_context (pad);
+  g_autoptr (GError) cause = NULL;
+  GstGLContext *context;
+
+  GST_OBJECT_LOCK (display);
+  context = gst_gl_display_get_gl_context_for_thread (display, NULL);
+  if (!context && gst_gl_display_create_context (display, application, &context, &cause))
+    gst_gl_display_add_context (display, context);
+  GST_OBJECT_UNLOCK (display);
+
+  if (!cause)
+    return context;
+  gst_clear_object (&context);
+  (void) vkf_refuse (error, VKF_ERROR_NOT_FOUND,
+      "The caps ask for OpenGL memory, but there is no context: %s", cause->message);
+  return NULL;
+}
+
+GstObject *
+vkf_gl_find_context (GstPad *pad, const VkfDevice *device, GError **error)
+{
+  GstGLContext *context = NULL;
+
+  if (!gst_gl_query_local_gl_context (GST_PAD_PARENT (pad), GST_PAD_DIRECTION (pad), &context))
+    context = find_on_display (pad, error);
+  return (GstObject *) context;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * OpenGL contexts, what they can share, and work in their thread.
+ *
+ * Any thread may call these. Arguments are borrowed.
+ */
+#pragma once
+
+#include <gst/gl/gl.h>
+#include <gst/gl/gstglfuncs.h>
+
+#include "interop/kind.h"
+
+/* What libgstgl does not know of a context. Functions that it lacks are NULL. */
+typedef struct {
+  guint8 device_uuid[VKF_UUID_BYTES], driver_uuid[VKF_UUID_BYTES];
+
+  /* EXT_memory_object_fd */
+  void (*CreateMemoryObjects) (GLsizei n, GLuint *objects);
+  void (*DeleteMemoryObjects) (GLsizei n, const GLuint *objects);
+  void (*MemoryObjectParameteriv) (GLuint object, GLenum name, const GLint *values);
+  void (*ImportMemoryFd) (GLuint object, GLuint64 size, GLenum type, GLint fd);
+  void (*BufferStorageMem) (GLenum target, GLsizeiptr size, GLuint object, GLuint64 offset);
+
+  /* EXT_semaphore_fd */
+  void (*GenSemaphores) (GLsizei n, GLuint *semaphores);
+  void (*DeleteSemaphores) (GLsizei n, const GLuint *semaphores);
+  void (*ImportSemaphoreFd) (GLuint semaphore, GLenum type, GLint fd);
+  void (*WaitSemaphore) (GLuint semaphore, GLuint n_buffers, const GLuint *buffers,
+      GLuint n_textures, const GLuint *textures, const GLenum *layouts);
+  void (*SignalSemaphore) (GLuint semaphore, GLuint n_buffers, const GLuint *buffers,
+      GLuint n_textures, const GLuint *textures, const GLenum *layouts);
+} VkfGLExtensions;
+
+/* Runs in the context's thread. `ext` lives as long as the context. */
+typedef gboolean (*VkfGLFunc) (
+    GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error);
+
+/* Waits for the function's result. An OpenGL error in it is a failure too. */
+gboolean vkf_gl_run (gpointer context, VkfGLFunc function, gpointer data, GError **error);
+
+/* As in VkfKind */
+GstObject *vkf_gl_find_context (GstPad *pad, const VkfDevice *device, GError **error);
+gboolean vkf_gl_identify (GstObject *context, guint8 uuid[VKF_UUID_BYTES]);

@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * memory:GLMemory. Shaders cannot reach textures, so OpenGL copies them to and from shared buffers.
+ */
+#include "buffer.h"
+#include "interop/inlet.h"
+
+#define TARGET_FIELD "texture-target"
+
+static gboolean
+suits (const VkfDevice *device)
+{
+  return device->adapter.sharing.buffers[VKF_HANDLE_OPAQUE_FD].exports;
+}
+
+static gboolean
+dress (GstStructure *structure, const VkfDevice *device, gboolean is_input)
+{
+  gst_structure_set (structure, TARGET_FIELD, G_TYPE_STRING, GST_GL_TEXTURE_TARGET_2D_STR, NULL);
+  return vkf_structure_keep_formats (structure, GST_GL_MEMORY_VIDEO_FORMATS_STR);
+}
+
+static gboolean
+undress (GstStructure *structure)
+{
+  gst_structure_remove_field (structure, TARGET_FIELD);
+  return TRUE;
+}
+
+/* ---- Input ---- */
+
+static void
+propose (GstQuery *query, GstPad *pad, VkfClient *client)
+{
+  gst_query_add_allocation_meta (query, GST_GL_SYNC_META_API_TYPE, NULL);
+}
+
+/* Textures are read whole, and may be larger than the frame. */
+static gboolean
+lay_textures_out (const VkfReading *reading, VkfLayout *layout, gsize *size)
+{
+  const VkfFrameInfo *info = reading->info;
+
+  if (gst_buffer_n_memory (reading->buffer) != (guint) info->format.n_planes)
+    return FALSE;
+  for (gint plane = 0; plane < info->format.n_planes; plane++) {
+    GstMemory *memory = gst_buffer_peek_memory (reading->buffer, (guint) plane);
+    GstGLMemory *texture = (GstGLMemory *) memory;
+    gsize row_bytes;
+    gint rows;
+
+    if (!gst_is_gl_memory (memory) || texture->plane != (guint) plane)
+      return FALSE;
+    row_bytes = GST_ROUND_UP_N (vkf_gl_texture_row_bytes (texture), VKF_GL_ROW_ALIGNMENT);
+    rows = gst_gl_memory_get_texture_height (texture);
+    if (row_bytes < vkf_frame_info_row_bytes (info, plane) ||
+        rows < vkf_frame_info_plane_rows (info, plane))
+      return FALSE;
+    layout->offset[plane] = *size;
+    layout->stride[plane] = (gint) row_bytes;
+    *size += row_bytes * (gsize) rows;
+  }
+  return *size <= VKF_MAX_BYTES;
+}
+
+static gboolean
+read_frame (VkfInlet *inlet, const VkfReading *reading, VkfView *view, VkfMemoryRoute *route,
+    GError **error)
+{
+  const GstGLBaseMemory *first = (GstGLBaseMemory *) gst_buffer_peek_memory (reading->buffer, 0);
+  VkfLayout layout = { 0 };
+  gsize size = 0;
+  VkfTwin *twin;
+
+  if (!lay_textures_out (reading, &layout, &size))
+    return vkf_decline (error, "The frame does not have a texture for each plane");
+  twin = vkf_inlet_stage (inlet, GST_OBJECT (first->context), size, reading->buffer, view, error);
+  view->layout = layout;
+  return twin && vkf_gl_twin_fill ((VkfGLTwin *) twin, reading->buffer, &layout, error);
+}
+
+/* ---- Output ---- */
+
+static gboolean
+open_host_twin (VkfTwin *twin, gsize size, GError **error)
+{
+  return TRUE;
+}
+
+static gboolean
+lay_out (GstObject *context, VkfFrameInfo *info, GError **error)
+{
+  return vkf_frame_info_align_rows (info, VKF_GL_ROW_ALIGNMENT, error);
+}
+
+typedef struct {
+  const VkfFrameInfo *info;
+  GstBuffer *buffer;
+} Wrapping;
+
+/* The textures' own layout is GStreamer's default, which counts once they are mapped. */
+static gboolean
+add_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
+{
+  const Wrapping *wrapping = data;
+  const VkfFrameInfo *info = wrapping->info;
+  GstGLMemoryAllocator *allocator = gst_gl_memory_allocator_get_default (context);
+  GstGLVideoAllocationParams *params;
+  GstVideoInfo video;
+  gboolean fits;
+
+  gst_video_info_set_format (
+      &video, info->format.video_format, (guint) info->size[VKF_X], (guint) info->size[VKF_Y]);
+  params =
+      gst_gl_video_allocation_params_new (context, NULL, &video, 0, NULL, GST_GL_TEXTURE_TARGET_2D, 0);
+  fits = gst_gl_memory_setup_buffer (allocator, wrapping->buffer, params, NULL, NULL, 0);
+  gst_gl_allocation_params_free (&params->parent);
+  gst_object_unref (allocator);
+
+  for (gint plane = 0; fits && plane < info->format.n_planes; plane++) {
+    GstMemory *texture = gst_buffer_peek_memory (wrapping->buffer, (guint) plane);
+
+    fits = GST_ROUND_UP_N (vkf_gl_texture_row_bytes ((GstGLMemory *) texture),
+               VKF_GL_ROW_ALIGNMENT) == (gsize) info->layout.stride[plane];
+  }
+  gst_buffer_add_gl_sync_meta (context, wrapping->buffer);
+  return fits ||
+      vkf_refuse (error, VKF_ERROR_FAILED, "OpenGL has no textures for %s", info->format.name);
+}
+
+static gboolean
+wrap (VkfTwin *twin, const VkfFrameInfo *info, GstMiniObject *common, GstBuffer *buffer,
+    GError **error)
+{
+  if (!vkf_gl_run (twin->context, add_textures, &(Wrapping){ info, buffer }, error)) {
+    g_prefix_error (error, "Cannot make textures of %dx%d: ", info->size[VKF_X], info->size[VKF_Y]);
+    vkf_twin_give_back (twin);
+    return FALSE;
+  }
+  ((VkfGLTwin *) twin)->layout = info->layout;
+  vkf_twin_attach (twin, gst_buffer_peek_memory (buffer, 0), TRUE);
+  return TRUE;
+}
+
+const VkfKind vkf_gl_kind = {
+  .flag = VKF_MEMORY_GL,
+  .feature = GST_CAPS_FEATURE_MEMORY_GL_MEMORY,
+  .suits = suits,
+  .dress = dress,
+  .undress = undress,
+  .find_context = vkf_gl_find_context,
+  .identify = vkf_gl_identify,
+  .propose = propose,
+  .read = read_frame,
+  .twin_size = sizeof (VkfGLTwin),
+  .share_twin = vkf_gl_share_twin,
+  .open_host_twin = open_host_twin,
+  .close_twin = vkf_gl_close_twin,
+  .reclaim_twin = vkf_gl_reclaim_twin,
+  .best_output_route = VKF_ROUTE_DEVICE_COPY,
+  .lay_out = lay_out,
+  .wrap = wrap,
+  .hand_over = vkf_gl_hand_over,
+};

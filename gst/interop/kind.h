@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What a kind of foreign memory must be able to do. Each kind has a folder that fills this in.
+ *
+ * Kernels never see foreign memory, only twins: storages that the other API reaches too, or that it
+ * is copied to or from. A kind is constant. Unless noted, the streaming thread calls its functions,
+ * outside any job, and they borrow their arguments.
+ */
+#pragma once
+
+#include "memory/reader.h"
+
+/* The property external-memory */
+typedef enum {
+  VKF_MEMORY_CUDA = 1 << 0,
+  VKF_MEMORY_GL = 1 << 1,
+  VKF_MEMORY_DMABUF = 1 << 2
+} VkfMemoryFlags;
+
+typedef enum {
+  VKF_ROUTE_SHARED,
+  VKF_ROUTE_DEVICE_COPY,
+  VKF_ROUTE_HOST
+} VkfMemoryRoute;
+
+typedef struct VkfKind VkfKind;
+typedef struct VkfTwin VkfTwin;
+typedef struct VkfTwins VkfTwins;
+typedef struct VkfInlet VkfInlet;
+
+struct VkfKind {
+  VkfMemoryFlags flag;
+  const gchar *feature;
+
+  /* ---- Caps; for any thread. The device is NULL while there is none. ---- */
+
+  gboolean (*suits) (const VkfDevice *device);
+  /* Turns a structure of system memory into this kind's, or is FALSE if it has none such. */
+  gboolean (*dress) (GstStructure *structure, const VkfDevice *device, gboolean is_input);
+  /* Optional: the reverse */
+  gboolean (*undress) (GstStructure *structure);
+  /* Optional: whether input with these caps is also fit to be output */
+  gboolean (*passes_through) (const GstCaps *caps);
+
+  /* ---- Contexts; all three are optional together ---- */
+
+  /* That of the pad's neighbour or of the pipeline, or else a new one. The caller owns it. */
+  GstObject *(*find_context) (GstPad *pad, const VkfDevice *device, GError **error);
+  /* The UUID of its GPU, or FALSE if it does not tell */
+  gboolean (*identify) (GstObject *context, guint8 uuid[VKF_UUID_BYTES]);
+  /* Adds to upstream's allocation query for video. */
+  void (*propose) (GstQuery *query, GstPad *pad, VkfClient *client);
+
+  /* ---- Input ---- */
+
+  /* Makes a view without a copy through the host. An error says why that is needed after all. */
+  gboolean (*read) (VkfInlet *inlet, const VkfReading *reading, VkfView *view,
+      VkfMemoryRoute *route, GError **error);
+
+  /* ---- Twins ---- */
+
+  gsize twin_size; /* of the struct, which begins with a VkfTwin */
+  /* Shares `size` bytes, and sets the storage. On failure `close_twin` is called. */
+  gboolean (*share_twin) (VkfTwin *twin, gsize size, GError **error);
+  /* Optional: prepares a twin that could not be shared for copies through the host. Without it,
+   * that is an error. */
+  gboolean (*open_host_twin) (VkfTwin *twin, gsize size, GError **error);
+  /* For any thread. It leaves the kind's part of the twin zero. */
+  void (*close_twin) (VkfTwin *twin);
+  /* Optional, for any thread: downstream has let go of an output. */
+  void (*release_twin) (VkfTwin *twin);
+  /* Waits until the other API has finished with an earlier output. */
+  gboolean (*reclaim_twin) (VkfTwin *twin, GError **error);
+
+  /* ---- Output ---- */
+
+  VkfMemoryRoute best_output_route;
+  /* Gives video the layout that its twins are to have. */
+  gboolean (*lay_out) (GstObject *context, VkfFrameInfo *info, GError **error);
+  /* Optional: what all buffers of a pool have in common. `offered` is downstream's pool, if any. */
+  GstMiniObject *(*begin_pool) (GstObject *context, GstBufferPool *offered);
+  /* Appends the memory for a frame or for one tensor, and attaches the twin, which it takes. */
+  gboolean (*wrap) (VkfTwin *twin, const VkfFrameInfo *info, GstMiniObject *common,
+      GstBuffer *buffer, GError **error);
+  /* Makes the memory show what the jobs so far write to its twin. */
+  gboolean (*hand_over) (VkfTwin *twin, GstBuffer *buffer, GstMemory *memory, GError **error);
+};
+
+extern const VkfKind vkf_cuda_kind, vkf_gl_kind, vkf_dmabuf_kind;

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What several kinds need: contexts, formats, and the log of routes.
+ *
+ * Nothing here keeps state of its own. Arguments are borrowed, and the caller owns the results.
+ */
+#pragma once
+
+#include "kind.h"
+
+/* GStreamer's usual search: the pad's own neighbour, the other pad's, and then the element's bins
+ * and the application. NULL if nobody has one. */
+GstContext *vkf_context_find (GstPad *pad, const gchar *type);
+/* Keeps a new context on the pad's element, and tells its bins. It takes the context. */
+void vkf_context_publish (GstPad *pad, GstContext *context);
+
+/* Narrows video to `formats`, which is a list as caps write it. FALSE if none is left. */
+gboolean vkf_structure_keep_formats (GstStructure *structure, const gchar *formats);
+
+/* As GStreamer describes such a frame of video, with its layout */
+GstVideoInfo vkf_frame_info_to_video (const VkfFrameInfo *info);
+
+/* What one pad has last told the debug log */
+typedef struct {
+  const gchar *direction;
+  gchar *told;
+} VkfRouteLog;
+
+/* For each buffer. `why` may be NULL. */
+void vkf_route_log (VkfRouteLog *log, const VkfClient *client, const VkfKind *kind,
+    VkfMemoryRoute route, const GError *why);
