@@ -26,8 +26,8 @@ test_includes = include_directories('.')
 subdir('reference')
 subdir('common')
 
-foreach folder : ['unit', 'layer', 'pixels', 'behaviour', 'robustness', 'fuzz', 'interface',
-    'python', 'network', 'bench']
+foreach folder : ['unit', 'layer', 'pixels', 'behaviour', 'robustness', 'interop', 'fuzz',
+    'interface', 'python', 'network', 'bench']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

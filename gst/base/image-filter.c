@@ -271,10 +271,14 @@ can_pass_through (GstVkfImageFilter *self)
 static GstFlowReturn
 begin_frame (GstVkfImageFilter *self, GstBuffer *buffer, GstBuffer **passed)
 {
+  const VkfFrameInfo *info = &self->setup.buffer;
   g_autoptr (GError) error = NULL;
+  VkfByteRange extent;
 
-  set_frame (self, buffer, self->setup.buffer.layout);
-  if (!vkf_planes_read_layout (buffer, &self->setup.buffer, &self->frame.layout, &error))
+  set_frame (self, buffer, info->layout);
+  if (!vkf_planes_read_layout (buffer, info, &self->frame.layout, &error) ||
+      (!vkf_kind_of_caps (self->parent.sink_caps) &&
+          !vkf_planes_measure (buffer, info, &self->frame.layout, &extent, &error)))
     return vkf_element_fail (&self->parent, error);
   if (can_pass_through (self)) {
     *passed = g_steal_pointer (&self->frame.buffer);

@@ -107,7 +107,7 @@ vkf_image_unref (VkfImage *self)
   g_atomic_rc_box_release_full (self, image_clear);
 }
 
-/* The general layout on both sides, since any change could discard what the other side wrote */
+/* Outside, its layout counts as the general one. The undefined one could discard its pixels. */
 static void
 pass_ownership (const VkfImage *self, VkfJob *job, gboolean takes)
 {
@@ -115,8 +115,8 @@ pass_ownership (const VkfImage *self, VkfJob *job, gboolean takes)
   const VkImageMemoryBarrier barrier = {
     .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
     .dstAccessMask = takes ? VK_ACCESS_TRANSFER_READ_BIT : 0,
-    .oldLayout = VK_IMAGE_LAYOUT_GENERAL,
-    .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+    .oldLayout = takes ? VK_IMAGE_LAYOUT_GENERAL : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+    .newLayout = takes ? VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL : VK_IMAGE_LAYOUT_GENERAL,
     .srcQueueFamilyIndex = takes ? VK_QUEUE_FAMILY_FOREIGN_EXT : ours,
     .dstQueueFamilyIndex = takes ? ours : VK_QUEUE_FAMILY_FOREIGN_EXT,
     .image = self->handle,
@@ -143,6 +143,6 @@ vkf_image_copy (VkfImage *self, VkfJob *job, VkfUse to, gsize offset, gint strid
   vkf_job_hold (job, vkf_image_ref (self), (GDestroyNotify) vkf_image_unref);
   pass_ownership (self, job, TRUE);
   vkCmdCopyImageToBuffer (
-      job->commands, self->handle, VK_IMAGE_LAYOUT_GENERAL, to.block->buffer, 1, &region);
+      job->commands, self->handle, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, to.block->buffer, 1, &region);
   pass_ownership (self, job, FALSE);
 }

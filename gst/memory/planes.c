@@ -88,7 +88,6 @@ vkf_planes_read_layout (
 {
   const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
   const VkfFormat *format = &info->format;
-  VkfByteRange extent;
 
   *layout = info->layout;
   if (!meta || vkf_format_is_tensor (format))
@@ -106,5 +105,5 @@ vkf_planes_read_layout (
     layout->offset[plane] = meta->offset[plane];
     layout->stride[plane] = meta->stride[plane];
   }
-  return vkf_planes_measure (buffer, info, layout, &extent, error);
+  return TRUE;
 }

@@ -13,8 +13,8 @@ typedef struct {
   gint64 start, end;
 } VkfByteRange;
 
-/* From the buffer's video meta, or else its size. Refuses a buffer that `info` does not describe.
- */
+/* From the buffer's video meta, or else its size. Refuses a buffer that `info` does not describe,
+ * but does not measure it. */
 gboolean vkf_planes_read_layout (
     GstBuffer *buffer, const VkfFrameInfo *info, VkfLayout *layout, GError **error);
 

@@ -172,15 +172,17 @@ vkf_reader_open (VkfReader *self, GstBuffer *buffer, const VkfFrameInfo *info,
   VkfReading reading = { buffer, info, layout };
 
   *view = (VkfView){ 0 };
-  if (!vkf_planes_measure (buffer, info, layout, &reading.extent, error))
-    return FALSE;
-  find_memory (&reading);
+  reading.fits = vkf_planes_measure (buffer, info, layout, &reading.extent, NULL);
+  if (reading.fits)
+    find_memory (&reading);
   if (reading.memory && open_in_place (self, &reading, view))
     return TRUE;
   if (self->open && !self->open (self->opener, &reading, view, error))
     return FALSE;
   if (view->buffer)
     return TRUE;
+  if (!reading.fits)
+    return vkf_planes_measure (buffer, info, layout, &reading.extent, error);
 
   staging = acquire_staging (self, info);
   if (!staging || !gst_buffer_map (staging, &map, GST_MAP_WRITE))

@@ -16,6 +16,7 @@ typedef struct {
   GstBuffer *buffer;
   const VkfFrameInfo *info;
   const VkfLayout *layout; /* from the buffer's start */
+  gboolean fits; /* the layout lies inside the buffer, which only textures can do without */
   VkfByteRange extent; /* of all planes */
   GstMemory *memory; /* that has all of those bytes, or NULL */
   gsize skip; /* its bytes before them */

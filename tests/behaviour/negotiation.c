@@ -128,7 +128,7 @@ GST_START_TEST (test_other_fields)
     { "vkscale", VIDEO (RGB, 32, 24) FIELDS, SIZED (16, 12), SIZED (16, 12) FIELDS },
     { "vkscale", VIDEO (RGB, 32, 24), "video/x-raw,framerate=25/1", NULL },
     { "vkscale", VIDEO (RGB, 32, 24), FORMAT ("v210"), NULL },
-    { "vkscale", VIDEO (RGB, 32, 24), "video/x-raw(memory:GLMemory)", NULL },
+    { "vkscale", VIDEO (RGB, 32, 24), "video/x-raw(memory:VulkanImage)", NULL },
     { BORDERS, VIDEO (RGB, 32, 24), SIZED (32, 24), NULL },
     { BORDERS, VIDEO (RGB, 32, 24) EXTRAS, "video/x-raw,pixel-aspect-ratio=1/1", NULL },
   };

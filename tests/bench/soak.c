@@ -25,6 +25,7 @@
 typedef struct {
   gint frames, cycles, tour;
   gboolean hold_device;
+  const gchar *const *around; /* the elements before and after ours */
   gdouble max_seconds, slack_mb;
   BenchGpu gpu;
 } Soak;
@@ -112,14 +113,15 @@ consume (gpointer data, GstPad *pad, GstBuffer *buffer)
 }
 
 static void
-chain_start (Chain *self, gint frames)
+chain_start (Chain *self, const Soak *soak, gint frames)
 {
   g_autofree gchar *elements = g_strdup_printf (
-      "vkscale method=nearest-neighbour ! video/x-raw,format=RGBA,width=%d,height=%d ! "
+      "%s vkscale method=nearest-neighbour ! video/x-raw,format=RGBA,width=%d,height=%d ! "
       "vkborderfill border-mode=replicate left=%d right=%d top=%d bottom=%d ! "
-      "vktta tile-width=%d ! other/tensors ! vkttamerge ! video/x-raw,format=RGBA ! "
+      "vktta tile-width=%d ! other/tensors ! vkttamerge ! %s video/x-raw,format=RGBA ! "
       "queue max-size-buffers=8",
-      2 * WIDTH, 2 * HEIGHT, BORDER, BORDER, BORDER, BORDER, OUT_HEIGHT);
+      soak->around[0], 2 * WIDTH, 2 * HEIGHT, BORDER, BORDER, BORDER, BORDER, OUT_HEIGHT,
+      soak->around[1]);
   GError *error = NULL;
 
   *self = (Chain){ .rig = { .produce = produce, .consume = consume, .data = self } };
@@ -232,7 +234,7 @@ soak_frames (const Soak *self)
   Chain chain;
 
   /* The source goes on until after the last reading, so that all see a running pipeline. */
-  chain_start (&chain, G_MAXINT);
+  chain_start (&chain, self, G_MAXINT);
   while (phase_step (&phase, done) && !chain_ended (&chain, 2 * GST_MSECOND)) {
     gint arrived = g_atomic_int_get (&chain.arrived);
 
@@ -262,7 +264,7 @@ soak_cycles (const Soak *self)
   for (; phase_step (&phase, done); done++) {
     Chain chain;
 
-    chain_start (&chain, FRAMES_A_CYCLE);
+    chain_start (&chain, self, FRAMES_A_CYCLE);
     if (!chain_ended (&chain, STALL_SECONDS * GST_SECOND))
       bench_fail ("stalled in cycle %d", done);
     chain_stop (&chain);
@@ -273,12 +275,30 @@ soak_cycles (const Soak *self)
   return flat;
 }
 
+static const gchar *const *
+find_neighbours (const gchar *memory)
+{
+  static const gchar *const rows[][3] = {
+    { "system", "", "" },
+    { "cuda", "cudaupload ! video/x-raw(memory:CUDAMemory) !",
+        "video/x-raw(memory:CUDAMemory) ! cudadownload !" },
+    { "gl", "glupload ! video/x-raw(memory:GLMemory) !", "video/x-raw(memory:GLMemory) ! gldownload !" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
+    if (g_str_equal (memory ? memory : "system", rows[i][0]))
+      return &rows[i][1];
+  bench_fail ("--memory must be system, cuda or gl");
+}
+
 int
 main (int argc, char **argv)
 {
   Soak self = { .frames = 1000000, .cycles = 1000, .tour = 2000, .slack_mb = 4 };
   g_auto (GStrv) arguments = g_strdupv (argv);
+  g_autofree gchar *memory = NULL;
   const GOptionEntry entries[] = {
+    { "memory", 0, 0, G_OPTION_ARG_STRING, &memory, "At both ends: system, cuda or gl", "KIND" },
     { "frames", 0, 0, G_OPTION_ARG_INT, &self.frames, "Frames in one stream (1000000)", "N" },
     { "cycles", 0, 0, G_OPTION_ARG_INT, &self.cycles, "Start/stop cycles (1000)", "N" },
     { "tour", 0, 0, G_OPTION_ARG_INT, &self.tour, "Frames through each kernel and curve (2000)",
@@ -295,6 +315,7 @@ main (int argc, char **argv)
   bench_init (&arguments, "- sends numbered frames through all four elements", entries);
   if (arguments[1] || self.frames < 0 || self.cycles < 0 || self.tour < 0)
     bench_fail ("bad arguments; see --help");
+  self.around = find_neighbours (memory);
   /* Idle pool threads would come and go in the count. */
   g_thread_pool_set_max_unused_threads (0);
   /* A cycle is to open and close the device, unless that is held. */

@@ -162,8 +162,10 @@ layer_CreateDevice (VkPhysicalDevice physical_handle, const VkDeviceCreateInfo *
   PLAIN_OBJECTS (LOAD_PAIR)
   FALLIBLE_DEVICE_CALLS (LOAD)
   OTHER_DEVICE_CALLS (LOAD)
-  LOAD (SignalSemaphore)
+  PASSED_DEVICE_CALLS (LOAD)
   self->traits = physical.traits;
+  if (self->traits & TRAIT_DMA_BUF)
+    play_dmabuf_driver (self);
   instance->next.GetPhysicalDeviceMemoryProperties (physical.real, &self->real_memory);
   layer_GetPhysicalDeviceMemoryProperties (physical_handle, &self->shown_memory);
   self->allocations = g_hash_table_new (NULL, NULL);
@@ -196,8 +198,13 @@ layer_GetDeviceProcAddr (VkDevice handle, const char *name)
   /* These would go around the layer's bookkeeping; better that their first user notices. */
   static const gchar *const unsupported[] = { "vkBindBufferMemory2",
     "vkGetBufferMemoryRequirements2", "vkQueueSubmit2", NULL };
-  PFN_vkVoidFunction next = device_of (handle)->get_proc_addr (handle, name);
+  Device *self = device_of (handle);
+  PFN_vkVoidFunction next = self->get_proc_addr (handle, name);
 
+#define RETURN_NEXT(call) \
+  if (strcmp (name, "vk" #call) == 0) \
+    return (PFN_vkVoidFunction) self->next.call;
+  PASSED_DEVICE_CALLS (RETURN_NEXT)
   if (!next || g_strv_contains (unsupported, name))
     return NULL;
   RETURN_HOOK (GetDeviceProcAddr)

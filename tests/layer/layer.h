@@ -17,7 +17,7 @@
 /* clang-format off */
 /* Objects whose creation and destruction all have the same signature. */
 #define PLAIN_OBJECTS(X) \
-  X (Buffer) X (CommandPool) X (DescriptorPool) X (DescriptorSetLayout) X (Fence) \
+  X (Buffer) X (CommandPool) X (DescriptorPool) X (DescriptorSetLayout) X (Fence) X (Image) \
   X (PipelineCache) X (PipelineLayout) X (QueryPool) X (Semaphore) X (ShaderModule)
 
 #define INSTANCE_CALLS(X) \
@@ -25,18 +25,26 @@
   X (GetPhysicalDeviceProperties) X (GetPhysicalDeviceProperties2) \
   X (GetPhysicalDeviceFeatures) X (GetPhysicalDeviceFeatures2) \
   X (GetPhysicalDeviceMemoryProperties) X (GetPhysicalDeviceMemoryProperties2) \
-  X (GetPhysicalDeviceQueueFamilyProperties) X (CreateDevice)
+  X (GetPhysicalDeviceQueueFamilyProperties) X (CreateDevice) \
+  X (GetPhysicalDeviceFormatProperties2) X (GetPhysicalDeviceImageFormatProperties2) \
+  X (GetPhysicalDeviceExternalBufferProperties) X (GetPhysicalDeviceExternalSemaphoreProperties)
 
 #define FALLIBLE_DEVICE_CALLS(X) \
   X (AllocateMemory) X (MapMemory) X (FlushMappedMemoryRanges) X (InvalidateMappedMemoryRanges) \
   X (BindBufferMemory) X (GetMemoryHostPointerPropertiesEXT) X (CreateComputePipelines) \
   X (AllocateDescriptorSets) X (AllocateCommandBuffers) X (ResetCommandPool) \
   X (BeginCommandBuffer) X (EndCommandBuffer) X (GetQueryPoolResults) X (QueueSubmit) \
-  X (WaitSemaphores) X (GetSemaphoreCounterValue) X (QueueWaitIdle) X (DeviceWaitIdle)
+  X (WaitSemaphores) X (GetSemaphoreCounterValue) X (QueueWaitIdle) X (DeviceWaitIdle) \
+  X (GetMemoryFdKHR) X (GetMemoryFdPropertiesKHR) X (GetSemaphoreFdKHR) X (BindImageMemory)
 
 #define OTHER_DEVICE_CALLS(X) \
   X (DestroyDevice) X (FreeMemory) X (UnmapMemory) X (GetBufferMemoryRequirements) \
   X (DestroyPipeline) X (CmdPipelineBarrier)
+
+/* The layer leaves these to the driver, which may be a played one. */
+#define PASSED_DEVICE_CALLS(X) \
+  X (GetImageMemoryRequirements) X (GetImageDrmFormatModifierPropertiesEXT) \
+  X (CmdCopyImageToBuffer) X (CmdCopyBuffer) X (SignalSemaphore)
 /* clang-format on */
 
 #define DECLARE_NEXT(name) PFN_vk##name name;
@@ -59,6 +67,8 @@ typedef enum {
   TRAIT_NO_NAN_PRESERVE = 1 << 13,
   TRAIT_1_GIGABYTE = 1 << 14,
   TRAIT_16_MEGABYTES = 1 << 15,
+  TRAIT_DMA_BUF = 1 << 16,
+  TRAIT_OTHER_GPU = 1 << 17,
 } Trait;
 
 /* Its address is the handle of every simulated device but the last, which keeps the real handle. */
@@ -86,8 +96,8 @@ typedef struct {
     PLAIN_OBJECTS (DECLARE_NEXT_PAIR)
     FALLIBLE_DEVICE_CALLS (DECLARE_NEXT)
     OTHER_DEVICE_CALLS (DECLARE_NEXT)
-    DECLARE_NEXT (SignalSemaphore)
-  } next;
+    PASSED_DEVICE_CALLS (DECLARE_NEXT)
+  } next, driver; /* the second is the real one, while one with dma-bufs is played */
   guint traits;
   VkPhysicalDeviceMemoryProperties real_memory, shown_memory;
 
@@ -141,6 +151,14 @@ void read_fault_from_environment (void);
 void list_simulated_devices (Instance *instance);
 PhysicalDevice resolve_physical_device (VkPhysicalDevice handle);
 gboolean simulated_device_supports (guint traits, const VkDeviceCreateInfo *info);
+/* The end of Vulkan's two-call enumeration */
+VkResult return_list (
+    gconstpointer items, guint n_items, gsize item_size, uint32_t *count, gpointer list);
+
+/* dmabuf-driver.c */
+void play_dmabuf_driver (Device *device);
+/* 0 for a format that it has no images of */
+guint dmabuf_pixel_bytes (VkFormat format);
 
 /* queue.c */
 VkResult note_device_loss (Device *device, VkResult result);

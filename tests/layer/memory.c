@@ -136,18 +136,26 @@ layer_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
   Device *device = device_of (handle);
   const VkImportMemoryHostPointerInfoEXT *import =
       find_in_chain (info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
+  gboolean is_imported =
+      import || find_in_chain (info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR);
+  gboolean is_exported =
+      find_in_chain (info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO) != NULL;
   VkMemoryAllocateInfo real = *info;
 
-  RETURN_IF_FAULT (import ? "import" : "vkAllocateMemory");
+  RETURN_IF_FAULT (is_imported ? "import" : "vkAllocateMemory");
   if ((device->traits & TRAIT_MINIMUM_LIMITS) &&
       exceeds_minimum_limits (device, info->allocationSize))
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   if (exceeds_small_heap (device, info))
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
 
-  if (device->traits)
+  /* Another API would neither know of guards, nor take host memory from a discrete GPU. */
+  if (device->traits && is_exported)
+    real.memoryTypeIndex =
+        g_bit_nth_lsf (types_with (&device->real_memory, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), -1);
+  else if (device->traits)
     real.memoryTypeIndex = backing_type (device, import);
-  gboolean guarded = !import &&
+  gboolean guarded = !is_imported && !is_exported &&
       type_has (&device->real_memory, real.memoryTypeIndex, HOST_COHERENT) &&
       !find_in_chain (info->pNext, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO);
   if (guarded)
@@ -159,7 +167,7 @@ layer_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
   Allocation *allocation = g_new0 (Allocation, 1);
   allocation->size = info->allocationSize;
   allocation->shown_flags = device->shown_memory.memoryTypes[info->memoryTypeIndex].propertyFlags;
-  allocation->imported = import != NULL;
+  allocation->imported = is_imported;
   allocation->is_in_first_heap = is_in_first_heap (device, info);
   if (guarded)
     add_guards (device, *memory, allocation);
@@ -169,7 +177,7 @@ layer_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
   g_hash_table_insert (device->allocations, *memory, allocation);
   device->first_heap_bytes += allocation->is_in_first_heap ? allocation->size : 0;
   layer_counts.live_imports += allocation->imported;
-  layer_counts.live_bytes += import ? 0 : allocation->size;
+  layer_counts.live_bytes += is_imported ? 0 : allocation->size;
   layer_counts.peak_bytes = MAX (layer_counts.peak_bytes, layer_counts.live_bytes);
   layer_unlock ();
   return VK_SUCCESS;

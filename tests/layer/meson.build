@@ -1,6 +1,7 @@
 # nodelete keeps the counts when the loader closes the library with the last instance.
 test_layer = shared_library('VkLayer_vkf_test',
-  'enable.c', 'entry.c', 'faults.c', 'memory.c', 'objects.c', 'simulated-device.c', 'queue.c',
+  'dmabuf-device.c', 'dmabuf-driver.c', 'enable.c', 'entry.c', 'faults.c', 'memory.c', 'objects.c',
+  'simulated-device.c', 'queue.c',
   dependencies: [
     dependency('glib-2.0', version: '>= 2.72'),
     dependency('threads'),

@@ -150,3 +150,32 @@ layer_CmdPipelineBarrier (VkCommandBuffer commands, VkPipelineStageFlags source,
   device_of (commands)->next.CmdPipelineBarrier (
       commands, source, destination, flags, n_global, global, n_buffers, buffers, n_images, images);
 }
+
+VkResult
+layer_GetMemoryFdKHR (VkDevice handle, const VkMemoryGetFdInfoKHR *info, int *fd)
+{
+  RETURN_IF_FAULT ("vkGetMemoryFdKHR");
+  return device_of (handle)->next.GetMemoryFdKHR (handle, info, fd);
+}
+
+VkResult
+layer_GetMemoryFdPropertiesKHR (VkDevice handle, VkExternalMemoryHandleTypeFlagBits type, int fd,
+    VkMemoryFdPropertiesKHR *properties)
+{
+  RETURN_IF_FAULT ("vkGetMemoryFdPropertiesKHR");
+  return device_of (handle)->next.GetMemoryFdPropertiesKHR (handle, type, fd, properties);
+}
+
+VkResult
+layer_GetSemaphoreFdKHR (VkDevice handle, const VkSemaphoreGetFdInfoKHR *info, int *fd)
+{
+  RETURN_IF_FAULT ("vkGetSemaphoreFdKHR");
+  return device_of (handle)->next.GetSemaphoreFdKHR (handle, info, fd);
+}
+
+VkResult
+layer_BindImageMemory (VkDevice handle, VkImage image, VkDeviceMemory memory, VkDeviceSize offset)
+{
+  RETURN_IF_FAULT ("vkBindImageMemory");
+  return device_of (handle)->next.BindImageMemory (handle, image, memory, offset);
+}

@@ -8,7 +8,8 @@
 /* In the order of Trait's bits. */
 static const gchar *const trait_names[] = { "software", "integrated", "discrete", "non-coherent",
   "uncached", "minimum-limits", "no-import", "no-8bit-storage", "no-16bit-storage", "no-timeline",
-  "no-device-address", "vulkan-1.1", "carve-out", "no-nan-preserve", "1-gigabyte", "16-megabytes" };
+  "no-device-address", "vulkan-1.1", "carve-out", "no-nan-preserve", "1-gigabyte", "16-megabytes",
+  "dma-buf", "other-gpu" };
 
 #define FEATURE(trait, type, structure, member) \
   { \
@@ -94,8 +95,7 @@ resolve_physical_device (VkPhysicalDevice handle)
   return (PhysicalDevice){ .real = handle };
 }
 
-/* The end of Vulkan's two-call enumeration. */
-static VkResult
+VkResult
 return_list (gconstpointer items, guint n_items, gsize item_size, uint32_t *count, gpointer list)
 {
   *count = list ? MIN (*count, n_items) : n_items;
@@ -132,18 +132,27 @@ layer_EnumerateDeviceExtensionProperties (
   PhysicalDevice device = resolve_physical_device (handle);
   PFN_vkEnumerateDeviceExtensionProperties enumerate =
       instance_of (handle)->next.EnumerateDeviceExtensionProperties;
+  static const VkExtensionProperties played[] = {
+    { VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME, 1 },
+    { VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME, 1 },
+    { VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME, 1 },
+  };
   uint32_t n_real = 0, n_kept = 0;
 
-  if (!(device.traits & TRAIT_NO_IMPORT))
+  if (layer || !(device.traits & (TRAIT_NO_IMPORT | TRAIT_DMA_BUF)))
     return enumerate (device.real, layer, count, list);
 
   enumerate (device.real, layer, &n_real, NULL);
-  g_autofree VkExtensionProperties *extensions = g_new0 (VkExtensionProperties, n_real + 1);
+  g_autofree VkExtensionProperties *extensions =
+      g_new0 (VkExtensionProperties, n_real + G_N_ELEMENTS (played));
   enumerate (device.real, layer, &n_real, extensions);
   for (guint i = 0; i < n_real; i++) {
-    if (strcmp (extensions[i].extensionName, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME) != 0)
+    if (!(device.traits & TRAIT_NO_IMPORT) ||
+        strcmp (extensions[i].extensionName, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME) != 0)
       extensions[n_kept++] = extensions[i];
   }
+  for (guint i = 0; (device.traits & TRAIT_DMA_BUF) && i < G_N_ELEMENTS (played); i++)
+    extensions[n_kept++] = played[i];
   return return_list (extensions, n_kept, sizeof *extensions, count, list);
 }
 
@@ -203,8 +212,12 @@ layer_GetPhysicalDeviceProperties2 (
       find_in_chain (properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
   VkPhysicalDeviceFloatControlsProperties *floats =
       find_in_chain (properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+  VkPhysicalDeviceIDProperties *ids =
+      find_in_chain (properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
 
   instance_of (handle)->next.GetPhysicalDeviceProperties2 (device.real, properties);
+  if (ids && (device.traits & TRAIT_OTHER_GPU))
+    ids->deviceUUID[VK_UUID_SIZE - 1] ^= 1;
   if (floats && (device.traits & TRAIT_NO_NAN_PRESERVE))
     floats->shaderSignedZeroInfNanPreserveFloat32 = VK_FALSE;
   simulate_properties (&device, &properties->properties);

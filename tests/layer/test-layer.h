@@ -22,6 +22,22 @@
 
 #define VKF_TEST_LAYER_NAME "VK_LAYER_VKF_test"
 
+/* Only the first two suit a plane of every format. Tiles lie row by row, as do their own rows. */
+#define VKF_TEST_MODIFIER_LINEAR G_GUINT64_CONSTANT (0)
+#define VKF_TEST_MODIFIER_TILED G_GUINT64_CONSTANT (0x0100000000000001)
+#define VKF_TEST_MODIFIER_RARE G_GUINT64_CONSTANT (0x0100000000000002)
+#define VKF_TEST_MODIFIER_COMPRESSED G_GUINT64_CONSTANT (0x0100000000000004)
+#define VKF_TEST_TILE_BYTES 512
+#define VKF_TEST_TILE_ROWS 8
+
+/* Of byte `x` of row `y` in a tiled plane */
+static inline guint64
+vkf_test_tiled_offset (guint64 stride, guint64 x, guint64 y)
+{
+  return (y - y % VKF_TEST_TILE_ROWS) * stride + (x - x % VKF_TEST_TILE_BYTES) * VKF_TEST_TILE_ROWS +
+      y % VKF_TEST_TILE_ROWS * VKF_TEST_TILE_BYTES + x % VKF_TEST_TILE_BYTES;
+}
+
 #pragma GCC visibility push(default)
 
 typedef enum {
@@ -47,6 +63,8 @@ void vkf_test_layer_enable_alone (void);
  *   minimum-limits         the least that Vulkan 1.2 allows, and no optional arithmetic types
  *   1-gigabyte, 16-megabytes   that much device memory, past which allocations fail
  *   no-import              no VK_EXT_external_memory_host
+ *   dma-buf                imports and exports them, with the modifiers below; a memfd will do
+ *   other-gpu              a UUID that no other API knows
  *   no-nan-preserve        no shaderSignedZeroInfNanPreserveFloat32
  *   no-8bit-storage, no-16bit-storage, no-timeline, no-device-address, vulkan-1.1
  *
@@ -55,7 +73,7 @@ void vkf_test_layer_enable_alone (void);
 void vkf_test_layer_simulate (const gchar *devices);
 
 /* The names of the calls that are counted and can fail, ending with NULL. They are Vulkan's, but
- * for "import": a vkAllocateMemory that imports a host pointer. */
+ * for "import": a vkAllocateMemory that imports a host pointer or an fd. */
 const gchar *const *vkf_test_layer_call_names (void);
 
 /* Makes `count` calls fail, starting with the `nth` (from 1) since the last reset. */
@@ -77,6 +95,7 @@ typedef struct {
   guint faults;
   guint creations; /* of any object, memory and command buffers included */
   guint host_read_barriers;
+  guint taken_dmabufs, returned_dmabufs; /* buffers, from and to the foreign queue; ever */
   guint nan_preserving_shaders; /* ever */
   guint live_instances;
   guint live_objects; /* devices and what belongs to them */

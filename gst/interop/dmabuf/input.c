@@ -194,6 +194,8 @@ static gboolean
 read_on_device (VkfInlet *inlet, const VkfReading *reading, VkfView *view, VkfMemoryRoute *route,
     GError **error)
 {
+  if (!reading->fits)
+    return vkf_decline (error, "Its planes do not fit into it");
   for (guint i = 0; i < gst_buffer_n_memory (reading->buffer); i++) {
     GstMemory *memory = gst_buffer_peek_memory (reading->buffer, i);
 

@@ -34,7 +34,7 @@ propose (GstQuery *query, GstPad *pad, VkfClient *client)
   gst_query_add_allocation_meta (query, GST_GL_SYNC_META_API_TYPE, NULL);
 }
 
-/* Textures are read whole, and may be larger than the frame. */
+/* Textures are read whole, whatever the video meta says, and may be larger than the frame. */
 static gboolean
 lay_textures_out (const VkfReading *reading, VkfLayout *layout, gsize *size)
 {
@@ -97,7 +97,21 @@ typedef struct {
   GstBuffer *buffer;
 } Wrapping;
 
-/* The textures' own layout is GStreamer's default, which counts once they are mapped. */
+/* How textures look when they are mapped. That is the default layout, unless their memories would
+ * not add up to it, as at odd heights in GStreamer 1.22. */
+static GstVideoInfo
+describe_textures (const VkfFrameInfo *info)
+{
+  GstVideoInfo video;
+  gsize size = 0;
+
+  gst_video_info_set_format (
+      &video, info->format.video_format, (guint) info->size[VKF_X], (guint) info->size[VKF_Y]);
+  for (gint plane = 0; plane < info->format.n_planes; plane++)
+    size += gst_gl_get_plane_data_size (&video, NULL, (guint) plane);
+  return size == video.size ? video : vkf_frame_info_to_video (info);
+}
+
 static gboolean
 add_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
 {
@@ -105,11 +119,9 @@ add_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, 
   const VkfFrameInfo *info = wrapping->info;
   GstGLMemoryAllocator *allocator = gst_gl_memory_allocator_get_default (context);
   GstGLVideoAllocationParams *params;
-  GstVideoInfo video;
+  GstVideoInfo video = describe_textures (info);
   gboolean fits;
 
-  gst_video_info_set_format (
-      &video, info->format.video_format, (guint) info->size[VKF_X], (guint) info->size[VKF_Y]);
   params =
       gst_gl_video_allocation_params_new (context, NULL, &video, 0, NULL, GST_GL_TEXTURE_TARGET_2D, 0);
   fits = gst_gl_memory_setup_buffer (allocator, wrapping->buffer, params, NULL, NULL, 0);

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * What a source and a sink do with CUDA's and OpenGL's memory. */
+
+#include "config.h"
+
+#include "foreign.h"
+
+#ifdef HAVE_CUDA
+#include <gst/cuda/gstcuda.h>
+#endif
+#ifdef HAVE_GL
+#include <gst/gl/gl.h>
+#endif
+
+#define STAMP_BYTES 64
+
+void
+bench_foreign_finish (GstBuffer *buffer)
+{
+  G_GNUC_UNUSED GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
+
+#ifdef HAVE_CUDA
+  if (gst_is_cuda_memory (memory))
+    gst_cuda_memory_sync (GST_CUDA_MEMORY_CAST (memory));
+#endif
+#ifdef HAVE_GL
+  if (gst_is_gl_memory (memory)) {
+    GstGLContext *context = ((GstGLBaseMemory *) memory)->context;
+    g_autoptr (GstBuffer) fence = gst_buffer_new ();
+    GstGLSyncMeta *sync = gst_buffer_get_gl_sync_meta (buffer);
+    GstMapInfo map;
+
+    /* glupload leaves its work to the first map. */
+    if (GST_MEMORY_FLAG_IS_SET (memory, GST_GL_BASE_MEMORY_TRANSFER_NEED_UPLOAD) || !sync) {
+      if (gst_memory_map (memory, &map, GST_MAP_READ | GST_MAP_GL))
+        gst_memory_unmap (memory, &map);
+      sync = gst_buffer_add_gl_sync_meta (context, fence);
+      gst_gl_sync_meta_set_sync_point (sync, context);
+    }
+    gst_gl_sync_meta_wait_cpu (sync, context);
+  }
+#endif
+}
+
+gboolean
+bench_foreign_stamp (GstBuffer *buffer, guint8 number)
+{
+  gboolean is_stamped = FALSE;
+#ifdef HAVE_CUDA
+  GstCudaMemory *memory = GST_CUDA_MEMORY_CAST (gst_buffer_peek_memory (buffer, 0));
+  GstMapInfo map;
+
+  if (!gst_is_cuda_memory (&memory->mem) ||
+      !gst_memory_map (&memory->mem, &map, GST_MAP_WRITE | GST_MAP_CUDA))
+    return FALSE;
+  gst_cuda_context_push (memory->context);
+  is_stamped = CuMemsetD2D8Async ((CUdeviceptr) map.data, STAMP_BYTES, number, STAMP_BYTES, 1,
+                   gst_cuda_stream_get_handle (gst_cuda_memory_get_stream (memory))) == CUDA_SUCCESS;
+  gst_cuda_context_pop (NULL);
+  gst_memory_unmap (&memory->mem, &map);
+#endif
+  return is_stamped;
+}

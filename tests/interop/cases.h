@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The cases that every kind of memory must pass.
+ */
+#pragma once
+
+#include "memory.h"
+
+void add_picture_cases (Suite *suite);
+void add_stream_cases (Suite *suite);
+void add_negotiation_cases (Suite *suite);

@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * memory:GLMemory, next to GStreamer's own OpenGL elements.
+ */
+#include "cases.h"
+
+#include <gst/gl/gl.h>
+
+const TestMemory test_memory = {
+  .nick = "gl",
+  .feature = "memory:GLMemory",
+  .upload = "glupload",
+  .download = "gldownload ! video/x-raw",
+  .work = "glcolorconvert ! {memory},format=BGRA ! glcolorconvert ! {memory},format=RGBA",
+  .traits = "",
+  .input_route = ON_DEVICE,
+  .output_route = ON_DEVICE,
+  .formats = "RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR RGB BGR RGBP BGRP GBR RGBA64_LE AYUV Y444 "
+             "Y42B YUY2 UYVY NV12 NV21 I420 YV12 P010_10LE I420_10LE GRAY8 GRAY16_LE",
+  .has_contexts = TRUE,
+  /* In 1.22, glupload then takes chroma from a row too low. */
+  .uploads_even_heights_only = !GST_CHECK_VERSION (1, 28, 0),
+};
+
+#define SIZE "width=102,height=34"
+
+/* OpenGL's shaders must see in our textures what they see in glupload's, and we in theirs what
+ * gldownload sees. */
+GST_START_TEST (test_glcolorconvert)
+{
+  static const gchar *const formats[] = { "NV12", "I420", "BGRA" };
+  g_autoptr (TestFrame) frame = random_frame ("RGBA", 66, 44), got = NULL, expected = NULL;
+
+  test_memory_begin (NULL);
+  expected = test_process (frame, "%s",
+      test_memory_expand ("{up} ! glcolorconvert ! {memory},format=%s ! {down} ! vkscale ! "
+                          "video/x-raw," SIZE " ! {up} ! glcolorconvert ! {memory},format=RGBA ! {down}",
+          formats[__i__]));
+  routes_assert ("input", SHARED, 0);
+  got = test_process (frame, "%s",
+      test_memory_expand ("{up} ! glcolorconvert ! {memory},format=%s ! vkscale ! "
+                          "{memory}," SIZE " ! glcolorconvert ! {memory},format=RGBA ! {down}",
+          formats[__i__]));
+  test_frame_assert_close (got, expected, 0, formats[__i__]);
+  routes_assert ("input", ON_DEVICE, 1);
+  routes_assert ("output", ON_DEVICE, 1);
+}
+GST_END_TEST
+
+/* Such pipelines ran through system memory once, and must keep their formats and pictures. */
+GST_START_TEST (test_neighbours_that_take_both)
+{
+  static const struct {
+    const gchar *chain;
+    gint n_inputs, n_outputs;
+  } cases[] = {
+    { "vkborderfill %s top=2 ! glupload ! glcolorconvert ! {memory},format=RGBA ! {down}", 0, 1 },
+    { "{up} ! gldownload ! vkborderfill %s top=2", 1, 0 },
+    { "vkborderfill %s top=2 ! videocrop left=2 ! glupload ! {down}", 0, 0 },
+    { "{up} ! gldownload ! videocrop left=2 ! vkborderfill %s top=2", 0, 0 },
+  };
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 66, 44);
+  g_autoptr (TestRun) before = NULL, now = NULL;
+  g_autoptr (TestFrame) expected = NULL;
+  g_auto (GStrv) halves = g_strsplit (cases[__i__].chain, "%s", 2);
+
+  test_memory_begin (NULL);
+  before = test_run_frame (
+      frame, "%s", test_memory_expand ("%sexternal-memory=0%s", halves[0], halves[1]));
+  now = test_run_frame (frame, "%s", test_memory_expand ("%s%s", halves[0], halves[1]));
+  test_run_assert_samples (now, 1);
+  fail_unless (gst_caps_is_equal (gst_sample_get_caps (test_run_sample (now, 0)),
+      gst_sample_get_caps (test_run_sample (before, 0))));
+  expected = test_frame_from_sample (test_run_sample (before, 0), TEST_NCHW);
+  assert_buffer_shows (test_run_buffer (now, 0), expected, now->chain);
+  routes_assert ("input", ON_DEVICE, cases[__i__].n_inputs);
+  routes_assert ("output", ON_DEVICE, cases[__i__].n_outputs);
+}
+GST_END_TEST
+
+static GstPadProbeReturn
+answer_with_context (GstPad *pad, GstPadProbeInfo *probe, gpointer context)
+{
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (probe);
+
+  return GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT &&
+          gst_gl_handle_context_query (
+              GST_PAD_PARENT (pad), query, NULL, *(GstGLContext **) context, NULL)
+      ? GST_PAD_PROBE_HANDLED
+      : GST_PAD_PROBE_OK;
+}
+
+static GstGLContext *
+context_of (GstBuffer *buffer)
+{
+  return ((GstGLBaseMemory *) gst_buffer_peek_memory (buffer, 0))->context;
+}
+
+static GstGLContext *
+new_context (const TestFrame *frame)
+{
+  g_autoptr (GstSample) sample = test_memory_upload (frame);
+
+  return gst_object_ref (context_of (gst_sample_get_buffer (sample)));
+}
+
+/* Downstream is replaced by one with another context, and then by one whose context has no thread.
+ */
+GST_START_TEST (test_context_goes_away)
+{
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 32, 20);
+  g_autoptr (GstGLContext) context = NULL, live = NULL;
+  g_autoptr (GstHarness) harness = NULL;
+  g_autoptr (GstBus) bus = gst_bus_new ();
+  g_autoptr (GstMessage) message = NULL;
+  g_autoptr (GError) error = NULL;
+  GWeakRef first;
+
+  test_memory_begin (NULL);
+  harness = gst_harness_new ("vkscale");
+  gst_element_set_bus (harness->element, bus);
+  gst_pad_add_probe (harness->element->srcpads->data, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+      answer_with_context, &context, NULL);
+  for (gint i = 0; i < 2; i++) {
+    g_autoptr (GstBuffer) output = NULL;
+
+    gst_clear_object (&context);
+    context = new_context (frame);
+    if (i == 0)
+      g_weak_ref_init (&first, context);
+    gst_harness_set_sink_caps_str (harness, test_memory_expand ("{memory}"));
+    gst_harness_set_src_caps (harness, test_frame_caps (frame));
+    output = gst_harness_push_and_pull (harness, test_frame_to_buffer (frame, NULL));
+    fail_unless (context_of (output) == context);
+    assert_buffer_shows (output, frame, "output");
+  }
+  fail_unless (g_weak_ref_get (&first) == NULL, "the first context is still held");
+
+  live = g_steal_pointer (&context);
+  context = gst_gl_context_new_wrapped (live->display, gst_gl_context_get_gl_context (live),
+      gst_gl_context_get_gl_platform (live), gst_gl_context_get_gl_api (live));
+  gst_harness_set_sink_caps_str (harness, test_memory_expand ("{memory}"));
+  ck_assert_int_eq (gst_harness_push (harness, test_frame_to_buffer (frame, NULL)), GST_FLOW_ERROR);
+  message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
+  gst_message_parse_error (message, &error, NULL);
+  fail_unless (strstr (error->message, "OpenGL context has gone away"), "%s", error->message);
+  fail_unless (gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR) == NULL);
+  gst_element_set_bus (harness->element, NULL);
+}
+GST_END_TEST
+
+GST_START_TEST (test_no_display)
+{
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 32, 20);
+  g_autoptr (TestRun) run = NULL;
+
+  test_memory_begin (NULL);
+  g_setenv ("GST_GL_PLATFORM", "none", TRUE);
+  run = test_run_frame (frame, "%s", test_memory_expand ("vkscale ! {memory}"));
+  test_run_assert_error (run, "OpenGL memory, but there is no context");
+}
+GST_END_TEST
+
+/* Most of what differs in OpenGL ES is what can be read back. */
+GST_START_TEST (test_gles)
+{
+  g_autoptr (TestFrame) frame = random_frame (__i__ ? "NV12" : "RGBA", 66, 44), got = NULL;
+
+  test_memory_begin (NULL);
+  g_setenv ("GST_GL_API", "gles2", TRUE);
+  got = test_process (
+      frame, "%s", test_memory_expand ("vkscale ! {memory} ! vkscale ! video/x-raw"));
+  test_frame_assert_close (got, frame, 0, "through OpenGL ES");
+  routes_assert ("output", ON_DEVICE, 1);
+}
+GST_END_TEST
+
+static Suite *
+gl_suite (void)
+{
+  Suite *suite = suite_create ("gl");
+  TCase *tcase = test_memory_add_case (suite, "gl");
+
+  g_setenv ("GST_GL_PLATFORM", "egl", FALSE);
+  g_setenv ("GST_GL_WINDOW", "egl-device", FALSE);
+  tcase_add_loop_test (tcase, test_glcolorconvert, 0, 3);
+  tcase_add_loop_test (tcase, test_neighbours_that_take_both, 0, 4);
+  tcase_add_test (tcase, test_context_goes_away);
+  tcase_add_test (tcase, test_no_display);
+  tcase_add_loop_test (tcase, test_gles, 0, 2);
+  add_picture_cases (suite);
+  add_stream_cases (suite);
+  add_negotiation_cases (suite);
+  return suite;
+}
+
+VKF_CHECK_MAIN (gl)

@@ -1,0 +1,23 @@
+interop_cases = static_library('interop', 'memory.c', 'negotiation.c', 'pictures.c', 'streams.c',
+  dependencies: [test_common_dep, test_layer_dep])
+
+interop_programs = {}
+if have_gl
+  interop_programs += {'gl': [['gl.c'], gl_deps]}
+endif
+if dmabuf_dep.found()
+  interop_programs += {'dmabuf': [['dmabuf.c', 'dmabuf-upload.c'], dmabuf_dep]}
+endif
+if have_cuda
+  interop_programs += {'cuda': [['cuda.c'], cuda_deps]}
+endif
+
+foreach name, parts : interop_programs
+  # The plugin must find the poll () of dmabuf.c.
+  program = executable('interop-' + name, parts[0], link_with: interop_cases,
+    dependencies: [test_common_dep, test_layer_dep, parts[1]],
+    export_dynamic: true, build_rpath: '$ORIGIN')
+  if name != 'cuda' or get_option('nvidia-tests')
+    test(name, program, env: test_env, depends: plugin, suite: 'interop', timeout: 900)
+  endif
+endforeach

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Every route gives the bytes that system memory gives.
+ */
+#include "cases.h"
+#include "common/test-model.h"
+
+#define ODD_HEIGHT (45 + test_memory.uploads_even_heights_only)
+
+static const gchar *const main_formats[] = { "RGBA", "NV12", "I420", "P010_10LE" };
+
+/* `chain` must end in caps, of which {out} is the media type. */
+static TestRun *
+run_chain (const TestFrame *frame, const TestPlanes *planes, gboolean takes, gboolean gives,
+    const gchar *chain)
+{
+  g_autoptr (GstCaps) caps = test_frame_caps (frame);
+  g_autoptr (GString) text = g_string_new (chain);
+  TestRun *run;
+
+  g_string_replace (text, "{out}", gives ? "{memory}" : "video/x-raw", 0);
+  run = test_run_new (caps, "%s", test_memory_expand ("%s%s", takes ? "{up} ! " : "", text->str));
+  routes_reset ();
+  /* The third finds used buffers. */
+  for (gint i = 0; i < 3; i++)
+    test_run_push (run, test_frame_to_buffer (frame, planes));
+  test_run_finish (run);
+  return run;
+}
+
+static void
+assert_same_on_all_routes (const TestFrame *frame, const TestPlanes *planes, const gchar *chain,
+    const gchar *input_route, const gchar *output_route)
+{
+  g_autoptr (TestRun) plain = run_chain (frame, planes, FALSE, FALSE, chain);
+
+  test_run_assert_samples (plain, MAX (plain->samples->len, 3));
+  routes_assert ("input", SHARED, 0);
+  routes_assert ("output", SHARED, 0);
+  for (gint sides = 1; sides <= 3; sides++) {
+    gboolean takes = sides & 1, gives = sides >> 1;
+    g_autoptr (TestRun) run = run_chain (frame, planes, takes, gives, chain);
+
+    test_run_assert_samples (run, plain->samples->len);
+    routes_assert ("input", input_route, takes ? 3 : 0);
+    routes_assert ("output", output_route, gives ? (gint) run->samples->len : 0);
+    for (guint i = 0; i < run->samples->len; i++) {
+      g_autoptr (TestFrame) expected =
+          test_frame_from_sample (test_run_sample (plain, i), TEST_NCHW);
+
+      ck_assert_int_eq (gives,
+          caps_have_feature (gst_sample_get_caps (test_run_sample (run, i)), test_memory.feature));
+      assert_buffer_shows (test_run_buffer (run, i), expected, run->chain);
+    }
+  }
+}
+
+static void
+assert_same (const TestFrame *frame, const TestPlanes *planes, const gchar *chain)
+{
+  assert_same_on_all_routes (
+      frame, planes, chain, test_memory.input_route, test_memory.output_route);
+}
+
+/* GStreamer's uploaders take rows of whole pixels, on words. */
+static TestPlanes
+pad_planes (const TestFrame *frame)
+{
+  TestPlanes planes = test_planes_default (frame);
+
+  planes.size = 64;
+  for (guint p = 0; p < frame->format->video->n_planes; p++) {
+    planes.stride[p] += 12 * (gint) (p + 1);
+    planes.offset[p] = planes.size;
+    planes.size += (gsize) planes.stride[p] * test_frame_component_height (frame, (gint) p);
+  }
+  return planes;
+}
+
+GST_START_TEST (test_odd_sizes_and_padded_planes)
+{
+  g_autoptr (TestFrame) odd = random_frame (main_formats[__i__], 67, ODD_HEIGHT);
+  g_autoptr (TestFrame) even = random_frame (main_formats[__i__], 130, 46);
+  const TestPlanes padded = pad_planes (even);
+
+  test_memory_begin (NULL);
+  assert_same (odd, NULL, "vkscale {on} ! {out},width=101,height=33");
+  assert_same (even, &padded, "vkscale {on} ! {out},width=101,height=33");
+}
+GST_END_TEST
+
+/* With nothing else to do, no property may change a bit. */
+GST_START_TEST (test_every_format_moves_unchanged)
+{
+  g_auto (GStrv) formats = g_strsplit (test_memory.formats, " ", -1);
+
+  test_memory_begin (NULL);
+  for (guint i = 0; formats[i]; i++) {
+    g_autoptr (TestFrame) frame = random_frame (formats[i], 38, 23);
+    g_autoptr (TestFrame) got = NULL;
+
+    if (!test_suite_takes (i, 4))
+      continue;
+    routes_reset ();
+    got = test_process (frame, "%s",
+        test_memory_expand ("vkscale {on} premultiply=true ! {memory} ! "
+                            "vkscale {on} gamma-decode=true method=lanczos ! video/x-raw"));
+    test_frame_assert_close (got, frame, 0, formats[i]);
+    routes_assert ("output", test_memory.output_route, 1);
+    routes_assert ("input", test_memory.output_route, 1);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_every_element)
+{
+  static const gchar *const chains[] = {
+    "vkborderfill {on} left=3 bottom=2 border-mode=reflect ! {out}",
+    "vkborderfill {on} inside=true left=4 ! {out}",
+    "vktta {on} tile-width=24 tile-height=24 padding=2 variants=identity+rotate-cw ! {out}",
+    "vktta {on} tile-width=24 variants=identity ! vkttamerge {on} ! {out}",
+    "vknetwork {on} model=%s ! {out}",
+    "vkupscale {on} model=%s ! {out}",
+    "vkupscale {on} model=%s tile-size=24 ! {out},width=51,height=47",
+  };
+  g_autoptr (TestModel) model = test_model_new (3, 2, 1, NULL);
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 42, 30);
+  g_autoptr (GString) chain = g_string_new (chains[__i__]);
+
+  test_memory_begin (NULL);
+  g_string_replace (chain, "%s", model->path, 0);
+  assert_same (frame, NULL, chain->str);
+}
+GST_END_TEST
+
+/* Alpha goes around, in memory of ours. */
+GST_START_TEST (test_tiles_in_foreign_memory)
+{
+  g_autoptr (TestFrame) frame = random_frame ("RGBA", 42, 30), got = NULL;
+
+  test_memory_begin (NULL);
+  got = test_process (frame, "%s",
+      test_memory_expand ("vktta {on} tile-width=24 tile-height=24 variants=identity+flip-x ! "
+                          "{memory} ! vkttamerge {on} ! video/x-raw"));
+  test_frame_assert_close (got, frame, 0, "merged");
+  routes_assert ("input", test_memory.output_route, 8);
+}
+GST_END_TEST
+
+/* At this height the default layout has a spare row of chroma, which others have no room for. */
+GST_START_TEST (test_interlaced)
+{
+  g_autoptr (TestFrame) frame = random_frame ("I420", 64, 44);
+
+  frame->interlace_mode = "interleaved";
+  test_memory_begin (NULL);
+  assert_same (frame, NULL, "vkscale {on} ! {out},width=48,height=30");
+}
+GST_END_TEST
+
+GST_START_TEST (test_discrete_gpu)
+{
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 67, ODD_HEIGHT);
+
+  test_memory_begin ("discrete+non-coherent");
+  assert_same (frame, NULL, "vkscale {on} ! {out},width=101,height=33");
+}
+GST_END_TEST
+
+GST_START_TEST (test_neighbour_on_another_gpu)
+{
+  g_autoptr (TestFrame) frame = random_frame (main_formats[__i__], 67, 46);
+
+  test_memory_begin ("software+other-gpu");
+  assert_same_on_all_routes (
+      frame, NULL, "vkscale {on} ! {out},width=101,height=33", THROUGH_HOST, THROUGH_HOST);
+}
+GST_END_TEST
+
+GST_START_TEST (test_sharing_fails)
+{
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 67, 46);
+
+  test_memory_begin_with_faults ();
+  vkf_test_layer_fail ("vkGetMemoryFdKHR", 1, G_MAXUINT, VK_ERROR_TOO_MANY_OBJECTS);
+  assert_same_on_all_routes (
+      frame, NULL, "vkscale {on} ! {out},width=101,height=33", THROUGH_HOST, THROUGH_HOST);
+  /* At most by the input, the output and the pool for upstream of each run, not for each frame */
+  ck_assert_int_le (vkf_test_layer_count_calls ("vkGetMemoryFdKHR"), 6);
+}
+GST_END_TEST
+
+void
+add_picture_cases (Suite *suite)
+{
+  TCase *tcase = test_memory_add_case (suite, "pictures");
+
+  tcase_add_loop_test (tcase, test_odd_sizes_and_padded_planes, 0, G_N_ELEMENTS (main_formats));
+  tcase_add_test (tcase, test_every_format_moves_unchanged);
+  tcase_add_loop_test (tcase, test_every_element, 0, 7);
+  tcase_add_test (tcase, test_tiles_in_foreign_memory);
+  tcase_add_test (tcase, test_interlaced);
+  tcase_add_test (tcase, test_discrete_gpu);
+  if (!test_memory.has_contexts)
+    return;
+  tcase_add_loop_test (tcase, test_neighbour_on_another_gpu, 0, G_N_ELEMENTS (main_formats));
+  tcase_add_test (tcase, test_sharing_fails);
+}

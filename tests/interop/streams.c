@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Long streams, streams that change, and what they leave behind.
+ */
+#include "cases.h"
+
+#define N_NUMBERED 10000
+#define DOUBLE "vkscale {on} method=nearest-neighbour ! {memory},width=%d,height=%d"
+
+typedef struct {
+  gint side;
+  gint n_made, n_checked; /* of the source's thread, and of the sink's */
+} Numbers;
+
+static guint32
+pixel_of (gint number)
+{
+  return GUINT32_TO_LE ((guint32) number | 0xff000000);
+}
+
+static GstPadProbeReturn
+paint_number (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  Numbers *numbers = data;
+  GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER (probe);
+  GstMapInfo map;
+
+  fail_unless (gst_buffer_map (buffer, &map, GST_MAP_WRITE));
+  for (gsize i = 0; i < map.size / 4; i++)
+    ((guint32 *) map.data)[i] = pixel_of (numbers->n_made);
+  gst_buffer_unmap (buffer, &map);
+  numbers->n_made++;
+  return GST_PAD_PROBE_OK;
+}
+
+/* It falls behind again and again, so that every queue and pool fills. */
+static void
+check_number (GstElement *sink, GstBuffer *buffer, GstPad *pad, Numbers *numbers)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  gint side = 2 * numbers->side, number = numbers->n_checked++;
+  gsize stride = meta ? (gsize) meta->stride[0] : 4 * (gsize) side;
+  GstMapInfo map;
+
+  if (number % 100 == 0)
+    g_usleep (10000);
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
+    ck_abort_msg ("frame %d cannot be mapped", number);
+  for (gint y = 0; y < side; y++) {
+    const guint32 *row = (const guint32 *) (map.data + (gsize) y * stride);
+
+    for (gint x = 0; x < side; x++)
+      if (row[x] != pixel_of (number))
+        ck_abort_msg ("frame %d shows %d at %d,%d", number, row[x] & 0xffffff, x, y);
+  }
+  gst_buffer_unmap (buffer, &map);
+}
+
+static void
+run_numbered (gint count, gint side)
+{
+  g_autoptr (GstElement) pipeline = gst_parse_launch (
+      test_memory_expand ("videotestsrc pattern=black num-buffers=%d ! "
+                          "video/x-raw,format=RGBA,width=%d,height=%d ! identity name=source ! "
+                          "{up} ! {work} ! " DOUBLE " ! queue max-size-buffers=12 ! "
+                          "{down} ! fakesink name=sink signal-handoffs=true",
+          count, side, side, 2 * side, 2 * side),
+      NULL);
+  g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "source");
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  g_autoptr (GstMessage) message = NULL;
+  Numbers numbers = { side };
+
+  gst_pad_add_probe (source->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, paint_number, &numbers, NULL);
+  g_signal_connect (sink, "handoff", G_CALLBACK (check_number), &numbers);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  message = gst_bus_timed_pop_filtered (
+      GST_ELEMENT_BUS (pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  ck_assert_int_eq (GST_MESSAGE_TYPE (message), GST_MESSAGE_EOS);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  ck_assert_int_eq (numbers.n_checked, count);
+}
+
+/* Deeper runs take frames that keep a GPU busy for long enough to lose a race. */
+GST_START_TEST (test_numbered_frames)
+{
+  test_memory_begin (NULL);
+  run_numbered (N_NUMBERED, test_suite_depth () > 1 ? 384 : 4);
+  routes_assert ("input", test_memory.input_route, N_NUMBERED);
+  routes_assert ("output", test_memory.output_route, N_NUMBERED);
+}
+GST_END_TEST
+
+static guint
+count_fds (void)
+{
+  g_autoptr (GDir) folder = g_dir_open ("/proc/self/fd", 0, NULL);
+  guint count = 0;
+
+  while (g_dir_read_name (folder))
+    count++;
+  return count;
+}
+
+GST_START_TEST (test_nothing_is_left)
+{
+  VkfTestLayerCounts before, after;
+  guint n_fds;
+
+  test_memory_begin (NULL);
+  run_numbered (20, 4);
+  before = vkf_test_layer_counts ();
+  n_fds = count_fds ();
+  for (gint i = 0; i < 5; i++)
+    run_numbered (20, 4);
+  after = vkf_test_layer_counts ();
+  ck_assert_int_le (count_fds (), n_fds);
+  ck_assert_int_eq (after.live_imports, 0);
+  ck_assert_int_eq (after.live_objects, before.live_objects);
+}
+GST_END_TEST
+
+/* Each foreign frame comes from a pipeline that has ended, and so from another context. */
+GST_START_TEST (test_memory_and_size_change)
+{
+  static const struct {
+    gboolean takes, gives;
+    gint width, out_width;
+  } steps[] = { { 0, 0, 64, 40 }, { 1, 0, 64, 40 }, { 1, 1, 64, 40 }, { 1, 1, 64, 40 },
+    { 1, 1, 90, 40 }, { 1, 1, 90, 70 }, { 0, 1, 90, 70 }, { 0, 1, 70, 70 }, { 1, 1, 70, 70 },
+    { 1, 0, 70, 70 }, { 0, 0, 64, 40 } };
+  g_autoptr (GstHarness) harness = NULL;
+
+  test_memory_begin (NULL);
+  harness = gst_harness_new_parse (test_memory_expand ("vkscale {on}"));
+  for (guint i = 0; i < G_N_ELEMENTS (steps); i++) {
+    g_autoptr (TestFrame) frame = random_frame ("NV12", steps[i].width, 48);
+    g_autoptr (TestFrame) expected = NULL;
+    g_autoptr (GstSample) sample = NULL;
+    g_autoptr (GstBuffer) output = NULL;
+    g_autoptr (GstCaps) caps = NULL;
+
+    test_frame_fill_random (frame, test_suite_seed () + i);
+    expected = test_process (frame, "vkscale ! video/x-raw,width=%d,height=48", steps[i].out_width);
+    sample = steps[i].takes ? test_memory_upload (frame) : NULL;
+    gst_harness_set_sink_caps_str (harness,
+        test_memory_expand ("%s,width=%d,height=48", steps[i].gives ? "{memory}" : "video/x-raw",
+            steps[i].out_width));
+    gst_harness_set_src_caps (
+        harness, sample ? gst_caps_ref (gst_sample_get_caps (sample)) : test_frame_caps (frame));
+    output = gst_harness_push_and_pull (harness,
+        sample ? gst_buffer_ref (gst_sample_get_buffer (sample))
+               : test_frame_to_buffer (frame, NULL));
+
+    caps = gst_pad_get_current_caps (harness->sinkpad);
+    ck_assert_int_eq (caps_have_feature (caps, test_memory.feature), steps[i].gives);
+    assert_buffer_shows (output, expected, test_memory_expand ("step %u", i));
+  }
+  ck_assert_int_eq (routes_count ("input", THROUGH_HOST) + routes_count ("output", THROUGH_HOST), 0);
+}
+GST_END_TEST
+
+/* A consumer that copies buffers keeps them from their pool, and one that paints must not show. */
+GST_START_TEST (test_consumer_copies_and_paints)
+{
+  g_autoptr (GstHarness) harness = NULL;
+  g_autoptr (TestFrame) frame = random_frame ("RGBA", 32, 20);
+
+  test_memory_begin (NULL);
+  harness = gst_harness_new_parse (test_memory_expand ("vkscale {on}"));
+  gst_harness_set_sink_caps_str (harness, test_memory_expand ("{memory}"));
+  gst_harness_set_src_caps (harness, test_frame_caps (frame));
+  for (guint i = 0; i < 60; i++) {
+    g_autoptr (GstBuffer) output = NULL;
+
+    test_frame_fill_random (frame, test_suite_seed () + i);
+    output = gst_harness_push_and_pull (harness, test_frame_to_buffer (frame, NULL));
+    if (i % 2) {
+      g_autoptr (GstBuffer) original = output;
+
+      output = gst_buffer_copy (original);
+    }
+    assert_buffer_shows (output, frame, "output");
+    ck_assert_int_eq (gst_buffer_memset (output, 0, 0x55, 64), 64);
+  }
+  ck_assert_int_le (vkf_test_layer_count_calls ("vkGetMemoryFdKHR"), 10);
+}
+GST_END_TEST
+
+GST_START_TEST (test_system_memory_under_foreign_caps)
+{
+  g_autoptr (TestFrame) frame = random_frame ("RGBA", 32, 20);
+  g_autoptr (GstHarness) harness = NULL;
+  g_autoptr (GstSample) sample = NULL;
+  g_autoptr (GstBuffer) output = NULL;
+
+  test_memory_begin (NULL);
+  sample = test_memory_upload (frame);
+  harness = gst_harness_new_parse (test_memory_expand ("vkscale {on}"));
+  gst_harness_set_sink_caps_str (harness, "video/x-raw");
+  gst_harness_set_src_caps (harness, gst_caps_ref (gst_sample_get_caps (sample)));
+  output = gst_harness_push_and_pull (harness, test_frame_to_buffer (frame, NULL));
+  assert_buffer_shows (output, frame, "output");
+  routes_assert ("input", THROUGH_HOST, 1);
+}
+GST_END_TEST
+
+/* The other API must not be left waiting for a frame that never comes. */
+GST_START_TEST (test_device_is_lost)
+{
+  g_autoptr (TestFrame) frame = random_frame ("RGBA", 32, 20);
+  g_autoptr (GstCaps) caps = test_frame_caps (frame);
+  g_autoptr (TestRun) run = NULL;
+
+  test_memory_begin_with_faults ();
+  run = test_run_new (caps, "%s", test_memory_expand ("{up} ! " DOUBLE " ! {down}", 64, 40));
+  vkf_test_layer_lose_device (4 + (guint) __i__);
+  for (gint i = 0; i < 20; i++)
+    test_run_push (run, test_frame_to_buffer (frame, NULL));
+  test_run_finish (run);
+  test_run_assert_error (run, "VK_ERROR_DEVICE_LOST");
+}
+GST_END_TEST
+
+void
+add_stream_cases (Suite *suite)
+{
+  TCase *tcase = test_memory_add_case (suite, "streams");
+
+  tcase_add_test (tcase, test_numbered_frames);
+  tcase_add_test (tcase, test_nothing_is_left);
+  tcase_add_test (tcase, test_memory_and_size_change);
+  tcase_add_test (tcase, test_consumer_copies_and_paints);
+  tcase_add_test (tcase, test_system_memory_under_foreign_caps);
+  tcase_add_loop_test (tcase, test_device_is_lost, 0, 3);
+}
