@@ -25,8 +25,9 @@ static gboolean
 identify_neighbour (GstVkfElement *self, GstPad *pad, GstCaps *caps, guint8 uuid[VKF_UUID_BYTES])
 {
   const VkfKind *kind = vkf_kind_of_caps (caps);
-  g_autoptr (GstObject) context =
-      has_context (kind) ? kind->find_context (pad, vkf_client_get_device (self->client), NULL) : NULL;
+  /* A context of our own would say nothing about where input comes from. */
+  const VkfDevice *device = GST_PAD_IS_SRC (pad) ? vkf_client_get_device (self->client) : NULL;
+  g_autoptr (GstObject) context = has_context (kind) ? kind->find_context (pad, device, NULL) : NULL;
 
   return context && kind->identify (context, uuid);
 }

@@ -136,7 +136,7 @@ GST_START_TEST (test_memory_and_size_change)
     g_autoptr (TestFrame) frame = random_frame ("NV12", steps[i].width, 48);
     g_autoptr (TestFrame) expected = NULL;
     g_autoptr (GstSample) sample = NULL;
-    g_autoptr (GstBuffer) output = NULL;
+    g_autoptr (GstBuffer) output = NULL, copy = NULL;
     g_autoptr (GstCaps) caps = NULL;
 
     test_frame_fill_random (frame, test_suite_seed () + i);
@@ -154,6 +154,8 @@ GST_START_TEST (test_memory_and_size_change)
     caps = gst_pad_get_current_caps (harness->sinkpad);
     ck_assert_int_eq (caps_have_feature (caps, test_memory.feature), steps[i].gives);
     assert_buffer_shows (output, expected, test_memory_expand ("step %u", i));
+    copy = gst_buffer_copy_deep (output);
+    assert_buffer_shows (copy, expected, "a deep copy");
   }
   ck_assert_int_eq (routes_count ("input", THROUGH_HOST) + routes_count ("output", THROUGH_HOST), 0);
 }

@@ -121,6 +121,8 @@ vkf_cuda_find_context (GstPad *pad, const VkfDevice *device, GError **error)
       gst_structure_get (gst_context_get_structure (found), GST_CUDA_CONTEXT_TYPE,
           GST_TYPE_CUDA_CONTEXT, &context, NULL))
     return GST_OBJECT (context);
+  if (!device)
+    return NULL;
 
   context = new_context (device);
   if (context)

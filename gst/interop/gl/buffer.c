@@ -177,6 +177,9 @@ read_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data,
   unmap_textures (copy);
   if (!is_read)
     return vkf_refuse (error, VKF_ERROR_FAILED, "OpenGL cannot read such a texture");
+  /* A binary semaphore must not be signalled unless it is then waited for. */
+  if (!vkf_gl_check (context, error))
+    return FALSE;
 
   if (!self->semaphore) {
     wait_on_cpu (gl, gl->FenceSync (SYNC_GPU_COMMANDS_COMPLETE, 0));
@@ -184,13 +187,16 @@ read_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data,
   }
   ext->SignalSemaphore (self->semaphore, 1, &self->buffer, 0, NULL, NULL);
   gl->Flush ();
-  return vkf_semaphore_await (self->parent.semaphore, 0, error);
+  return TRUE;
 }
 
 gboolean
 vkf_gl_twin_fill (VkfGLTwin *self, GstBuffer *frame, const VkfLayout *layout, GError **error)
 {
-  return vkf_gl_run (self->parent.context, read_textures, &(Copy){ self, frame, layout }, error);
+  VkfTwin *twin = &self->parent;
+
+  return vkf_gl_run (twin->context, read_textures, &(Copy){ self, frame, layout }, error) &&
+      (!twin->semaphore || vkf_semaphore_await (twin->semaphore, 0, error));
 }
 
 static void

@@ -67,18 +67,25 @@ typedef struct {
   gboolean succeeded;
 } Call;
 
+gboolean
+vkf_gl_check (GstGLContext *context, GError **error)
+{
+  GLenum code = context->gl_vtable->GetError ();
+
+  return code == GL_NO_ERROR ||
+      vkf_refuse (error, VKF_ERROR_FAILED, "OpenGL reports the error 0x%04x", code);
+}
+
 static void
 call_in_thread (GstGLContext *context, gpointer data)
 {
   const VkfGLExtensions *ext = get_extensions (context);
   Call *call = data;
-  GLenum code;
 
-  for (gint i = 0; i < MAX_OLD_ERRORS && context->gl_vtable->GetError () != GL_NO_ERROR; i++)
+  for (gint i = 0; i < MAX_OLD_ERRORS && !vkf_gl_check (context, NULL); i++)
     continue;
-  call->succeeded = call->function (context, ext, call->data, call->error) &&
-      ((code = context->gl_vtable->GetError ()) == GL_NO_ERROR ||
-          vkf_refuse (call->error, VKF_ERROR_FAILED, "OpenGL reports the error 0x%04x", code));
+  call->succeeded =
+      call->function (context, ext, call->data, call->error) && vkf_gl_check (context, call->error);
 }
 
 gboolean
@@ -163,7 +170,7 @@ vkf_gl_find_context (GstPad *pad, const VkfDevice *device, GError **error)
 {
   GstGLContext *context = NULL;
 
-  if (!gst_gl_query_local_gl_context (GST_PAD_PARENT (pad), GST_PAD_DIRECTION (pad), &context))
+  if (!gst_gl_query_local_gl_context (GST_PAD_PARENT (pad), GST_PAD_DIRECTION (pad), &context) && device)
     context = find_on_display (pad, error);
   return (GstObject *) context;
 }

@@ -38,6 +38,9 @@ typedef gboolean (*VkfGLFunc) (
 /* Waits for the function's result. An OpenGL error in it is a failure too. */
 gboolean vkf_gl_run (gpointer context, VkfGLFunc function, gpointer data, GError **error);
 
+/* In the thread: fails if a call has failed since the last check. */
+gboolean vkf_gl_check (GstGLContext *context, GError **error);
+
 /* As in VkfKind */
 GstObject *vkf_gl_find_context (GstPad *pad, const VkfDevice *device, GError **error);
 gboolean vkf_gl_identify (GstObject *context, guint8 uuid[VKF_UUID_BYTES]);
