@@ -109,7 +109,7 @@ GST_START_TEST (test_import_fails)
   static const gchar *const calls[] = { "import", "vkGetMemoryFdPropertiesKHR", "vkCreateImage",
     "vkBindImageMemory" };
 
-  test_memory_begin_with_faults ();
+  test_memory_begin_with_faults (NULL);
   dmabuf_style.has_memory_per_plane = __i__ >= 2;
   vkf_test_layer_fail (calls[__i__], 1, G_MAXUINT, VK_ERROR_OUT_OF_DEVICE_MEMORY);
   assert_scales ("NV12", THROUGH_HOST);
@@ -133,7 +133,7 @@ assert_one_error (const gchar *chain, const gchar *text)
 
 GST_START_TEST (test_export_fails)
 {
-  test_memory_begin_with_faults ();
+  test_memory_begin_with_faults (NULL);
   vkf_test_layer_fail ("vkGetMemoryFdKHR", 1, G_MAXUINT, VK_ERROR_TOO_MANY_OBJECTS);
   assert_one_error ("vkscale {on} ! {memory}", "Cannot make the output in memory:DMABuf");
 }
@@ -142,7 +142,7 @@ GST_END_TEST
 /* A map would show the tiles. */
 GST_START_TEST (test_tiled_import_fails)
 {
-  test_memory_begin_with_faults ();
+  test_memory_begin_with_faults (NULL);
   dmabuf_style.modifier = VKF_TEST_MODIFIER_TILED;
   vkf_test_layer_fail ("import", 1, G_MAXUINT, VK_ERROR_INVALID_EXTERNAL_HANDLE);
   assert_one_error ("{up} ! " SCALE, "Cannot read a tiled dma-buf");

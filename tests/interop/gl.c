@@ -16,6 +16,8 @@ const TestMemory test_memory = {
   .output_route = ON_DEVICE,
   .formats = "RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR RGB BGR RGBP BGRP GBR RGBA64_LE AYUV Y444 "
              "Y42B YUY2 UYVY NV12 NV21 I420 YV12 P010_10LE I420_10LE GRAY8 GRAY16_LE",
+  /* Only a driver that has really lost its device can release a binary semaphore. */
+  .device_to_lose = "software+no-semaphore-export",
   .has_contexts = TRUE,
   /* In 1.22, glupload then takes chroma from a row too low. */
   .uploads_even_heights_only = !GST_CHECK_VERSION (1, 28, 0),
@@ -160,6 +162,21 @@ GST_START_TEST (test_no_display)
 }
 GST_END_TEST
 
+/* A download of other frames leaves their stride in the context. Without semaphores the CPU waits. */
+GST_START_TEST (test_after_a_download)
+{
+  g_autoptr (TestFrame) frame = random_frame ("RGBA", 66, 44), got = NULL, expected = NULL;
+  const gchar *chain = "{up} ! glcolorconvert ! {memory},format=BGRA ! gldownload ! video/x-raw ! "
+                       "vkborderfill right=30 ! {memory} ! vkborderfill bottom=2 ! video/x-raw";
+
+  test_memory_begin (__i__ ? "software+no-semaphore-export" : NULL);
+  expected = test_process (frame, "vkborderfill right=30 bottom=2 ! video/x-raw,format=BGRA");
+  got = test_process (frame, "%s", test_memory_expand ("%s", chain));
+  test_frame_assert_close (got, expected, 0, chain);
+  routes_assert ("input", ON_DEVICE, 1);
+}
+GST_END_TEST
+
 /* Most of what differs in OpenGL ES is what can be read back. */
 GST_START_TEST (test_gles)
 {
@@ -185,6 +202,7 @@ gl_suite (void)
   tcase_add_loop_test (tcase, test_glcolorconvert, 0, 3);
   tcase_add_loop_test (tcase, test_neighbours_that_take_both, 0, 4);
   tcase_add_test (tcase, test_context_goes_away);
+  tcase_add_loop_test (tcase, test_after_a_download, 0, 2);
   tcase_add_test (tcase, test_no_display);
   tcase_add_loop_test (tcase, test_gles, 0, 2);
   add_picture_cases (suite);

@@ -94,9 +94,9 @@ test_memory_begin (const gchar *devices)
 }
 
 void
-test_memory_begin_with_faults (void)
+test_memory_begin_with_faults (const gchar *device)
 {
-  begin (NULL, VKF_TEST_LAYER_ABOVE_VALIDATION);
+  begin (device, VKF_TEST_LAYER_ABOVE_VALIDATION);
 }
 
 static void

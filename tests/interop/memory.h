@@ -21,6 +21,7 @@ typedef struct {
   const gchar *traits; /* that a simulated device needs for it, each followed by a plus sign */
   const gchar *input_route, *output_route; /* next to `upload`, and to anything */
   const gchar *formats; /* that it holds, separated by spaces */
+  const gchar *device_to_lose; /* NULL for the real one */
   gboolean has_contexts;
   gboolean uploads_even_heights_only;
 } TestMemory;
@@ -32,7 +33,7 @@ extern const TestMemory test_memory;
  * stays open until the test ends. Add such tests to test_memory_add_case (). */
 void test_memory_begin (const gchar *devices);
 /* The same with the layer above validation, which cannot follow calls that fail under it */
-void test_memory_begin_with_faults (void);
+void test_memory_begin_with_faults (const gchar *device);
 TCase *test_memory_add_case (Suite *suite, const gchar *name);
 
 /* Fills in {up}, {down}, {work}, {memory} for caps, and {on} for our elements' properties. The

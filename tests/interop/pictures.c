@@ -180,7 +180,7 @@ GST_START_TEST (test_sharing_fails)
 {
   g_autoptr (TestFrame) frame = random_frame ("NV12", 67, 46);
 
-  test_memory_begin_with_faults ();
+  test_memory_begin_with_faults (NULL);
   vkf_test_layer_fail ("vkGetMemoryFdKHR", 1, G_MAXUINT, VK_ERROR_TOO_MANY_OBJECTS);
   assert_same_on_all_routes (
       frame, NULL, "vkscale {on} ! {out},width=101,height=33", THROUGH_HOST, THROUGH_HOST);

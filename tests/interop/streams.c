@@ -213,7 +213,7 @@ GST_START_TEST (test_device_is_lost)
   g_autoptr (GstCaps) caps = test_frame_caps (frame);
   g_autoptr (TestRun) run = NULL;
 
-  test_memory_begin_with_faults ();
+  test_memory_begin_with_faults (test_memory.device_to_lose);
   run = test_run_new (caps, "%s", test_memory_expand ("{up} ! " DOUBLE " ! {down}", 64, 40));
   vkf_test_layer_lose_device (4 + (guint) __i__);
   for (gint i = 0; i < 20; i++)

@@ -91,11 +91,3 @@ layer_GetPhysicalDeviceExternalBufferProperties (VkPhysicalDevice handle,
     instance_of (handle)->next.GetPhysicalDeviceExternalBufferProperties (
         device.real, info, properties);
 }
-
-void
-layer_GetPhysicalDeviceExternalSemaphoreProperties (VkPhysicalDevice handle,
-    const VkPhysicalDeviceExternalSemaphoreInfo *info, VkExternalSemaphoreProperties *properties)
-{
-  instance_of (handle)->next.GetPhysicalDeviceExternalSemaphoreProperties (
-      resolve_physical_device (handle).real, info, properties);
-}

@@ -9,7 +9,7 @@
 static const gchar *const trait_names[] = { "software", "integrated", "discrete", "non-coherent",
   "uncached", "minimum-limits", "no-import", "no-8bit-storage", "no-16bit-storage", "no-timeline",
   "no-device-address", "vulkan-1.1", "carve-out", "no-nan-preserve", "1-gigabyte", "16-megabytes",
-  "dma-buf", "other-gpu" };
+  "dma-buf", "other-gpu", "no-semaphore-export" };
 
 #define FEATURE(trait, type, structure, member) \
   { \
@@ -279,6 +279,18 @@ simulated_device_supports (guint traits, const VkDeviceCreateInfo *info)
       return FALSE;
   }
   return TRUE;
+}
+
+void
+layer_GetPhysicalDeviceExternalSemaphoreProperties (VkPhysicalDevice handle,
+    const VkPhysicalDeviceExternalSemaphoreInfo *info, VkExternalSemaphoreProperties *properties)
+{
+  PhysicalDevice device = resolve_physical_device (handle);
+
+  instance_of (handle)->next.GetPhysicalDeviceExternalSemaphoreProperties (
+      device.real, info, properties);
+  if (device.traits & TRAIT_NO_SEMAPHORE_EXPORT)
+    properties->externalSemaphoreFeatures = 0;
 }
 
 void

@@ -65,6 +65,7 @@ void vkf_test_layer_enable_alone (void);
  *   no-import              no VK_EXT_external_memory_host
  *   dma-buf                imports and exports them, with the modifiers below; a memfd will do
  *   other-gpu              a UUID that no other API knows
+ *   no-semaphore-export    no other API can have its semaphores
  *   no-nan-preserve        no shaderSignedZeroInfNanPreserveFloat32
  *   no-8bit-storage, no-16bit-storage, no-timeline, no-device-address, vulkan-1.1
  *
