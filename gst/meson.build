@@ -156,7 +156,8 @@ if have_cuda
   plugin_deps += cuda_deps
 endif
 if have_gl
-  sources += files('interop/gl/buffer.c', 'interop/gl/context.c', 'interop/gl/kind.c')
+  sources += files('interop/gl/buffer.c', 'interop/gl/context.c', 'interop/gl/kind.c',
+    'interop/gl/readback.c')
   plugin_deps += gl_deps
 endif
 if dmabuf_dep.found()

@@ -18,6 +18,7 @@ struct VkfClient {
   GMutex lock;
   GCond submitted, retired;
   GQueue in_flight; /* a submission stays in it until all that it held is released */
+  guint64 watched; /* a ticket to wait for after those, or 0 */
   gboolean is_closing;
 };
 
@@ -33,18 +34,24 @@ retire_submissions (gpointer data)
   g_mutex_lock (&self->lock);
   while (!self->is_closing) {
     VkfSubmission *submission = g_queue_peek_head (&self->in_flight);
+    guint64 ticket = submission ? submission->ticket : self->watched;
     g_autoptr (GError) error = NULL;
 
-    if (!submission) {
+    if (!ticket) {
       g_cond_wait (&self->submitted, &self->lock);
       continue;
     }
+    if (ticket >= self->watched)
+      self->watched = 0;
 
     g_mutex_unlock (&self->lock);
-    if (!vkf_scheduler_wait (scheduler, submission->ticket, &error))
+    if (!vkf_scheduler_wait (scheduler, ticket, &error))
       vkf_client_fail (self, error);
-    vkf_scheduler_retire (scheduler, submission, self->name);
+    if (submission)
+      vkf_scheduler_retire (scheduler, submission, self->name);
     g_mutex_lock (&self->lock);
+    if (!submission)
+      continue;
 
     g_queue_pop_head (&self->in_flight);
     g_cond_broadcast (&self->retired);
@@ -202,6 +209,15 @@ vkf_client_retire_later (VkfClient *self, VkfSubmission *submission)
 {
   g_mutex_lock (&self->lock);
   g_queue_push_tail (&self->in_flight, submission);
+  g_cond_signal (&self->submitted);
+  g_mutex_unlock (&self->lock);
+}
+
+void
+vkf_client_watch (VkfClient *self, guint64 ticket)
+{
+  g_mutex_lock (&self->lock);
+  self->watched = ticket;
   g_cond_signal (&self->submitted);
   g_mutex_unlock (&self->lock);
 }

@@ -55,3 +55,5 @@ void vkf_client_make_room (VkfClient *client);
 void vkf_client_drain (VkfClient *client);
 /* Hands a submission to the completion thread. */
 void vkf_client_retire_later (VkfClient *client, VkfSubmission *submission);
+/* Has it also wait for a ticket that is no job's, so that it would report a failure. */
+void vkf_client_watch (VkfClient *client, guint64 ticket);

@@ -56,27 +56,43 @@ check_working (VkfScheduler *self, GError **error)
   return !self->failure;
 }
 
+/* `if_unknown` is the answer for a lost device, which does not tell. */
 static gboolean
-is_short_of (const VkfScheduler *self, const VkfMeeting *meeting, guint64 value)
+is_short_of (
+    const VkfScheduler *self, const VkfMeeting *meeting, guint64 value, gboolean if_unknown)
 {
   uint64_t reached;
 
-  return vkGetSemaphoreCounterValue (self->device, meeting->semaphore, &reached) == VK_SUCCESS &&
-      reached < value;
+  return vkGetSemaphoreCounterValue (self->device, meeting->semaphore, &reached) == VK_SUCCESS
+      ? reached < value
+      : if_unknown;
 }
 
-/* Ends either our waits for other APIs, or theirs for us. */
 static void
-call_meetings_off (VkfScheduler *self, gboolean ours)
+signal_from_host (const VkfScheduler *self, const VkfMeeting *meeting, guint64 value)
 {
-  for (const GSList *item = self->meetings; item; item = item->next) {
-    const VkfMeeting *meeting = item->data;
-    const VkSemaphoreSignalInfo signal = { VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL,
-      meeting->semaphore, ours ? meeting->awaited : meeting->promised };
+  const VkSemaphoreSignalInfo signal = { VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL,
+    meeting->semaphore, value };
 
-    if (is_short_of (self, meeting, signal.value))
-      vkSignalSemaphore (self->device, &signal);
-  }
+  vkSignalSemaphore (self->device, &signal);
+}
+
+static void
+stop_awaiting (gpointer data, gpointer self)
+{
+  const VkfMeeting *meeting = data;
+
+  if (is_short_of (self, meeting, meeting->awaited, FALSE))
+    signal_from_host (self, meeting, meeting->awaited);
+}
+
+static void
+let_other_api_go (gpointer data, gpointer self)
+{
+  const VkfMeeting *meeting = data;
+
+  if (meeting->promised > 0 && is_short_of (self, meeting, meeting->promised, TRUE))
+    signal_from_host (self, meeting, MAX (meeting->promised, meeting->awaited) + 1);
 }
 
 static gboolean
@@ -85,7 +101,7 @@ check_meetings (const VkfScheduler *self, GError **error)
   for (const GSList *item = self->meetings; item; item = item->next) {
     const VkfMeeting *meeting = item->data;
 
-    if (is_short_of (self, meeting, meeting->awaited) && !meeting->is_alive (meeting->data, error))
+    if (is_short_of (self, meeting, meeting->awaited, FALSE) && !meeting->is_alive (meeting->data, error))
       return FALSE;
   }
   return TRUE;
@@ -100,10 +116,10 @@ fail (VkfScheduler *self, GError *cause, GError **error)
   } else {
     GST_WARNING ("retiring the device: %s", cause->message);
     g_atomic_pointer_set (&self->failure, cause);
-    call_meetings_off (self, TRUE);
+    g_slist_foreach (self->meetings, stop_awaiting, self);
     /* Memory may be freed only once nothing runs, which a lost device promises too. */
     vkDeviceWaitIdle (self->device);
-    call_meetings_off (self, FALSE);
+    g_slist_foreach (self->meetings, let_other_api_go, self);
   }
   return check_working (self, error);
 }

@@ -54,9 +54,13 @@ vkf_semaphore_free (VkfSemaphore *self)
 }
 
 gboolean
-vkf_semaphore_signal (VkfSemaphore *self, guint64 value, GError **error)
+vkf_semaphore_signal (VkfSemaphore *self, VkfClient *client, guint64 value, GError **error)
 {
-  return vkf_scheduler_meet (self->device->scheduler, &self->meeting, FALSE, value, error);
+  if (!vkf_scheduler_meet (self->device->scheduler, &self->meeting, FALSE, value, error))
+    return FALSE;
+  /* Whoever waits in the other API would never notice a lost device. */
+  vkf_client_watch (client, self->meeting.last_ticket);
+  return TRUE;
 }
 
 gboolean

@@ -5,6 +5,12 @@
 
 #include <gst/gl/gl.h>
 
+#if GST_CHECK_VERSION(1, 28, 0)
+#define NEWER_FORMATS " RGBA64_LE I420_10LE"
+#else
+#define NEWER_FORMATS
+#endif
+
 const TestMemory test_memory = {
   .nick = "gl",
   .feature = "memory:GLMemory",
@@ -14,8 +20,8 @@ const TestMemory test_memory = {
   .traits = "",
   .input_route = ON_DEVICE,
   .output_route = ON_DEVICE,
-  .formats = "RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR RGB BGR RGBP BGRP GBR RGBA64_LE AYUV Y444 "
-             "Y42B YUY2 UYVY NV12 NV21 I420 YV12 P010_10LE I420_10LE GRAY8 GRAY16_LE",
+  .formats = "RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR RGB BGR RGBP BGRP GBR AYUV Y444 "
+             "Y42B YUY2 UYVY NV12 NV21 I420 YV12 P010_10LE GRAY8 GRAY16_LE" NEWER_FORMATS,
   /* Only a driver that has really lost its device can release a binary semaphore. */
   .device_to_lose = "software+no-semaphore-export",
   .has_contexts = TRUE,
@@ -162,7 +168,7 @@ GST_START_TEST (test_no_display)
 }
 GST_END_TEST
 
-/* A download of other frames leaves their stride in the context. Without semaphores the CPU waits. */
+/* Nothing that a download leaves in the context may count. Without semaphores the CPU waits. */
 GST_START_TEST (test_after_a_download)
 {
   g_autoptr (TestFrame) frame = random_frame ("RGBA", 66, 44), got = NULL, expected = NULL;
@@ -177,7 +183,6 @@ GST_START_TEST (test_after_a_download)
 }
 GST_END_TEST
 
-/* Most of what differs in OpenGL ES is what can be read back. */
 GST_START_TEST (test_gles)
 {
   g_autoptr (TestFrame) frame = random_frame (__i__ ? "NV12" : "RGBA", 66, 44), got = NULL;
@@ -187,6 +192,7 @@ GST_START_TEST (test_gles)
   got = test_process (
       frame, "%s", test_memory_expand ("vkscale ! {memory} ! vkscale ! video/x-raw"));
   test_frame_assert_close (got, frame, 0, "through OpenGL ES");
+  routes_assert ("input", ON_DEVICE, 1);
   routes_assert ("output", ON_DEVICE, 1);
 }
 GST_END_TEST
@@ -204,7 +210,8 @@ gl_suite (void)
   tcase_add_test (tcase, test_context_goes_away);
   tcase_add_loop_test (tcase, test_after_a_download, 0, 2);
   tcase_add_test (tcase, test_no_display);
-  tcase_add_loop_test (tcase, test_gles, 0, 2);
+  if (GST_GL_HAVE_GLES2)
+    tcase_add_loop_test (tcase, test_gles, 0, 2);
   add_picture_cases (suite);
   add_stream_cases (suite);
   add_negotiation_cases (suite);

@@ -125,7 +125,7 @@ precede (VkfCudaTwin *self, CUstream stream, GError **error)
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS wait = { .params.fence.value = ++self->value };
 
-  return vkf_semaphore_signal (self->parent.semaphore, self->value, error) &&
+  return vkf_semaphore_signal (self->parent.semaphore, self->parent.client, self->value, error) &&
       VKF_CUDA (error, CuWaitExternalSemaphoresAsync, &self->semaphore, &wait, 1, stream);
 }
 

@@ -5,12 +5,11 @@
 
 #include <string.h>
 
+#include "readback.h"
+
 /* Older headers lack these. */
 #define DEDICATED_MEMORY_OBJECT 0x9581
 #define HANDLE_TYPE_OPAQUE_FD 0x9586
-#define UNPACK_ROW_LENGTH 0x0CF2
-#define PACK_ROW_LENGTH 0x0D02
-#define PIXEL_PACK_BUFFER 0x88EB
 #define PIXEL_UNPACK_BUFFER 0x88EC
 #define SYNC_GPU_COMMANDS_COMPLETE 0x9117
 #define SYNC_FLUSH_COMMANDS_BIT 1
@@ -158,35 +157,6 @@ map_textures (Copy *copy, GstMapFlags access, GError **error)
   return TRUE;
 }
 
-/* libgstgl leaves a texture's own stride set after a download. OpenGL ES 2 has no such state. */
-static void
-expect_plain_rows (GstGLContext *context)
-{
-  const GstGLFuncs *gl = context->gl_vtable;
-
-  gl->PixelStorei (GL_PACK_ALIGNMENT, VKF_GL_ROW_ALIGNMENT);
-  gl->PixelStorei (GL_UNPACK_ALIGNMENT, VKF_GL_ROW_ALIGNMENT);
-  if ((gst_gl_context_get_gl_api (context) & GST_GL_API_GLES2) &&
-      !gst_gl_context_check_gl_version (context, GST_GL_API_GLES2, 3, 0))
-    return;
-  gl->PixelStorei (PACK_ROW_LENGTH, 0);
-  gl->PixelStorei (UNPACK_ROW_LENGTH, 0);
-}
-
-/* To the pixel buffer and through the framebuffer that are bound */
-static void
-read_texture (const GstGLFuncs *gl, GstGLMemory *texture, gsize offset)
-{
-  GstGLFormat format;
-  guint type;
-
-  gst_gl_format_type_from_sized_gl_format (texture->tex_format, &format, &type);
-  gl->FramebufferTexture2D (GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0,
-      gst_gl_texture_target_to_gl (texture->tex_target), texture->tex_id, 0);
-  gl->ReadPixels (0, 0, (GLsizei) texture->tex_width, gst_gl_memory_get_texture_height (texture),
-      format, type, GSIZE_TO_POINTER (offset));
-}
-
 static gboolean
 read_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, GError **error)
 {
@@ -194,23 +164,17 @@ read_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data,
   Copy *copy = data;
   VkfGLTwin *self = copy->twin;
   GstGLSyncMeta *sync = gst_buffer_get_gl_sync_meta (copy->frame);
-  GLuint framebuffer;
+  gboolean is_read;
 
   if (sync)
     gst_gl_sync_meta_wait (sync, context);
   if (!map_textures (copy, GST_MAP_READ, error))
     return FALSE;
-  expect_plain_rows (context);
-  gl->GenFramebuffers (1, &framebuffer);
-  gl->BindFramebuffer (GL_FRAMEBUFFER, framebuffer);
-  gl->BindBuffer (PIXEL_PACK_BUFFER, self->buffer);
-  for (guint i = 0; i < copy->n_mapped; i++)
-    read_texture (gl, (GstGLMemory *) copy->maps[i].memory, copy->layout->offset[i]);
-  gl->BindBuffer (PIXEL_PACK_BUFFER, 0);
-  gl->DeleteFramebuffers (1, &framebuffer);
+  is_read = vkf_gl_read_back (
+      context, ext, copy->maps, copy->n_mapped, self->buffer, copy->layout, error);
   unmap_textures (copy);
   /* A binary semaphore must not be signalled unless it is then waited for. */
-  if (!vkf_gl_check (context, error))
+  if (!is_read || !vkf_gl_check (context, error))
     return FALSE;
 
   if (!self->semaphore) {
@@ -255,7 +219,6 @@ write_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data
     ext->WaitSemaphore (self->semaphore, 1, &self->buffer, 0, NULL, NULL);
   if (!map_textures (copy, GST_MAP_WRITE, error))
     return FALSE;
-  expect_plain_rows (context);
   if (self->buffer)
     gl->BindBuffer (PIXEL_UNPACK_BUFFER, self->buffer);
   for (guint i = 0; i < copy->n_mapped; i++)
@@ -281,7 +244,7 @@ vkf_gl_hand_over (VkfTwin *twin, GstBuffer *buffer, GstMemory *memory, GError **
   if (twin->why_unshared)
     is_ready = (copy.bytes = vkf_storage_map (twin->storage, twin->client, FALSE, error)) != NULL;
   else if (twin->semaphore)
-    is_ready = vkf_semaphore_signal (twin->semaphore, 0, error);
+    is_ready = vkf_semaphore_signal (twin->semaphore, twin->client, 0, error);
   else
     is_ready = vkf_storage_wait (twin->storage, error);
   return is_ready && vkf_gl_run (twin->context, write_textures, &copy, error);

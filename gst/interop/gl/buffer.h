@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Twins that OpenGL knows as pixel buffers, and the copies between them and textures.
+ * Twins that OpenGL knows as buffers, and the copies between them and textures.
  *
  * A twin's planes have rows that are padded to four bytes, which is OpenGL's default.
  */

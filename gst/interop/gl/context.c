@@ -14,8 +14,25 @@
 /* An implementation may keep several errors. A lost context gives one for ever. */
 #define MAX_OLD_ERRORS 16
 
-#define LOAD(name) \
-  ext->name = (__typeof__ (ext->name)) gst_gl_context_get_proc_address (context, "gl" #name "EXT")
+#define LOAD_AS(name, text) \
+  ext->name = (__typeof__ (ext->name)) gst_gl_context_get_proc_address (context, text)
+#define LOAD(name) LOAD_AS (name, "gl" #name "EXT")
+#define LOAD_CORE(name) LOAD_AS (name, "gl" #name)
+
+static void
+load_compute (GstGLContext *context, VkfGLExtensions *ext)
+{
+  if (!gst_gl_context_check_gl_version (context, GST_GL_API_OPENGL | GST_GL_API_OPENGL3, 4, 3) &&
+      !gst_gl_context_check_gl_version (context, GST_GL_API_GLES2, 3, 1))
+    return;
+  LOAD_CORE (DispatchCompute);
+  LOAD_CORE (MemoryBarrier);
+  LOAD_CORE (BindBufferBase);
+  LOAD_CORE (GenSamplers);
+  LOAD_CORE (SamplerParameteri);
+  LOAD_CORE (BindSampler);
+  LOAD_CORE (GetInteger64v);
+}
 
 static void
 load_extensions (GstGLContext *context, VkfGLExtensions *ext)
@@ -35,6 +52,7 @@ load_extensions (GstGLContext *context, VkfGLExtensions *ext)
   LOAD (MemoryObjectParameteriv);
   LOAD (ImportMemoryFd);
   LOAD (BufferStorageMem);
+  load_compute (context, ext);
 
   if (!gst_gl_context_check_feature (context, "GL_EXT_semaphore_fd"))
     return;

@@ -21,6 +21,15 @@ typedef struct {
   void (*ImportMemoryFd) (GLuint object, GLuint64 size, GLenum type, GLint fd);
   void (*BufferStorageMem) (GLenum target, GLsizeiptr size, GLuint object, GLuint64 offset);
 
+  /* OpenGL 4.3 or OpenGL ES 3.1 */
+  void (*DispatchCompute) (GLuint x, GLuint y, GLuint z);
+  void (*MemoryBarrier) (GLbitfield barriers);
+  void (*BindBufferBase) (GLenum target, GLuint index, GLuint buffer);
+  void (*GenSamplers) (GLsizei n, GLuint *samplers);
+  void (*SamplerParameteri) (GLuint sampler, GLenum name, GLint value);
+  void (*BindSampler) (GLuint unit, GLuint sampler);
+  void (*GetInteger64v) (GLenum name, GLint64 *value);
+
   /* EXT_semaphore_fd */
   void (*GenSemaphores) (GLsizei n, GLuint *semaphores);
   void (*DeleteSemaphores) (GLsizei n, const GLuint *semaphores);
