@@ -447,14 +447,8 @@ vkf_element_class_use_settings (GObjectClass *klass)
 void
 vkf_element_class_add_pads (GstElementClass *klass, GstCaps *sink, GstCaps *src)
 {
-  sink = vkf_caps_dress_template (sink, TRUE);
-  src = vkf_caps_dress_template (src, FALSE);
-  gst_element_class_add_pad_template (
-      klass, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
-  gst_element_class_add_pad_template (
-      klass, gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, src));
-  gst_caps_unref (sink);
-  gst_caps_unref (src);
+  gst_element_class_add_pad_template (klass, vkf_pad_template_new (GST_PAD_SINK, sink));
+  gst_element_class_add_pad_template (klass, vkf_pad_template_new (GST_PAD_SRC, src));
 }
 
 void

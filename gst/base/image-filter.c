@@ -386,8 +386,8 @@ vkf_image_filter_render (GstVkfImageFilter *self, GstBuffer **output, GError **e
 
   *output = vkf_image_filter_new_output (self, 0);
   return *output &&
-      vkf_image_program_run (*program, &self->frame.view,
-          vkf_buffer_get_storage (*output, 0), self->setup.in.n_images) &&
+      vkf_image_program_run (*program, &self->frame.view, vkf_buffer_get_storage (*output, 0),
+          self->setup.in.n_images) &&
       GST_BASE_TRANSFORM_GET_CLASS (base)->copy_metadata (base, self->frame.buffer, *output);
 }
 

@@ -5,6 +5,8 @@
 
 #include "error.h"
 
+#define PLAIN_KEY "vkf-plain-caps"
+
 void
 vkf_reach_clear (VkfReach *reach)
 {
@@ -17,15 +19,28 @@ device_of (const VkfReach *reach)
   return reach->client ? vkf_client_get_device (reach->client) : NULL;
 }
 
-GstCaps *
-vkf_caps_dress_template (GstCaps *plain, gboolean is_input)
+GstPadTemplate *
+vkf_pad_template_new (GstPadDirection direction, GstCaps *plain)
 {
-  g_autoptr (GstCaps) owned = plain;
-  GstCaps *caps = gst_caps_copy (plain);
+  g_autoptr (GstCaps) caps = gst_caps_copy (plain);
+  gboolean is_input = direction == GST_PAD_SINK;
+  GstPadTemplate *template;
 
   for (const VkfKind *const *kind = vkf_kinds; *kind; kind++)
-    gst_caps_append (caps, vkf_caps_dress (owned, *kind, NULL, is_input));
-  return caps;
+    gst_caps_append (caps, vkf_caps_dress (plain, *kind, NULL, is_input));
+  GST_MINI_OBJECT_FLAG_SET (plain, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  template = gst_pad_template_new (is_input ? "sink" : "src", direction, GST_PAD_ALWAYS, caps);
+  g_object_set_data_full (G_OBJECT (template), PLAIN_KEY, plain, (GDestroyNotify) gst_caps_unref);
+  return template;
+}
+
+/* Borrowed; NULL unless the pad is one of our elements' */
+static GstCaps *
+get_plain_template (GstPad *pad)
+{
+  g_autoptr (GstPadTemplate) template = gst_pad_get_pad_template (pad);
+
+  return template ? g_object_get_data (G_OBJECT (template), PLAIN_KEY) : NULL;
 }
 
 /* ---- Neighbours ---- */
@@ -39,7 +54,8 @@ leads_to_stranger (GstPad *pad, gpointer kind)
 }
 
 /* Looks through queues, tees and bins. Filters such as videocrop let any memory into their caps,
- * and fail once they have work to do on it, so caps queries cannot tell. */
+ * and fail once they have work to do on it, so caps queries cannot tell. Our own elements have
+ * something better between them. */
 static gboolean
 neighbour_knows (GstPad *pad, const VkfKind *kind)
 {
@@ -49,7 +65,7 @@ neighbour_knows (GstPad *pad, const VkfKind *kind)
   if (!peer)
     return TRUE;
   if (!gst_caps_is_any (template_caps))
-    return vkf_caps_name_kind (template_caps, kind);
+    return !get_plain_template (peer) && vkf_caps_name_kind (template_caps, kind);
   return !gst_pad_forward (peer, leads_to_stranger, (gpointer) kind);
 }
 
@@ -63,7 +79,8 @@ offers (GstPad *pad, const VkfReach *reach, const VkfKind *kind)
     return TRUE;
   if (GST_PAD_IS_SINK (pad))
     return kind->suits (device_of (reach)) && neighbour_knows (pad, kind);
-  return kind->suits (device_of (reach)) || (gst_pad_is_linked (pad) && neighbour_knows (pad, kind));
+  return kind->suits (device_of (reach)) ||
+      (gst_pad_is_linked (pad) && neighbour_knows (pad, kind));
 }
 
 static GstCaps *
@@ -83,15 +100,14 @@ GstCaps *
 vkf_pad_widen_caps (
     GstPad *pad, const VkfReach *reach, GstCaps *caps, GstCaps *filter, VkfCapsRules rules)
 {
-  g_autoptr (GstCaps) template_caps = gst_pad_get_pad_template_caps (pad);
-  g_autoptr (GstCaps) plain_template = vkf_caps_get_plain (template_caps);
+  GstCaps *plain_template = get_plain_template (pad);
   g_autoptr (GstCaps) undressed = vkf_caps_undress (caps, reach->enabled);
   g_autoptr (GstCaps) plain = NULL;
   GstCaps *result;
 
   rules.upstream = GST_PAD_IS_SINK (pad);
   plain = vkf_caps_widen (caps, plain_template, &rules);
-  if (!gst_caps_is_empty (undressed))
+  if (!gst_caps_is_subset (undressed, caps))
     plain = gst_caps_merge (plain, vkf_caps_widen (undressed, plain_template, &rules));
 
   result = add_kinds (pad, reach, plain, filter, FALSE);

@@ -18,8 +18,8 @@ typedef struct {
 void vkf_reach_clear (VkfReach *reach);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VkfReach, vkf_reach_clear)
 
-/* Takes the plain caps, and adds all kinds of this build. */
-GstCaps *vkf_caps_dress_template (GstCaps *plain, gboolean is_input);
+/* With the plain caps, which it takes, and all kinds of this build. The result is floating. */
+GstPadTemplate *vkf_pad_template_new (GstPadDirection direction, GstCaps *plain);
 
 /* What `pad` can have while the other one has `caps`. `filter` may be NULL. */
 GstCaps *vkf_pad_widen_caps (

@@ -10,7 +10,8 @@ vkf_element_choose_memory (GstVkfElement *self, GstCaps *chosen, GstCaps *allowe
 {
   g_auto (VkfReach) reach = vkf_element_get_reach (self);
 
-  return chosen ? vkf_pad_choose_memory (self->parent.srcpad, &reach, chosen, allowed, error) : NULL;
+  return chosen ? vkf_pad_choose_memory (self->parent.srcpad, &reach, chosen, allowed, error)
+                : NULL;
 }
 
 /* ---- The GPU ---- */
@@ -27,7 +28,8 @@ identify_neighbour (GstVkfElement *self, GstPad *pad, GstCaps *caps, guint8 uuid
   const VkfKind *kind = vkf_kind_of_caps (caps);
   /* A context of our own would say nothing about where input comes from. */
   const VkfDevice *device = GST_PAD_IS_SRC (pad) ? vkf_client_get_device (self->client) : NULL;
-  g_autoptr (GstObject) context = has_context (kind) ? kind->find_context (pad, device, NULL) : NULL;
+  g_autoptr (GstObject) context =
+      has_context (kind) ? kind->find_context (pad, device, NULL) : NULL;
 
   return context && kind->identify (context, uuid);
 }
@@ -43,7 +45,8 @@ identify_earlier_element (GstVkfElement *self, guint8 uuid[VKF_UUID_BYTES])
   if (gst_pad_peer_query (self->parent.sinkpad, query))
     gst_query_parse_context (query, &context);
   if (!context ||
-      !gst_structure_get (gst_context_get_structure (context), "uuid", G_TYPE_BYTES, &bytes, NULL) ||
+      !gst_structure_get (
+          gst_context_get_structure (context), "uuid", G_TYPE_BYTES, &bytes, NULL) ||
       g_bytes_get_size (bytes) != VKF_UUID_BYTES)
     return FALSE;
   memcpy (uuid, g_bytes_get_data (bytes, NULL), VKF_UUID_BYTES);
@@ -67,7 +70,8 @@ vkf_element_follow_neighbours (GstVkfElement *self, GstCaps *src_caps)
       vkf_element_move (self, index);
   }
   vkf_client_set_takes_turns (self->client,
-      has_context (vkf_kind_of_caps (self->sink_caps)) || has_context (vkf_kind_of_caps (src_caps)));
+      has_context (vkf_kind_of_caps (self->sink_caps)) ||
+          has_context (vkf_kind_of_caps (src_caps)));
 }
 
 /* ---- Output ---- */

@@ -206,7 +206,8 @@ vkf_install_device_properties (GObjectClass *klass, guint index_id, guint memory
 void
 vkf_install_element_properties (GObjectClass *klass)
 {
-  vkf_install_device_properties (klass, ELEMENT_SETTING (device_index), ELEMENT_SETTING (external_memory));
+  vkf_install_device_properties (
+      klass, ELEMENT_SETTING (device_index), ELEMENT_SETTING (external_memory));
 
   /**
    * GstVkfElement:n-threads:

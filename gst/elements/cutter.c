@@ -130,8 +130,8 @@ static void
 cut_alpha (VkfCutter *self, VkfJob *job, const VkfView *frame, const VkfCut *cut)
 {
   const VkfRect core = vkf_tiling_rect (&self->tiling, cut->tile, 1);
-  const VkfImageCall call = { frame, vkf_buffer_get_storage (cut->alpha, 0),
-    self->n_images, .shift = { core.origin[VKF_X], core.origin[VKF_Y] } };
+  const VkfImageCall call = { frame, vkf_buffer_get_storage (cut->alpha, 0), self->n_images,
+    .shift = { core.origin[VKF_X], core.origin[VKF_Y] } };
 
   vkf_image_program_replay (self->alpha_program, job, &call);
 }

@@ -33,13 +33,11 @@ describe_frame (VkfMergeFrame *frame, const VkfMergeSetup *setup, const VkfTileM
 }
 
 VkfMergeFrame *
-vkf_merge_frame_new (
-    VkfMerger *merger, GstBuffer *buffer, const VkfTileMeta *meta)
+vkf_merge_frame_new (VkfMerger *merger, GstBuffer *buffer, const VkfTileMeta *meta)
 {
   VkfMergeFrame *frame = g_new (VkfMergeFrame, 1);
 
-  *frame = (VkfMergeFrame){ buffer,
-    vkf_assembly_new (merger, vkf_buffer_get_storage (buffer, 0)) };
+  *frame = (VkfMergeFrame){ buffer, vkf_assembly_new (merger, vkf_buffer_get_storage (buffer, 0)) };
   describe_frame (frame, vkf_merger_get_setup (merger), meta);
   return frame;
 }

@@ -17,8 +17,7 @@ typedef struct {
 } VkfMergeFrame;
 
 /* Takes the buffer, which is from an outlet. `meta` is that of any of the frame's tiles. */
-VkfMergeFrame *vkf_merge_frame_new (
-    VkfMerger *merger, GstBuffer *buffer, const VkfTileMeta *meta);
+VkfMergeFrame *vkf_merge_frame_new (VkfMerger *merger, GstBuffer *buffer, const VkfTileMeta *meta);
 void vkf_merge_frame_free (VkfMergeFrame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkfMergeFrame, vkf_merge_frame_free)
 

@@ -93,7 +93,8 @@ static gboolean
 describes_memory (const GstMeta *meta)
 {
   return meta->info->api == GST_VIDEO_CROP_META_API_TYPE ||
-      has_tag (meta, GST_META_TAG_MEMORY_STR) || has_tag (meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
+      has_tag (meta, GST_META_TAG_MEMORY_STR) ||
+      has_tag (meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
       g_str_equal (g_type_name (meta->info->api), "GstGLSyncMetaAPI");
 }
 

@@ -148,8 +148,8 @@ consult_downstream (GstVkTtaMerge *self, const VkfMergeSetup *setup)
 static VkfMergeFrame *
 open_frame (GstVkTtaMerge *self, const VkfTileMeta *meta, GError **error)
 {
-  GstBuffer *buffer =
-      negotiate (self, meta, error) && consult_downstream (self, vkf_merger_get_setup (self->merger))
+  GstBuffer *buffer = negotiate (self, meta, error) &&
+          consult_downstream (self, vkf_merger_get_setup (self->merger))
       ? vkf_element_take_output (&self->parent)
       : NULL;
 

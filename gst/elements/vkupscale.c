@@ -96,9 +96,9 @@ static GstCaps *
 widen (GstVkUpscale *self, GstPad *pad, GstCaps *caps, GstCaps *filter)
 {
   g_auto (VkfReach) reach = get_reach (self);
-  const VkfCapsRules rules = { .keeps_stream = TRUE,
-    .makes_progressive = TRUE,
-    .map_length = allow_any_length };
+  const VkfCapsRules rules = {
+    .keeps_stream = TRUE, .makes_progressive = TRUE, .map_length = allow_any_length
+  };
 
   return vkf_pad_widen_caps (pad, &reach, caps, filter, rules);
 }

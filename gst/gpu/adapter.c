@@ -134,7 +134,8 @@ describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfAdapter *
   adapter->import_alignment = import.minImportedHostPointerAlignment;
   adapter->preserves_nan = floats.shaderSignedZeroInfNanPreserveFloat32;
   adapter->reports_budget = g_strv_contains (extensions, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
-  if (g_strv_contains (extensions, matrix_extensions[0]) && g_strv_contains (extensions, matrix_extensions[1]))
+  if (g_strv_contains (extensions, matrix_extensions[0]) &&
+      g_strv_contains (extensions, matrix_extensions[1]))
     adapter->matrices = vkf_matrices_find (instance, handle);
   vkf_sharing_find (&adapter->sharing, handle, extensions);
   adapter->missing =

@@ -16,8 +16,9 @@
 
 /* The same for a function of an enabled device extension, which the loader does not export */
 #define VKF_CALL_EXTENSION(error, function, device, ...) \
-  vkf_check_result (((PFN_##function) vkGetDeviceProcAddr (device, #function)) (device, __VA_ARGS__), \
-      #function, VKF_HERE, error)
+  vkf_check_result ( \
+      ((PFN_##function) vkGetDeviceProcAddr (device, #function)) (device, __VA_ARGS__), #function, \
+      VKF_HERE, error)
 
 gboolean vkf_check_result (
     VkResult result, const gchar *call, const VkfPlace *place, GError **error);

@@ -142,7 +142,7 @@ vkf_image_copy (VkfImage *self, VkfJob *job, VkfUse to, gsize offset, gint strid
     return;
   vkf_job_hold (job, vkf_image_ref (self), (GDestroyNotify) vkf_image_unref);
   pass_ownership (self, job, TRUE);
-  vkCmdCopyImageToBuffer (
-      job->commands, self->handle, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, to.block->buffer, 1, &region);
+  vkCmdCopyImageToBuffer (job->commands, self->handle, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+      to.block->buffer, 1, &region);
   pass_ownership (self, job, FALSE);
 }

@@ -101,7 +101,8 @@ check_meetings (const VkfScheduler *self, GError **error)
   for (const GSList *item = self->meetings; item; item = item->next) {
     const VkfMeeting *meeting = item->data;
 
-    if (is_short_of (self, meeting, meeting->awaited, FALSE) && !meeting->is_alive (meeting->data, error))
+    if (is_short_of (self, meeting, meeting->awaited, FALSE) &&
+        !meeting->is_alive (meeting->data, error))
       return FALSE;
   }
   return TRUE;

@@ -18,6 +18,7 @@ VkfSemaphore *vkf_semaphore_new_timeline (
 void vkf_semaphore_free (VkfSemaphore *semaphore);
 
 /* Signals it after all jobs so far. It is for the owner of `client`, which hears of a failure. */
-gboolean vkf_semaphore_signal (VkfSemaphore *semaphore, VkfClient *client, guint64 value, GError **error);
+gboolean vkf_semaphore_signal (
+    VkfSemaphore *semaphore, VkfClient *client, guint64 value, GError **error);
 /* Holds all later jobs back until it is signalled. The other API must have been told to. */
 gboolean vkf_semaphore_await (VkfSemaphore *semaphore, guint64 value, GError **error);

@@ -44,7 +44,8 @@ typedef struct {
 } VkfSharing;
 
 /* `extensions` are the names of those that the device has. */
-void vkf_sharing_find (VkfSharing *sharing, VkPhysicalDevice device, const gchar *const *extensions);
+void vkf_sharing_find (
+    VkfSharing *sharing, VkPhysicalDevice device, const gchar *const *extensions);
 
 VkExternalMemoryHandleTypeFlagBits vkf_handle_to_vulkan (VkfHandle handle);
 

@@ -74,8 +74,8 @@ end_loan (gpointer data)
 }
 
 VkfTwin *
-vkf_inlet_stage (VkfInlet *self, GstObject *context, gsize size, GstBuffer *input, VkfView *view,
-    GError **error)
+vkf_inlet_stage (
+    VkfInlet *self, GstObject *context, gsize size, GstBuffer *input, VkfView *view, GError **error)
 {
   Loan loan = { vkf_twins_take (find_staging (self, context, size), error) };
 

@@ -43,8 +43,8 @@ struct VkfKind {
 
   /* ---- Contexts; all three are optional together ---- */
 
-  /* That of the pad's neighbour or of the pipeline, or else a new one that suits the device. Without
-   * a device it makes none, and `error` is NULL. The caller owns it. */
+  /* That of the pad's neighbour or of the pipeline, or else a new one that suits the device.
+   * Without a device it makes none, and `error` is NULL. The caller owns it. */
   GstObject *(*find_context) (GstPad *pad, const VkfDevice *device, GError **error);
   /* The UUID of its GPU, or FALSE if it does not tell */
   gboolean (*identify) (GstObject *context, guint8 uuid[VKF_UUID_BYTES]);

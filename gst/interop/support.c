@@ -38,15 +38,15 @@ vkf_context_publish (GstPad *pad, GstContext *context)
 }
 
 gboolean
-vkf_structure_keep_formats (GstStructure *structure, const gchar *formats)
+vkf_structure_keep_formats (GstStructure *structure, GstStaticCaps *possible)
 {
   const GValue *wanted = gst_structure_get_value (structure, "format");
-  g_auto (GValue) possible = G_VALUE_INIT;
+  g_autoptr (GstCaps) caps = gst_static_caps_get (possible);
   GValue both = G_VALUE_INIT;
 
   if (vkf_structure_is_tensor (structure) || !wanted ||
-      !gst_value_deserialize (g_value_init (&possible, GST_TYPE_LIST), formats) ||
-      !gst_value_intersect (&both, wanted, &possible))
+      !gst_value_intersect (
+          &both, wanted, gst_structure_get_value (gst_caps_get_structure (caps, 0), "format")))
     return FALSE;
   gst_structure_take_value (structure, "format", &both);
   return TRUE;

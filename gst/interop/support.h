@@ -13,8 +13,9 @@ GstContext *vkf_context_find (GstPad *pad, const gchar *type);
 /* Keeps a new context on the pad's element, and tells its bins. It takes the context. */
 void vkf_context_publish (GstPad *pad, GstContext *context);
 
-/* Narrows video to `formats`, which is a list as caps write it. FALSE if none is left. */
-gboolean vkf_structure_keep_formats (GstStructure *structure, const gchar *formats);
+/* Narrows video to the formats of `possible`. FALSE if none is left. */
+gboolean vkf_structure_keep_formats (GstStructure *structure, GstStaticCaps *possible);
+#define VKF_FORMATS(list) GST_STATIC_CAPS ("video/x-raw, format = (string) " list)
 
 /* As GStreamer describes such a frame of video, with its layout */
 GstVideoInfo vkf_frame_info_to_video (const VkfFrameInfo *info);

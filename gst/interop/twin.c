@@ -106,7 +106,8 @@ twin_new (VkfTwins *self, GError **error)
     g_free (twin);
     return NULL;
   }
-  twin->storage = vkf_storage_new (vkf_twin_get_device (twin), VKF_ON_HOST, self->size, TRUE, error);
+  twin->storage =
+      vkf_storage_new (vkf_twin_get_device (twin), VKF_ON_HOST, self->size, TRUE, error);
   if (!twin->storage || !self->kind->open_host_twin (twin, self->size, error))
     g_clear_pointer (&twin, twin_free);
   return twin;
@@ -136,8 +137,8 @@ vkf_twin_give_back (VkfTwin *twin)
 void
 vkf_twin_attach (VkfTwin *twin, GstMemory *memory, gboolean owns)
 {
-  gst_mini_object_set_qdata (GST_MINI_OBJECT (memory), TWIN_KEY, twin,
-      owns ? (GDestroyNotify) vkf_twin_give_back : NULL);
+  gst_mini_object_set_qdata (
+      GST_MINI_OBJECT (memory), TWIN_KEY, twin, owns ? (GDestroyNotify) vkf_twin_give_back : NULL);
   vkf_memory_set_stand_in (memory, twin->storage);
 }
 

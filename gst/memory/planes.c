@@ -93,8 +93,8 @@ vkf_planes_read_layout (
   if (!meta || vkf_format_is_tensor (format))
     return check_size (buffer, info, error);
 
-  if (!describes_format (meta, format) ||
-      meta->n_planes < (guint) format->n_planes || meta->width < (guint) info->size[VKF_X] ||
+  if (!describes_format (meta, format) || meta->n_planes < (guint) format->n_planes ||
+      meta->width < (guint) info->size[VKF_X] ||
       meta->height < (guint) vkf_frame_info_grid_size (info, 0, VKF_Y))
     return vkf_refuse_format (error,
         "The caps say %s %dx%d, but the buffer's video meta says %s %ux%u", format->name,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Makes any buffer readable by shaders: where it lies if that can be, else as a copy.
  *
- * This is the one place that tells kinds of input memory apart. A reader belongs to an element's
+ * A reader belongs to an element's
  * streaming thread, and is not used in a job.
  */
 #pragma once
@@ -35,7 +35,8 @@ typedef gboolean (*VkfOpenFunc) (
 VkfReader *vkf_reader_new (VkfClient *client);
 void vkf_reader_free (VkfReader *reader);
 /* For a kind of memory that the reader does not know. It takes `data`. All may be NULL. */
-void vkf_reader_set_opener (VkfReader *reader, VkfOpenFunc open, gpointer data, GDestroyNotify free);
+void vkf_reader_set_opener (
+    VkfReader *reader, VkfOpenFunc open, gpointer data, GDestroyNotify free);
 
 /* `layout` counts from the buffer's start, and is checked. `n_threads` copy; 0 chooses. FALSE
  * without an error means that the client has failed. */

@@ -54,8 +54,9 @@ bench_foreign_stamp (GstBuffer *buffer, guint8 number)
       !gst_memory_map (&memory->mem, &map, GST_MAP_WRITE | GST_MAP_CUDA))
     return FALSE;
   gst_cuda_context_push (memory->context);
-  is_stamped = CuMemsetD2D8Async ((CUdeviceptr) map.data, STAMP_BYTES, number, STAMP_BYTES, 1,
-                   gst_cuda_stream_get_handle (gst_cuda_memory_get_stream (memory))) == CUDA_SUCCESS;
+  is_stamped =
+      CuMemsetD2D8Async ((CUdeviceptr) map.data, STAMP_BYTES, number, STAMP_BYTES, 1,
+          gst_cuda_stream_get_handle (gst_cuda_memory_get_stream (memory))) == CUDA_SUCCESS;
   gst_cuda_context_pop (NULL);
   gst_memory_unmap (&memory->mem, &map);
 #endif

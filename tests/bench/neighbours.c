@@ -242,7 +242,8 @@ measure (const Bench *bench, const Job *job, const gchar *elements, gdouble *fps
     GError **error)
 {
   Run run = { 0 };
-  gboolean succeeded = build (bench, &run, job, elements, error) && time_run (bench, &run, fps, error);
+  gboolean succeeded =
+      build (bench, &run, job, elements, error) && time_run (bench, &run, fps, error);
 
   g_clear_pointer (&run.pipeline, bench_element_free);
   gst_clear_caps (&run.rig.caps);
@@ -282,7 +283,8 @@ run_job (Bench *bench, const Job *job, GError **error)
     }
     bench_report_figure (report, peer->name, theirs, "fps");
     if (peer->target > 0)
-      bench_report_target (report, "ours over that", ours / theirs, "x", BENCH_AT_LEAST, peer->target);
+      bench_report_target (
+          report, "ours over that", ours / theirs, "x", BENCH_AT_LEAST, peer->target);
   }
   return TRUE;
 }

@@ -282,7 +282,8 @@ find_neighbours (const gchar *memory)
     { "system", "", "" },
     { "cuda", "cudaupload ! video/x-raw(memory:CUDAMemory) !",
         "video/x-raw(memory:CUDAMemory) ! cudadownload !" },
-    { "gl", "glupload ! video/x-raw(memory:GLMemory) !", "video/x-raw(memory:GLMemory) ! gldownload !" },
+    { "gl", "glupload ! video/x-raw(memory:GLMemory) !",
+        "video/x-raw(memory:GLMemory) ! gldownload !" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++)

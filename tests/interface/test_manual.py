@@ -16,13 +16,15 @@ MODEL = "realesr-animevideov3-x4"
 BIN_PROPERTIES = ("async-handling", "message-forward")
 # From projects that Debian does not package: a pipeline runs up to the first of these.
 THIRD_PARTY = re.compile(r"!\s*(tensor_[a-z]+|onnxinference)\b.*", re.DOTALL)
+NEEDS_HARDWARE = re.compile(r"memory:(CUDAMemory|DMABuf)")
+NO_DISPLAY = {"GST_GL_PLATFORM": "egl", "GST_GL_WINDOW": "egl-device"}
 
 
 def printed_commands():
     for page in PAGES:
         for block in re.findall(r"^ *```.*?\n(.*?)^ *```", page.read_text(), re.DOTALL | re.M):
             for line in block.replace("\\\n", " ").splitlines():
-                if re.search(r"gst-(launch|inspect)-1\.0 ", line):
+                if re.search(r"gst-(launch|inspect)-1\.0 ", line) and not NEEDS_HARDWARE.search(line):
                     yield pytest.param(line.strip(), id=page.stem)
 
 
@@ -36,10 +38,11 @@ def test_printed_command_runs(command, tmp_path):
     command = THIRD_PARTY.sub("! fakesink", command)
     # No window opens in a test, and only an application can drain an appsink.
     command = re.sub(r"\b(autovideosink|appsink)\b[^!]*$", "fakesink", command)
+    command = command.replace("glimagesink", "glupload ! fakesink")
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command],
         cwd=tmp_path,
-        env={**os.environ, "G_DEBUG": "fatal-criticals"},
+        env={**os.environ, **NO_DISPLAY, "G_DEBUG": "fatal-criticals"},
         capture_output=True,
         text=True,
         timeout=120,

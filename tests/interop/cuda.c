@@ -40,8 +40,9 @@ static TestRun *
 decode (const gchar *name, const gchar *chain)
 {
   g_autofree gchar *path = test_suite_data_path (name);
-  g_autoptr (GstCaps) caps = gst_caps_from_string (
-      strstr (name, "264") ? "video/x-h264,stream-format=byte-stream" : "video/x-h265,stream-format=byte-stream");
+  g_autoptr (GstCaps) caps =
+      gst_caps_from_string (strstr (name, "264") ? "video/x-h264,stream-format=byte-stream"
+                                                 : "video/x-h265,stream-format=byte-stream");
   TestRun *run = test_run_new (caps, "%s", chain);
   gchar *bytes;
   gsize size;
@@ -137,8 +138,10 @@ assert_pointer_shows (GstMemory *memory, GstMemory *expected)
 
 GST_START_TEST (test_tensors_are_unpadded)
 {
-  static const gchar *const chains[] = { "vkscale mean=<0.5> ! %s,types=float16,dimensions=33:21:3:1",
-    "vkscale tensor-layout=nhwc ! %s,types=uint8", "vktta ! %s" };
+  static const gchar *const chains[] = {
+    "vkscale mean=<0.5> ! %s,types=float16,dimensions=33:21:3:1",
+    "vkscale tensor-layout=nhwc ! %s,types=uint8", "vktta ! %s"
+  };
   g_autoptr (TestFrame) frame = random_frame ("NV12", 67, 45);
   g_auto (GStrv) halves = g_strsplit (chains[__i__], "%s", 2);
   g_autoptr (TestRun) expected = NULL, got = NULL;
@@ -164,8 +167,8 @@ GST_START_TEST (test_tensors_between_our_elements)
   g_autoptr (TestRun) expected = NULL, got = NULL;
 
   test_memory_begin (NULL);
-  expected = test_run_frame (
-      frame, "vktta ! other/tensors ! vknetwork model=%s ! other/tensors ! vkttamerge", model->path);
+  expected = test_run_frame (frame,
+      "vktta ! other/tensors ! vknetwork model=%s ! other/tensors ! vkttamerge", model->path);
   got = test_run_frame (frame,
       "vktta ! " CUDA_TENSORS " ! vknetwork model=%s ! " CUDA_TENSORS " ! vkttamerge", model->path);
   assert_same_outputs (got, expected);
@@ -222,7 +225,8 @@ open_source_pool (Lagging *self, gboolean takes_offer)
   gst_buffer_pool_config_set_params (config, caps, 0, 0, 0);
   gst_buffer_pool_config_set_cuda_stream (config, stream);
   gst_cuda_stream_unref (stream);
-  fail_unless (gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
+  fail_unless (
+      gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
   return pool;
 }
 
@@ -336,12 +340,40 @@ GST_START_TEST (test_context_dies)
 }
 GST_END_TEST
 
+/* This one needs no NVIDIA GPU. */
+GST_START_TEST (test_no_driver)
+{
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 32, 20);
+  g_autoptr (TestRun) run = NULL;
+
+  g_setenv ("CUDA_VISIBLE_DEVICES", "", TRUE);
+  test_memory_begin (NULL);
+  run = test_run_frame (frame, "%s", test_memory_expand ("vkscale ! {memory}"));
+  test_run_assert_error (run, "there is no working NVIDIA driver");
+}
+GST_END_TEST
+
+/* Nor does this, since no simulated device here can share with CUDA. */
+GST_START_TEST (test_not_offered_without_sharing)
+{
+  g_autoptr (GstHarness) harness = NULL;
+  g_autoptr (GstCaps) caps = NULL;
+
+  test_memory_begin ("software+no-semaphore-export");
+  harness = gst_harness_new ("vkscale");
+  caps = gst_pad_peer_query_caps (harness->srcpad, NULL);
+  fail_if (caps_have_feature (caps, test_memory.feature));
+}
+GST_END_TEST
+
 static Suite *
 cuda_suite (void)
 {
   Suite *suite = suite_create ("cuda");
   TCase *tcase = test_memory_add_case (suite, "cuda");
 
+  tcase_add_test (tcase, test_no_driver);
+  tcase_add_test (tcase, test_not_offered_without_sharing);
   tcase_add_loop_test (tcase, test_decoders, 0, 6);
   tcase_add_loop_test (tcase, test_filters, 0, 4);
   tcase_add_loop_test (tcase, test_cudas_own_memory, 0, 4);

@@ -29,7 +29,7 @@ const TestMemory test_memory = {
 static void (*on_wait) (gint fd, gshort events);
 
 /* glibc declares it as if it only wrote to `fds`, so it has another name in C. */
-int poll_with_hook (struct pollfd *fds, nfds_t count, int timeout) __asm__ ("poll");
+int poll_with_hook (struct pollfd *fds, nfds_t count, int timeout) __asm__("poll");
 
 int
 poll_with_hook (struct pollfd *fds, nfds_t count, int timeout)

@@ -41,7 +41,8 @@ GST_START_TEST (test_glcolorconvert)
   test_memory_begin (NULL);
   expected = test_process (frame, "%s",
       test_memory_expand ("{up} ! glcolorconvert ! {memory},format=%s ! {down} ! vkscale ! "
-                          "video/x-raw," SIZE " ! {up} ! glcolorconvert ! {memory},format=RGBA ! {down}",
+                          "video/x-raw," SIZE
+                          " ! {up} ! glcolorconvert ! {memory},format=RGBA ! {down}",
           formats[__i__]));
   routes_assert ("input", SHARED, 0);
   got = test_process (frame, "%s",
@@ -189,8 +190,8 @@ GST_START_TEST (test_gles)
 
   test_memory_begin (NULL);
   g_setenv ("GST_GL_API", "gles2", TRUE);
-  got = test_process (
-      frame, "%s", test_memory_expand ("vkscale ! {memory} ! vkscale ! video/x-raw"));
+  got =
+      test_process (frame, "%s", test_memory_expand ("vkscale ! {memory} ! vkscale ! video/x-raw"));
   test_frame_assert_close (got, frame, 0, "through OpenGL ES");
   routes_assert ("input", ON_DEVICE, 1);
   routes_assert ("output", ON_DEVICE, 1);

@@ -73,7 +73,8 @@ begin (const gchar *devices, VkfTestLayerPlace place)
   g_autoptr (GString) listing = g_string_new (NULL);
 
   for (gchar **device = each; *device; device++)
-    g_string_append_printf (listing, "%s%s%s", listing->len ? "," : "", test_memory.traits, *device);
+    g_string_append_printf (
+        listing, "%s%s%s", listing->len ? "," : "", test_memory.traits, *device);
   if (!devices && *test_memory.traits)
     g_string_printf (listing, "%ssoftware", test_memory.traits);
   vkf_test_layer_enable (place);
@@ -90,7 +91,8 @@ void
 test_memory_begin (const gchar *devices)
 {
   begin (devices,
-      devices && strchr (devices, ',') ? VKF_TEST_LAYER_ABOVE_VALIDATION : VKF_TEST_LAYER_BELOW_VALIDATION);
+      devices && strchr (devices, ',') ? VKF_TEST_LAYER_ABOVE_VALIDATION
+                                       : VKF_TEST_LAYER_BELOW_VALIDATION);
 }
 
 void

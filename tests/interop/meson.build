@@ -19,5 +19,9 @@ foreach name, parts : interop_programs
     export_dynamic: true, build_rpath: '$ORIGIN')
   if name != 'cuda' or get_option('nvidia-tests')
     test(name, program, env: test_env, depends: plugin, suite: 'interop', timeout: 900)
+  else
+    driverless_env = test_env
+    driverless_env.set('GST_CHECKS', 'test_no_driver,test_not_offered_without_sharing')
+    test('cuda-without-gpu', program, env: driverless_env, depends: plugin, suite: 'interop')
   endif
 endforeach

@@ -34,6 +34,7 @@ GST_START_TEST (test_output_only_where_named)
   } sinks[] = {
     { "identity", FALSE },
     { "video/x-raw(ANY)", FALSE },
+    { "video/x-raw(ANY),height=22 ! identity ! {memory};video/x-raw", TRUE },
     { "vkborderfill {on} left=2", FALSE },
     { "video/x-raw;{memory}", FALSE },
     { "{memory};video/x-raw", TRUE },
@@ -47,8 +48,8 @@ GST_START_TEST (test_output_only_where_named)
 
   test_memory_begin (NULL);
   for (guint i = 0; i < G_N_ELEMENTS (sinks); i++) {
-    g_autoptr (TestRun) run = preroll (
-        frame, test_memory_expand ("{up} ! vkborderfill {on} name=e top=2 ! %s", sinks[i].downstream));
+    g_autoptr (TestRun) run = preroll (frame,
+        test_memory_expand ("{up} ! vkborderfill {on} name=e top=2 ! %s", sinks[i].downstream));
 
     fail_unless (pad_has_feature (run, "e") == sinks[i].gets_it, "wrong memory in %s", run->chain);
     test_run_finish (run);
@@ -108,10 +109,11 @@ GST_START_TEST (test_follows_the_neighbour)
   static const struct {
     const gchar *devices, *chain, *kind, *direction;
   } cases[] = {
-    { "discrete+other-gpu,integrated", "{up} ! vkscale name=e ! video/x-raw", "integrated", "input" },
+    { "discrete+other-gpu,integrated", "{up} ! vkscale name=e ! video/x-raw", "integrated",
+        "input" },
     { "discrete+other-gpu,integrated", "vkscale name=e ! {memory}", "integrated", "output" },
-    { "discrete+other-gpu,integrated", "{up} ! vkborderfill top=2 ! queue ! vkborderfill name=e top=2",
-        "integrated", "input" },
+    { "discrete+other-gpu,integrated",
+        "{up} ! vkborderfill top=2 ! queue ! vkborderfill name=e top=2", "integrated", "input" },
     { "discrete+other-gpu,integrated", "vktta ! vkttamerge name=e ! {memory}", "integrated",
         "output" },
     { "discrete+other-gpu,discrete+uncached", "{up} ! vknetwork name=e model=%s", "uncached",

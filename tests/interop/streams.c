@@ -70,7 +70,8 @@ run_numbered (gint count, gint side)
   g_autoptr (GstMessage) message = NULL;
   Numbers numbers = { side };
 
-  gst_pad_add_probe (source->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, paint_number, &numbers, NULL);
+  gst_pad_add_probe (
+      source->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, paint_number, &numbers, NULL);
   g_signal_connect (sink, "handoff", G_CALLBACK (check_number), &numbers);
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   message = gst_bus_timed_pop_filtered (
@@ -157,7 +158,8 @@ GST_START_TEST (test_memory_and_size_change)
     copy = gst_buffer_copy_deep (output);
     assert_buffer_shows (copy, expected, "a deep copy");
   }
-  ck_assert_int_eq (routes_count ("input", THROUGH_HOST) + routes_count ("output", THROUGH_HOST), 0);
+  ck_assert_int_eq (
+      routes_count ("input", THROUGH_HOST) + routes_count ("output", THROUGH_HOST), 0);
 }
 GST_END_TEST
 

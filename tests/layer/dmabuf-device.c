@@ -6,10 +6,9 @@
 #define DMA_BUF VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT
 #define MAX_SIDE 16384
 
-static const VkExternalMemoryProperties sharable = {
-  VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, DMA_BUF,
-  DMA_BUF
-};
+static const VkExternalMemoryProperties sharable = { VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT |
+      VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT,
+  DMA_BUF, DMA_BUF };
 
 /* As real drivers, it has one with a further plane, and one that few formats can have. */
 static guint

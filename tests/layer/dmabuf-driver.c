@@ -139,7 +139,8 @@ play_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
     return device->driver.AllocateMemory (handle, info, allocator, memory);
 
   gint fd = memfd_create ("exported", MFD_CLOEXEC);
-  if (fd < 0 || ftruncate (fd, (off_t) ((info->allocationSize + PAGE_BYTES - 1) & -PAGE_BYTES)) != 0)
+  if (fd < 0 ||
+      ftruncate (fd, (off_t) ((info->allocationSize + PAGE_BYTES - 1) & -PAGE_BYTES)) != 0)
     g_error ("the test layer cannot make a file");
   return import_file (device, fd, info->allocationSize, memory);
 }

@@ -34,7 +34,8 @@
 static inline guint64
 vkf_test_tiled_offset (guint64 stride, guint64 x, guint64 y)
 {
-  return (y - y % VKF_TEST_TILE_ROWS) * stride + (x - x % VKF_TEST_TILE_BYTES) * VKF_TEST_TILE_ROWS +
+  return (y - y % VKF_TEST_TILE_ROWS) * stride +
+      (x - x % VKF_TEST_TILE_BYTES) * VKF_TEST_TILE_ROWS +
       y % VKF_TEST_TILE_ROWS * VKF_TEST_TILE_BYTES + x % VKF_TEST_TILE_BYTES;
 }
 

@@ -8,9 +8,9 @@
 #include "offer.h"
 
 /* Those of ours that libgstcuda can lay out */
-#define FORMATS \
-  "{ RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, BGR, RGBP, BGRP, GBR, Y444, Y42B, YUY2, UYVY, " \
-  "NV12, NV21, I420, YV12, P010_10LE, I420_10LE }"
+static GstStaticCaps formats = VKF_FORMATS (
+    "{ RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, BGR, RGBP, BGRP, GBR, Y444, Y42B, YUY2, UYVY, "
+    "NV12, NV21, I420, YV12, P010_10LE, I420_10LE }");
 
 static gboolean
 suits (const VkfDevice *device)
@@ -24,7 +24,7 @@ suits (const VkfDevice *device)
 static gboolean
 dress (GstStructure *structure, const VkfDevice *device, gboolean is_input)
 {
-  return vkf_structure_is_tensor (structure) || vkf_structure_keep_formats (structure, FORMATS);
+  return vkf_structure_is_tensor (structure) || vkf_structure_keep_formats (structure, &formats);
 }
 
 /* ---- Input ---- */

@@ -41,7 +41,8 @@ translate (GstStructure *structure, const gchar *from, const gchar *to, Translat
   }
   count = gst_value_list_get_size (&list);
   if (count > 0)
-    gst_structure_set_value (structure, to, count > 1 ? &list : gst_value_list_get_value (&list, 0));
+    gst_structure_set_value (
+        structure, to, count > 1 ? &list : gst_value_list_get_value (&list, 0));
   return count > 0;
 }
 
@@ -119,7 +120,9 @@ vkf_dmabuf_get_modifier (const GstCaps *fixed)
 gboolean
 vkf_dmabuf_dress (GstStructure *structure, const VkfDevice *device, gboolean is_input)
 {
-  return vkf_structure_keep_formats (structure, GST_VIDEO_FORMATS_ALL);
+  static GstStaticCaps formats = VKF_FORMATS (GST_VIDEO_FORMATS_ALL);
+
+  return vkf_structure_keep_formats (structure, &formats);
 }
 
 gboolean

@@ -37,9 +37,9 @@ load_compute (GstGLContext *context, VkfGLExtensions *ext)
 static void
 load_extensions (GstGLContext *context, VkfGLExtensions *ext)
 {
-  void (*get_bytes) (GLenum name, GLubyte *bytes) =
+  void (*get_bytes) (GLenum name, GLubyte * bytes) =
       gst_gl_context_get_proc_address (context, "glGetUnsignedBytevEXT");
-  void (*get_nth_bytes) (GLenum name, GLuint n, GLubyte *bytes) =
+  void (*get_nth_bytes) (GLenum name, GLuint n, GLubyte * bytes) =
       gst_gl_context_get_proc_address (context, "glGetUnsignedBytei_vEXT");
 
   if (!gst_gl_context_check_feature (context, "GL_EXT_memory_object_fd") ||
@@ -188,7 +188,8 @@ vkf_gl_find_context (GstPad *pad, const VkfDevice *device, GError **error)
 {
   GstGLContext *context = NULL;
 
-  if (!gst_gl_query_local_gl_context (GST_PAD_PARENT (pad), GST_PAD_DIRECTION (pad), &context) && device)
+  if (!gst_gl_query_local_gl_context (GST_PAD_PARENT (pad), GST_PAD_DIRECTION (pad), &context) &&
+      device)
     context = find_on_display (pad, error);
   return (GstObject *) context;
 }

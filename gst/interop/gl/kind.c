@@ -15,8 +15,10 @@ suits (const VkfDevice *device)
 static gboolean
 dress (GstStructure *structure, const VkfDevice *device, gboolean is_input)
 {
+  static GstStaticCaps formats = VKF_FORMATS (GST_GL_MEMORY_VIDEO_FORMATS_STR);
+
   gst_structure_set (structure, TARGET_FIELD, G_TYPE_STRING, GST_GL_TEXTURE_TARGET_2D_STR, NULL);
-  return vkf_structure_keep_formats (structure, GST_GL_MEMORY_VIDEO_FORMATS_STR);
+  return vkf_structure_keep_formats (structure, &formats);
 }
 
 static gboolean
@@ -122,8 +124,8 @@ add_textures (GstGLContext *context, const VkfGLExtensions *ext, gpointer data, 
   GstVideoInfo video = describe_textures (info);
   gboolean fits;
 
-  params =
-      gst_gl_video_allocation_params_new (context, NULL, &video, 0, NULL, GST_GL_TEXTURE_TARGET_2D, 0);
+  params = gst_gl_video_allocation_params_new (
+      context, NULL, &video, 0, NULL, GST_GL_TEXTURE_TARGET_2D, 0);
   fits = gst_gl_memory_setup_buffer (allocator, wrapping->buffer, params, NULL, NULL, 0);
   gst_gl_allocation_params_free (&params->parent);
   gst_object_unref (allocator);
