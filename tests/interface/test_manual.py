@@ -16,6 +16,7 @@ MODEL = "realesr-animevideov3-x4"
 BIN_PROPERTIES = ("async-handling", "message-forward")
 # From projects that Debian does not package: a pipeline runs up to the first of these.
 THIRD_PARTY = re.compile(r"!\s*(tensor_[a-z]+|onnxinference)\b.*", re.DOTALL)
+COMMAND = re.compile(r"gst-(launch|inspect)-1\.0 ")
 NEEDS_HARDWARE = re.compile(r"memory:(CUDAMemory|DMABuf)")
 NO_DISPLAY = {"GST_GL_PLATFORM": "egl", "GST_GL_WINDOW": "egl-device"}
 
@@ -24,7 +25,7 @@ def printed_commands():
     for page in PAGES:
         for block in re.findall(r"^ *```.*?\n(.*?)^ *```", page.read_text(), re.DOTALL | re.M):
             for line in block.replace("\\\n", " ").splitlines():
-                if re.search(r"gst-(launch|inspect)-1\.0 ", line) and not NEEDS_HARDWARE.search(line):
+                if COMMAND.search(line) and not NEEDS_HARDWARE.search(line):
                     yield pytest.param(line.strip(), id=page.stem)
 
 

@@ -118,16 +118,21 @@ lay_out (GstObject *context, VkfFrameInfo *info, GError **error)
   g_autoptr (GstMemory) model =
       gst_cuda_allocator_alloc (NULL, GST_CUDA_CONTEXT (context), NULL, &wanted);
   VkfLayout layout = { 0 };
+  gsize size;
 
   if (!model)
     return vkf_cuda_is_alive (context, error) &&
         vkf_refuse (error, VKF_ERROR_NO_SPACE, "CUDA cannot allocate a frame of %s %dx%d",
             info->format.name, wanted.width, wanted.height);
+  size = model->size;
   for (gint plane = 0; plane < info->format.n_planes; plane++) {
     layout.offset[plane] = GST_CUDA_MEMORY_CAST (model)->info.offset[plane];
     layout.stride[plane] = GST_CUDA_MEMORY_CAST (model)->info.stride[plane];
+    /* It leaves NV21 of an odd height a row short. */
+    while (size < (gsize) vkf_plane_extent (info, &layout, plane).end)
+      size += (gsize) layout.stride[0];
   }
-  return vkf_frame_info_set_layout (info, &layout, model->size, error);
+  return vkf_frame_info_set_layout (info, &layout, size, error);
 }
 
 /* In downstream's own stream, it need not wait for a frame on the CPU. */
