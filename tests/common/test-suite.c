@@ -165,3 +165,11 @@ test_suite_add_case (Suite *suite, const gchar *name)
   tcase_add_checked_fixture (tcase, keep_device, release_device);
   return tcase;
 }
+
+void
+test_suite_listen (GstLogFunction function)
+{
+  if (!g_getenv ("GST_DEBUG"))
+    gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_add_log_function (function, NULL, NULL);
+}

@@ -45,3 +45,7 @@ gboolean test_suite_takes (guint index, guint count);
 guint32 test_suite_seed (void);
 guint test_suite_env_number (const gchar *variable, guint fallback);
 gchar *test_suite_data_path (const gchar *name);
+
+/* Has the function hear GStreamer's log, which is then printed only with GST_DEBUG. Call it before
+ * gst_init (), since GStreamer leaks its list of log functions at every later change. */
+void test_suite_listen (GstLogFunction function);

@@ -3,6 +3,8 @@
  */
 #include "traffic.h"
 
+#include "common/test-suite.h"
+
 #define CATEGORY "vkfmemory"
 
 static Traffic traffic;
@@ -23,13 +25,10 @@ count_line (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
   G_UNLOCK (traffic);
 }
 
-/* Before gst_init(), since GStreamer leaks its list of log functions at every later change. */
 __attribute__ ((constructor)) static void
 listen_to_log (void)
 {
-  if (!g_getenv ("GST_DEBUG"))
-    gst_debug_remove_log_function (gst_debug_log_default);
-  gst_debug_add_log_function (count_line, NULL, NULL);
+  test_suite_listen (count_line);
 }
 
 void
