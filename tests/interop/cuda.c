@@ -327,6 +327,8 @@ GST_START_TEST (test_context_dies)
   g_autoptr (GError) error = NULL;
   Lagging self;
 
+  /* Validation takes the signal that will never come for a pending one, and forbids the host's. */
+  g_unsetenv ("VK_INSTANCE_LAYERS");
   lagging_start (&self, __i__);
   gst_buffer_unref (gst_harness_push_and_pull (self.harness, write_late (&self, 0, 0, FALSE)));
   gst_harness_push (self.harness, write_late (&self, 1, 100 * GST_MSECOND, TRUE));

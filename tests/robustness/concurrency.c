@@ -57,6 +57,10 @@ GST_START_TEST (test_rapid_state_changes)
     GstState state = g_rand_int_range (rand, GST_STATE_NULL, GST_STATE_PLAYING + 1);
 
     fail_if (gst_element_set_state (stream->pipeline, state) == GST_STATE_CHANGE_FAILURE);
+    /* A capsfilter refuses a segment while only its src pad has stopped, and the source then fails.
+     */
+    if (state <= GST_STATE_READY)
+      stream_forgive_stock_errors (stream);
     if (state == GST_STATE_PLAYING && g_rand_boolean (rand))
       stream_await_frames (stream, 1);
     pause_briefly (rand);

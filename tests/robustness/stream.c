@@ -221,6 +221,14 @@ stream_stop (Stream *stream)
 }
 
 void
+stream_forgive_stock_errors (Stream *stream)
+{
+  while (record_ending (stream, 0))
+    continue;
+  stream->n_other_errors = 0;
+}
+
+void
 stream_run (Stream *stream)
 {
   stream_start (stream);

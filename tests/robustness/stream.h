@@ -55,6 +55,8 @@ void stream_await_frames (Stream *stream, gint count);
 void stream_await_end (Stream *stream);
 /* Goes to NULL and collects the errors. */
 void stream_stop (Stream *stream);
+/* Collects our elements' errors so far, and drops the others. */
+void stream_forgive_stock_errors (Stream *stream);
 /* Start, await the end, stop. */
 void stream_run (Stream *stream);
 
