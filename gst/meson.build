@@ -30,6 +30,8 @@ sources = files(
   'color/constant.c',
   'color/conversion.c',
   'color/curve.c',
+  'color/dither.c',
+  'color/light.c',
   'color/matrix.c',
   'color/tensor-values.c',
   'debug.c',

@@ -203,6 +203,74 @@ vkf_install_device_properties (GObjectClass *klass, guint index_id, guint memory
           G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
+static const GEnumValue color_conversions[] = {
+  { VKF_CONVERT_AUTO, "Where the caps differ, but not between near-equal SDR spaces", "auto" },
+  { VKF_CONVERT_ALWAYS, "Between those too, and tensors are sRGB", "always" },
+  { VKF_CONVERT_NEVER, "Only matrix and range", "never" },
+  { 0 },
+};
+
+static const GEnumValue tone_mappings[] = {
+  { VKF_TONE_BT2390, "BT.2390: only highlights are compressed", "bt2390" },
+  { VKF_TONE_HABLE, "Hable's filmic curve", "hable" },
+  { VKF_TONE_REINHARD, "Reinhard's curve with a white point", "reinhard" },
+  { VKF_TONE_CLIP, "What is too bright is cut off", "clip" },
+  { 0 },
+};
+
+static const GEnumValue dithers[] = {
+  { VKF_DITHER_NONE, "Results are rounded", "none" },
+  { VKF_DITHER_BAYER, "An ordered pattern", "bayer" },
+  { VKF_DITHER_BLUE_NOISE, "Noise without coarse grain", "blue-noise" },
+  { 0 },
+};
+
+void
+vkf_install_rendering_properties (GObjectClass *klass, guint id)
+{
+  /**
+   * GstVkfElement:color-conversion:
+   *
+   * When transfer function and primaries are converted. Matrix and range always are.
+   */
+  g_object_class_install_property (klass, id + (guint) offsetof (VkfRendering, conversion),
+      g_param_spec_enum ("color-conversion", "Colour conversion",
+          "When transfer function and primaries are converted",
+          vkf_enum_type ("GstVkfColorConversion", color_conversions), VKF_CONVERT_AUTO,
+          VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkfElement:tone-mapping:
+   *
+   * The curve that brings the source's peak down to the output's.
+   */
+  g_object_class_install_property (klass, id + (guint) offsetof (VkfRendering, tone_mapping),
+      g_param_spec_enum ("tone-mapping", "Tone mapping",
+          "The curve that brings the source's peak down to the output's",
+          vkf_enum_type ("GstVkfToneMapping", tone_mappings), VKF_TONE_BT2390, VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkfElement:source-peak:
+   *
+   * The brightest light of HDR input, in cd/m².
+   */
+  g_object_class_install_property (klass, id + (guint) offsetof (VkfRendering, source_peak),
+      g_param_spec_double ("source-peak", "Source peak",
+          "Brightest light of HDR input in cd/m2; 0 is its MaxCLL, else its mastering display's "
+          "peak, else 1000",
+          0, VKF_PQ_PEAK, 0, VKF_PARAM_CONTROLLABLE));
+
+  /**
+   * GstVkfElement:dither:
+   *
+   * How results between two integers are spread over both, in place of rounding.
+   */
+  g_object_class_install_property (klass, id + (guint) offsetof (VkfRendering, dither),
+      g_param_spec_enum ("dither", "Dither",
+          "How results between two integers are spread over both, against banding",
+          vkf_enum_type ("GstVkfDither", dithers), VKF_DITHER_NONE, VKF_PARAM_FLAGS));
+}
+
 void
 vkf_install_element_properties (GObjectClass *klass)
 {
@@ -219,6 +287,7 @@ vkf_install_element_properties (GObjectClass *klass)
           "Threads that copy input which the GPU cannot read in place, up to 16; 0 chooses", 0,
           G_MAXUINT, 0, VKF_PARAM_FLAGS));
   install_tensor_properties (klass);
+  vkf_install_rendering_properties (klass, ELEMENT_SETTING (rendering));
 }
 
 void
@@ -290,4 +359,13 @@ vkf_install_border_properties (GObjectClass *klass, guint id)
   install_numbers (klass, id + (guint) offsetof (VkfBorder, value), "border-value", "Border value",
       "Overrides border-color with numbers as the output stores them: one for all channels, or one "
       "each in R,G,B,A, Y,U,V,A or the tensor's order");
+
+  /**
+   * GstVkScale:flatten-alpha:
+   *
+   * Lays the picture over the border's colour, which makes it opaque. #GstVkBorderFill has it too.
+   */
+  g_object_class_install_property (klass, ELEMENT_SETTING (rendering.flattens_alpha),
+      g_param_spec_boolean ("flatten-alpha", "Flatten alpha",
+          "Lay the picture over border-color, which makes it opaque", FALSE, VKF_PARAM_FLAGS));
 }

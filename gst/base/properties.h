@@ -23,6 +23,7 @@ typedef struct {
   VkfTensorLayout tensor_layout;
   VkfTensorLayout input_layout;
   VkfTensorValues values;
+  VkfRendering rendering;
   gboolean has_quant_scale, has_quant_offset; /* they were set, if only to 0 */
 } VkfElementSettings;
 
@@ -37,6 +38,8 @@ typedef struct {
 /* device-index, external-memory, and device-name as VKF_PROP_DEVICE_NAME */
 void vkf_install_device_properties (GObjectClass *klass, guint index_id, guint memory_id);
 void vkf_install_element_properties (GObjectClass *klass);
+/* `id` is that of a VkfRendering. All but flatten-alpha, which comes with the border's. */
+void vkf_install_rendering_properties (GObjectClass *klass, guint id);
 void vkf_install_crop_properties (GObjectClass *klass);
 /* `id` is that of a VkfBorder. */
 void vkf_install_border_properties (GObjectClass *klass, guint id);

@@ -123,6 +123,7 @@ vkf_setup_fixate (VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *allowe
     .source_caps = gst_caps_get_structure (givens->in_caps, 0),
     .source = &setup->buffer,
     .is_progressive = !givens->rules->keeps_stream || givens->rules->runs_model,
+    .conversion = settings->rendering.conversion,
     .tensor_type = settings->tensor_type,
     .tensor_layout = vkf_output_layout (settings, &setup->buffer),
     .max_tensor_channels = givens->rules->max_tensor_channels,
@@ -178,6 +179,7 @@ vkf_setup_describe_output (
           out, gst_caps_get_structure (out_caps, 0), vkf_output_layout (settings, in), error) ||
       !apply_tensor_values (setup, givens, error))
     return FALSE;
+  vkf_rendering_apply (&settings->rendering, in, out);
 
   setup->n_splits = vkf_format_is_tensor (&out->format) ? 1 : in->n_images;
   in->n_images /= setup->n_splits;

@@ -1,13 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Chooses the colorimetry and chroma siting of output video.
+ * Chooses the colorimetry, HDR metadata and chroma siting of output video.
  */
 #include "color-tags.h"
 
 #include "format/colorimetry.h"
 #include "narrow.h"
 
+/* MaxCLL, and an unknown MaxFALL */
+#define SDR_LIGHT_LEVEL "203:0"
+
+/* Whoever takes such a picture shows it as sRGB, whatever its tag says. */
+static gboolean
+becomes_srgb (const VkfFrameInfo *source, const VkfFormat *format)
+{
+  return vkf_transfer_is_hdr (source->space.transfer) && source->format.depth > 8 &&
+      format->depth <= 8 && format->family != VKF_FAMILY_YUV;
+}
+
 static GstVideoColorimetry
-wanted_colorimetry (const VkfFrameInfo *source, const VkfFormat *format, gint height)
+wanted_colorimetry (
+    const VkfFrameInfo *source, const VkfFormat *format, gint height, VkfColorConversion conversion)
 {
   GstVideoColorimetry wanted = source->colorimetry,
                       usual = vkf_colorimetry_default (format, height);
@@ -18,6 +30,10 @@ wanted_colorimetry (const VkfFrameInfo *source, const VkfFormat *format, gint he
       vkf_format_is_float (&source->format) || vkf_format_is_float (format)) {
     wanted.range = usual.range;
     wanted.matrix = usual.matrix;
+  }
+  if (conversion != VKF_CONVERT_NEVER && becomes_srgb (source, format)) {
+    wanted.transfer = VKF_SPACE_SRGB.transfer;
+    wanted.primaries = VKF_SPACE_SRGB.primaries;
   }
   return wanted;
 }
@@ -41,8 +57,8 @@ vkf_color_tags_can_suit (const GstStructure *allowed, const VkfFormat *format)
   return !offers;
 }
 
-/* A tag of another kind of format is the worst. Next comes one that changes transfer or primaries,
- * since those are not converted. */
+/* A tag of another kind of format is the worst. Next comes one that changes transfer or primaries.
+ */
 static gint
 rate_offer (
     const GstVideoColorimetry *offer, const GstVideoColorimetry *wanted, const VkfFormat *format)
@@ -71,9 +87,34 @@ fixate_colorimetry (GstStructure *video, const VkfFormat *format, GstVideoColori
   vkf_narrow_string (video, "colorimetry", best);
 }
 
+/* It stays as long as it is true of the light. */
+static void
+fixate_metadata (GstStructure *video, const VkfFormat *format, gint height,
+    const VkfFrameInfo *source, const GstStructure *source_caps, VkfColorConversion conversion)
+{
+  static const gchar *const fields[] = { VKF_MASTERING_FIELD, VKF_LIGHT_LEVEL_FIELD };
+  const GValue *tag = vkf_nth_alternative (gst_structure_get_value (video, "colorimetry"), 0);
+  GstVideoTransferFunction from = source->colorimetry.transfer,
+                           to = vkf_colorimetry_parse (
+                               tag && G_VALUE_HOLDS_STRING (tag) ? g_value_get_string (tag) : NULL,
+                               format, height)
+                                    .transfer;
+  gboolean becomes_pq = to == GST_VIDEO_TRANSFER_SMPTE2084;
+
+  if (becomes_pq && !vkf_transfer_is_hdr (from) &&
+      (source->space.is_known ? conversion != VKF_CONVERT_NEVER
+                              : conversion == VKF_CONVERT_ALWAYS)) {
+    vkf_narrow_string (video, VKF_LIGHT_LEVEL_FIELD, SDR_LIGHT_LEVEL);
+    return;
+  }
+  for (gsize i = 0; i < G_N_ELEMENTS (fields) && (from == to || becomes_pq); i++)
+    if (gst_structure_has_field (source_caps, fields[i]))
+      vkf_narrow (video, fields[i], gst_structure_get_value (source_caps, fields[i]));
+}
+
 void
 vkf_color_tags_fixate (GstStructure *video, const VkfFormat *format, const gint size[2],
-    const VkfFrameInfo *source, const GstStructure *source_caps)
+    const VkfFrameInfo *source, const GstStructure *source_caps, VkfColorConversion conversion)
 {
   gboolean keeps_format = vkf_format_is_equal (format, &source->format);
   gboolean unchanged = keeps_format && vkf_size_is_equal (size, source->size);
@@ -89,7 +130,9 @@ vkf_color_tags_fixate (GstStructure *video, const VkfFormat *format, const gint 
   /* An untagged picture stays untagged as long as GStreamer's defaults for it stay the same. */
   if (!(unchanged || has_defaults) || gst_structure_has_field (video, "colorimetry") ||
       gst_structure_has_field (source_caps, "colorimetry"))
-    fixate_colorimetry (video, format, wanted_colorimetry (source, format, size[VKF_Y]));
+    fixate_colorimetry (
+        video, format, wanted_colorimetry (source, format, size[VKF_Y], conversion));
+  fixate_metadata (video, format, size[VKF_Y], source, source_caps, conversion);
   if (vkf_format_n_grids (format) == 2
           ? !unchanged || names_site || gst_structure_has_field (video, "chroma-site")
           : keeps_format && names_site)

@@ -10,4 +10,4 @@ gboolean vkf_color_tags_can_suit (const GstStructure *allowed, const VkfFormat *
 
 /* Narrows `video`, which has that format and size, to the tags that change `source` least. */
 void vkf_color_tags_fixate (GstStructure *video, const VkfFormat *format, const gint size[2],
-    const VkfFrameInfo *source, const GstStructure *source_caps);
+    const VkfFrameInfo *source, const GstStructure *source_caps, VkfColorConversion conversion);

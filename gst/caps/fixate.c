@@ -7,6 +7,7 @@
 
 #include "color-tags.h"
 #include "error.h"
+#include "format/colorimetry.h"
 #include "format/parse.h"
 #include "interlacing.h"
 #include "narrow.h"
@@ -37,7 +38,8 @@ static void
 pass_fields_along (GstStructure *video, const GstStructure *source)
 {
   static const gchar *const decided[] = { "format", "width", "height", "framerate",
-    "pixel-aspect-ratio", "colorimetry", "chroma-site", "interlace-mode", "field-order", NULL };
+    "pixel-aspect-ratio", "colorimetry", "chroma-site", "interlace-mode", "field-order",
+    VKF_MASTERING_FIELD, VKF_LIGHT_LEVEL_FIELD, NULL };
 
   for (gint i = 0; !vkf_structure_is_tensor (source) && i < gst_structure_n_fields (source); i++) {
     const gchar *field = gst_structure_nth_field_name (source, (guint) i);
@@ -128,8 +130,8 @@ fixate_video (
         gst_video_field_order_to_string (shape.field_order), candidate->structure, error);
 
   gst_structure_set (video, "format", G_TYPE_STRING, candidate->format.name, NULL);
-  vkf_color_tags_fixate (
-      video, &candidate->format, picture->size, fixation->source, fixation->source_caps);
+  vkf_color_tags_fixate (video, &candidate->format, picture->size, fixation->source,
+      fixation->source_caps, fixation->conversion);
   pass_fields_along (video, fixation->source_caps);
   return TRUE;
 }

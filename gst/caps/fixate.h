@@ -40,6 +40,7 @@ typedef struct {
   const GstStructure *source_caps;
   const VkfFrameInfo *source;
   gboolean is_progressive; /* whatever the source is */
+  VkfColorConversion conversion;
 
   /* For a tensor whose caps leave them open */
   VkfTensorType tensor_type;

@@ -3,6 +3,7 @@
  */
 #include "widen.h"
 
+#include "format/colorimetry.h"
 #include "format/parse.h"
 #include "interlacing.h"
 
@@ -104,11 +105,13 @@ widen_video (const GstStructure *given, gboolean alternate, const VkfCapsRules *
   /* Fixation chooses these. An encoder that was shown the colour tags would ask for them back, in
    * whatever format it takes. */
   if (!rules->upstream)
-    gst_structure_remove_fields (video, "colorimetry", "chroma-site", "field-order", NULL);
+    gst_structure_remove_fields (video, "colorimetry", "chroma-site", "field-order",
+        VKF_MASTERING_FIELD, VKF_LIGHT_LEVEL_FIELD, NULL);
   gst_caps_append_structure_full (
       alike, gst_structure_copy (video), vkf_interlacing_features (alternate));
 
-  gst_structure_remove_fields (video, "format", "colorimetry", "chroma-site", NULL);
+  gst_structure_remove_fields (video, "format", "colorimetry", "chroma-site", VKF_MASTERING_FIELD,
+      VKF_LIGHT_LEVEL_FIELD, NULL);
   gst_caps_append_structure_full (others, video, vkf_interlacing_features (alternate));
   vkf_interlacing_append_others (others, video, alternate, rules->upstream);
   /* A batch upstream becomes frames at a multiple of its rate. */

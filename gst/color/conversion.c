@@ -23,6 +23,32 @@ set_matrix (VkfConversion *conversion, const VkfFrameInfo *src, const VkfFrameIn
     conversion->needs[VKF_ALPHA] = 1U << VKF_ALPHA;
 }
 
+/* In light, every colour depends on every other. */
+static void
+set_light (VkfConversion *conversion, const VkfFrameInfo *src, const VkfFrameInfo *dst)
+{
+  guint stages = vkf_light_init (&conversion->light, &src->space, &dst->space, &dst->rendering);
+
+  if (!stages)
+    return;
+  conversion->stages = stages | VKF_STAGE_RESCALE | VKF_STAGE_CLAMP |
+      (src->format.family == VKF_FAMILY_RGB ? 0 : VKF_STAGE_MATRIX);
+  conversion->matrix = vkf_matrix_to_rgb (src);
+  conversion->from_rgb = vkf_matrix_from_rgb (dst);
+  for (gint c = 0; c < vkf_format_n_colors (&dst->format); c++)
+    conversion->needs[c] = (1U << vkf_format_n_colors (&src->format)) - 1;
+}
+
+static void
+set_flattening (VkfConversion *conversion, const VkfFrameInfo *src, const VkfFrameInfo *dst)
+{
+  if (!dst->rendering.flattens_alpha || !vkf_format_has_alpha (&src->format))
+    return;
+  conversion->stages |= VKF_STAGE_FLATTEN | VKF_STAGE_RESCALE;
+  for (gint c = 0; c < vkf_format_n_colors (&dst->format); c++)
+    conversion->needs[c] |= 1U << VKF_ALPHA;
+}
+
 static gboolean
 is_normalized (const VkfEncoding *encoding)
 {
@@ -34,6 +60,8 @@ vkf_conversion_init (VkfConversion *conversion, const VkfFrameInfo *src, const V
 {
   *conversion = (VkfConversion){ 0 };
   set_matrix (conversion, src, dst);
+  set_light (conversion, src, dst);
+  set_flattening (conversion, src, dst);
 
   for (gint c = 0; c < VKF_MAX_COMPONENTS; c++) {
     const VkfEncoding *in = &src->encoding[c], *out = &dst->encoding[c];

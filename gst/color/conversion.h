@@ -6,14 +6,15 @@
  */
 #pragma once
 
-#include "curve.h"
-#include "matrix.h"
+#include "light.h"
 
 typedef struct {
   guint stages; /* VKF_STAGE_*, which run from the lowest bit up */
   VkfEncoding in[VKF_MAX_COMPONENTS], out[VKF_MAX_COMPONENTS];
-  VkfMatrix matrix;
-  VkfCurve curve;
+  VkfMatrix matrix; /* to the destination, or to RGB if there is light in between */
+  VkfLight light;
+  VkfMatrix from_rgb; /* after light */
+  VkfCurve curve; /* of the light that filters work in */
   /* Bit s of needs[d]: destination component d depends on source component s. */
   guint needs[VKF_MAX_COMPONENTS];
 } VkfConversion;

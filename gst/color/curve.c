@@ -5,13 +5,13 @@
 
 #include <math.h>
 
-VkfCurve
-vkf_curve_of (const VkfFrameInfo *info)
+static VkfCurve
+curve_of_transfer (GstVideoTransferFunction transfer)
 {
   const VkfCurve srgb = { VKF_CURVE_POWER, 2.4F, 0.055F, 12.92F, 0.04045F, 0.0031308F };
   const VkfCurve bt709 = { VKF_CURVE_POWER, 1 / 0.45F, 0.099F, 4.5F, 0.081F, 0.018F };
 
-  switch (info->colorimetry.transfer) {
+  switch (transfer) {
     case GST_VIDEO_TRANSFER_GAMMA10:
       return (VkfCurve){ VKF_CURVE_POWER, 1.0F, 0, 1 };
     case GST_VIDEO_TRANSFER_GAMMA18:
@@ -38,9 +38,35 @@ vkf_curve_of (const VkfFrameInfo *info)
       return (VkfCurve){ VKF_CURVE_HLG };
     case GST_VIDEO_TRANSFER_SRGB:
       return srgb;
-    case GST_VIDEO_TRANSFER_UNKNOWN:
-      return info->format.family == VKF_FAMILY_YUV ? bt709 : srgb;
     default:
       return bt709;
+  }
+}
+
+VkfCurve
+vkf_curve_of (const VkfFrameInfo *info)
+{
+  if (info->colorimetry.transfer == GST_VIDEO_TRANSFER_UNKNOWN &&
+      info->format.family != VKF_FAMILY_YUV)
+    return curve_of_transfer (GST_VIDEO_TRANSFER_SRGB);
+  return curve_of_transfer (info->colorimetry.transfer);
+}
+
+VkfCurve
+vkf_curve_of_display (GstVideoTransferFunction transfer)
+{
+  VkfCurve curve = curve_of_transfer (transfer);
+
+  switch (transfer) {
+    case GST_VIDEO_TRANSFER_BT601:
+    case GST_VIDEO_TRANSFER_BT709:
+    case GST_VIDEO_TRANSFER_BT2020_10:
+    case GST_VIDEO_TRANSFER_BT2020_12:
+    case GST_VIDEO_TRANSFER_SMPTE240M:
+      return (VkfCurve){ VKF_CURVE_GAMMA, 2.4F };
+    default:
+      return curve.kind == VKF_CURVE_POWER && curve.offset == 0
+          ? (VkfCurve){ VKF_CURVE_GAMMA, curve.power }
+          : curve;
   }
 }

@@ -16,3 +16,12 @@ typedef struct {
 
 /* Untagged YUV has BT.709's, and all else that is untagged has sRGB's. */
 VkfCurve vkf_curve_of (const VkfFrameInfo *info);
+/* From codes to what a display shows. That makes the cameras' curves BT.1886, with black at zero.
+ * HLG's still lacks its system gamma. */
+VkfCurve vkf_curve_of_display (GstVideoTransferFunction transfer);
+
+static inline gboolean
+vkf_curve_is_equal (const VkfCurve *a, const VkfCurve *b)
+{
+  return a->kind == b->kind && a->power == b->power && a->offset == b->offset;
+}

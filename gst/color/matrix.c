@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The matrices between grey, RGB and YUV.
+ * The matrices between grey, RGB and YUV, and between primaries.
  */
 #include "matrix.h"
 
@@ -50,24 +50,98 @@ vkf_matrix_from_rgb (const VkfFrameInfo *info)
   } };
 }
 
-VkfMatrix
-vkf_matrix_between (const VkfFrameInfo *src, const VkfFrameInfo *dst)
+static VkfMatrix
+multiply (VkfMatrix left, VkfMatrix right)
 {
-  VkfMatrix to_rgb = vkf_matrix_to_rgb (src), from_rgb = vkf_matrix_from_rgb (dst), product;
-
-  /* Grey is luma, whatever the matrix. */
-  if (src->format.family != VKF_FAMILY_RGB && dst->format.family == VKF_FAMILY_GRAY)
-    return identity;
+  VkfMatrix product;
 
   for (gint row = 0; row < 3; row++) {
     for (gint column = 0; column < 3; column++) {
       gdouble sum = 0;
 
       for (gint k = 0; k < 3; k++)
-        sum += from_rgb.at[row][k] * to_rgb.at[k][column];
+        sum += left.at[row][k] * right.at[k][column];
       /* Exact zeros and ones tell which components are needed at all. */
       product.at[row][column] = fabs (sum - round (sum)) < 1e-12 ? round (sum) : sum;
     }
   }
   return product;
+}
+
+VkfMatrix
+vkf_matrix_between (const VkfFrameInfo *src, const VkfFrameInfo *dst)
+{
+  /* Grey is luma, whatever the matrix. */
+  if (src->format.family != VKF_FAMILY_RGB && dst->format.family == VKF_FAMILY_GRAY)
+    return identity;
+  return multiply (vkf_matrix_from_rgb (dst), vkf_matrix_to_rgb (src));
+}
+
+static VkfMatrix
+invert (VkfMatrix m)
+{
+  VkfMatrix inverse;
+  gdouble determinant = 0;
+
+  for (gint i = 0; i < 9; i++) {
+    gint r1 = (i / 3 + 1) % 3, r2 = (i / 3 + 2) % 3, c1 = (i + 1) % 3, c2 = (i + 2) % 3;
+
+    inverse.at[i % 3][i / 3] = m.at[r1][c1] * m.at[r2][c2] - m.at[r1][c2] * m.at[r2][c1];
+  }
+  for (gint k = 0; k < 3; k++)
+    determinant += m.at[0][k] * inverse.at[k][0];
+  for (gint i = 0; i < 9; i++)
+    inverse.at[i / 3][i % 3] /= determinant;
+  return inverse;
+}
+
+static gdouble
+row_sum (const VkfMatrix *m, gint row)
+{
+  return m->at[row][0] + m->at[row][1] + m->at[row][2];
+}
+
+static VkfMatrix
+matrix_to_xyz (GstVideoColorPrimaries primaries)
+{
+  const GstVideoColorPrimariesInfo *p = gst_video_color_primaries_get_info (primaries);
+  const VkfMatrix corners = { { { p->Rx, p->Gx, p->Bx }, { p->Ry, p->Gy, p->By },
+      { 1 - p->Rx - p->Ry, 1 - p->Gx - p->Gy, 1 - p->Bx - p->By } } };
+  const VkfMatrix white = { { { p->Wx / p->Wy }, { 1 }, { (1 - p->Wx - p->Wy) / p->Wy } } };
+  const VkfMatrix shares = multiply (invert (corners), white);
+
+  return multiply (corners,
+      (VkfMatrix){ { { shares.at[0][0] }, { 0, shares.at[1][0] }, { 0, 0, shares.at[2][0] } } });
+}
+
+/* To Bradford's cones, each of which sees the primaries' own white as 1 */
+static VkfMatrix
+matrix_to_cones (GstVideoColorPrimaries primaries)
+{
+  static const VkfMatrix bradford = { { { 0.8951, 0.2664, -0.1614 }, { -0.7502, 1.7135, 0.0367 },
+      { 0.0389, -0.0685, 1.0296 } } };
+  const VkfMatrix cones = multiply (bradford, matrix_to_xyz (primaries));
+
+  return multiply ((VkfMatrix){ { { 1 / row_sum (&cones, 0) }, { 0, 1 / row_sum (&cones, 1) },
+                       { 0, 0, 1 / row_sum (&cones, 2) } } },
+      cones);
+}
+
+gboolean
+vkf_matrix_between_primaries (
+    GstVideoColorPrimaries from, GstVideoColorPrimaries to, VkfMatrix *matrix)
+{
+  *matrix = multiply (invert (matrix_to_cones (to)), matrix_to_cones (from));
+  for (gint i = 0; i < 9; i++)
+    if (matrix->at[i / 3][i % 3] != identity.at[i / 3][i % 3])
+      return TRUE;
+  return FALSE;
+}
+
+void
+vkf_primaries_get_luminance (GstVideoColorPrimaries primaries, gdouble luminance[3])
+{
+  const VkfMatrix to_xyz = matrix_to_xyz (primaries);
+
+  memcpy (luminance, to_xyz.at[1], sizeof to_xyz.at[1]);
 }

@@ -13,7 +13,9 @@ copy_metadata (GstBaseTransform *base, GstBuffer *input, GstBuffer *output)
   const VkfMetaMapping mapping = { setup->geometry,
     { setup->in.size[VKF_X], setup->in.size[VKF_Y] },
     { setup->out.size[VKF_X], setup->out.size[VKF_Y] },
-    vkf_format_is_equal (&setup->in.format, &setup->out.format) };
+    vkf_format_is_equal (&setup->in.format, &setup->out.format) &&
+        vkf_transfer_is_hdr (setup->in.space.transfer) ==
+            vkf_transfer_is_hdr (setup->out.space.transfer) };
 
   vkf_metas_map (output, input, &mapping, TRUE);
   return TRUE;

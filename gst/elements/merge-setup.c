@@ -3,6 +3,7 @@
  */
 #include "merge-setup.h"
 
+#include "color/light.h"
 #include "error.h"
 #include "format/field.h"
 #include "format/parse.h"
@@ -109,6 +110,7 @@ fixation_for (
     .source_caps = caps,
     .source = source,
     .is_progressive = TRUE,
+    .conversion = settings->rendering.conversion,
     .tensor_type = settings->tensor_type,
     .tensor_layout = vkf_output_layout (settings, source),
     .max_tensor_channels = VKF_MAX_COMPONENTS,
@@ -147,10 +149,15 @@ vkf_merge_setup_init (VkfMergeSetup *self, const VkfElementSettings *own, GstCap
   fixation.get_shape = get_shape;
   fixation.data = self;
   self->out_caps = vkf_caps_fixate (allowed, &fixation, error);
-  return self->out_caps &&
-      vkf_frame_info_from_structure (
-          &self->out, gst_caps_get_structure (self->out_caps, 0), fixation.tensor_layout, error) &&
-      apply_tensor_values (self, &settings.values, error);
+  if (!self->out_caps ||
+      !vkf_frame_info_from_structure (
+          &self->out, gst_caps_get_structure (self->out_caps, 0), fixation.tensor_layout, error))
+    return FALSE;
+
+  if (!self->tiles.space.is_known)
+    self->tiles.space = self->source.space;
+  vkf_rendering_apply (&settings.rendering, &self->tiles, &self->out);
+  return apply_tensor_values (self, &settings.values, error);
 }
 
 void

@@ -55,6 +55,7 @@ fixate (Planning *p, GstCaps *allowed, VkfFrameInfo *info, GError **error)
     .source_caps = gst_caps_get_structure (p->givens->in_caps, 0),
     .source = &p->in,
     .is_progressive = TRUE,
+    .conversion = p->givens->conversion,
     .tensor_layout = p->in.format.tensor_layout,
     .max_tensor_channels = VKF_MAX_COMPONENTS,
     .get_shape = get_shape,
@@ -78,13 +79,14 @@ needs_scaling (const Planning *p)
           p->in.pixel_aspect.d) != 0;
 }
 
-/* The scaler gets all of the model's colour, and as many bits as the output has. */
+/* The scaler gets all of the model's colour, and as many bits as the output or HDR has. */
 static GstCaps *
 new_caps_for_scaler (const Planning *p)
 {
-  const gchar *format = p->out.format.depth > 8 ? "RGBA64_LE"
-      : vkf_format_has_alpha (&p->in.format)    ? "RGBA"
-                                                : "RGBx";
+  const gchar *format = p->out.format.depth > 8 || vkf_transfer_is_hdr (p->in.space.transfer)
+      ? "RGBA64_LE"
+      : vkf_format_has_alpha (&p->in.format) ? "RGBA"
+                                             : "RGBx";
 
   if (vkf_format_is_tensor (&p->out.format) && vkf_format_is_tensor (&p->in.format))
     return vkf_tensor_caps_new (1);

@@ -7,6 +7,7 @@
 
 #include <gst/gst.h>
 
+#include "format/space.h"
 #include "nn/model.h"
 
 /* All of it is borrowed. */
@@ -18,6 +19,7 @@ typedef struct {
   GstCaps *in_caps, *allowed;
   guint64 room; /* bytes of the device's memory that are free for all of it */
   guint64 max_bytes; /* as for vkf_net_place () */
+  VkfColorConversion conversion;
 } VkfUpscaleGivens;
 
 typedef struct {

@@ -25,6 +25,7 @@
 #include "cutter.h"
 #include "elements.h"
 #include "filter-class.h"
+#include "format/colorimetry.h"
 #include "metas.h"
 #include "orientation.h"
 
@@ -43,7 +44,7 @@ typedef struct {
   Settings settings;
 
   VkfCutter *cutter;
-  VkfTileMeta meta; /* of the last buffer made; owns `source` and `alpha` */
+  VkfTileMeta meta; /* of the last buffer made; owns `source`, `source_caps` and `alpha` */
   GQueue made; /* buffers of this frame that have yet to be pushed */
   guint64 n_frames;
   gboolean has_dropped_frame;
@@ -112,6 +113,31 @@ get_shape (gconstpointer data, VkfSetup *setup, const VkfOffer *offer, const Vkf
   return TRUE;
 }
 
+/* vkttamerge takes tensors to be in the source's space, so that must be the one that they are in.
+ */
+static GstCaps *
+describe_source (const GstVkTta *self)
+{
+  const VkfSetup *setup = &self->parent.setup;
+  const VkfSpace *space = &setup->out.space;
+  GstCaps *caps = gst_caps_ref (self->parent.parent.in_caps);
+  GstVideoColorimetry colorimetry = setup->in.colorimetry;
+  g_autofree gchar *tag = NULL;
+  VkfLight light;
+
+  if (vkf_format_is_tensor (&setup->in.format) ||
+      !vkf_light_init (&light, &setup->in.space, space, &setup->out.rendering))
+    return caps;
+  colorimetry.transfer = space->transfer;
+  colorimetry.primaries = space->primaries;
+  tag = gst_video_colorimetry_to_string (&colorimetry);
+  caps = gst_caps_make_writable (caps);
+  gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, tag, NULL);
+  gst_structure_remove_fields (
+      gst_caps_get_structure (caps, 0), VKF_MASTERING_FIELD, VKF_LIGHT_LEVEL_FIELD, NULL);
+  return caps;
+}
+
 static gboolean
 start_cutter (GstVkTta *self, GError **error)
 {
@@ -129,6 +155,7 @@ start_cutter (GstVkTta *self, GError **error)
     .alpha_type = vkf_format_is_float (format) ? format->type : VKF_TYPE_F16,
     .values = self->settings.filter.element.values,
   };
+  gst_caps_take (&self->meta.source_caps, describe_source (self));
   memcpy (self->meta.region_origin, setup->region.origin, sizeof self->meta.region_origin);
   memcpy (self->meta.frame_size, setup->in.size, sizeof self->meta.frame_size);
 
@@ -151,6 +178,7 @@ static void
 forget_plan (GstVkfImageFilter *base)
 {
   forget_frame ((GstVkTta *) base);
+  gst_clear_caps (&((GstVkTta *) base)->meta.source_caps);
   g_clear_pointer (&((GstVkTta *) base)->cutter, vkf_cutter_free);
 }
 
@@ -164,7 +192,6 @@ begin_frame (GstVkTta *self)
   forget_frame (self);
   self->meta.frame = self->n_frames++;
   self->meta.orientation = self->orientation;
-  self->meta.source_caps = self->parent.parent.in_caps;
   self->meta.source = gst_buffer_new ();
   vkf_buffer_stamp (
       self->meta.source, frame->buffer, setup->in.rate, frame->image, (guint) setup->n_splits);

@@ -40,6 +40,7 @@ typedef struct {
   gboolean tta;
   gint tile_size, padding;
   VkfMethod method;
+  VkfRendering rendering;
 } Settings;
 
 #define SETTING(member) VKF_SETTING (Settings, member)
@@ -138,6 +139,14 @@ set_filter (GstElement *filter, GstCaps *caps)
 }
 
 static void
+set_rendering (GstElement *child, const VkfRendering *rendering)
+{
+  g_object_set (child, "color-conversion", rendering->conversion, "tone-mapping",
+      rendering->tone_mapping, "source-peak", rendering->source_peak, "dither", rendering->dither,
+      NULL);
+}
+
+static void
 set_up_children (GstVkUpscale *self, const VkfUpscalePlan *plan)
 {
   const Settings *settings = &self->settings;
@@ -158,6 +167,10 @@ set_up_children (GstVkUpscale *self, const VkfUpscalePlan *plan)
   g_object_set (self->children[NETWORK], "precision", settings->precision, NULL);
   vkf_network_element_use (self->children[NETWORK], self->model, plan->clamps_tiles);
   g_object_set (self->children[SCALER], "method", settings->method, NULL);
+  /* Not the cutter's, so that the model sees the same with and without tiles */
+  set_rendering (self->children[NETWORK], &settings->rendering);
+  set_rendering (self->children[MERGER], &settings->rendering);
+  set_rendering (self->children[SCALER], &settings->rendering);
   set_filter (self->children[OUTPUT_FILTER], plan->out_caps);
   set_filter (self->children[ENLARGED_FILTER], plan->enlarged);
   set_filter (self->children[TILE_FILTER], tiles);
@@ -200,7 +213,8 @@ plan_for (GstVkUpscale *self, GstCaps *sink_caps)
   g_clear_pointer (&self->model, vkf_model_unref);
   if (!vkf_upscale_plan_init (&plan,
           &(VkfUpscaleGivens){ model, settings->precision, settings->tta, settings->tile_size,
-              settings->padding, in_caps, choices, self->room, vkf_network_max_bytes (device) },
+              settings->padding, in_caps, choices, self->room, vkf_network_max_bytes (device),
+              settings->rendering.conversion },
           &error) ||
       !choose_memory (self, &plan, &reach, allowed, &error)) {
     /* Refused caps are offered again with each buffer. */
@@ -369,6 +383,7 @@ static void
 install_properties (GObjectClass *klass)
 {
   vkf_model_property_install (klass, SETTING (precision));
+  vkf_install_rendering_properties (klass, SETTING (rendering));
   vkf_install_device_properties (klass, PROP_DEVICE_INDEX, PROP_EXTERNAL_MEMORY);
 
   /**

@@ -3,11 +3,13 @@
  */
 #include "color-uniforms.h"
 
+#include <math.h>
+
 /* Float32 errors, as a share of the type's range, that directed rounding must not act on */
 #define SNAP_AFTER_CONVERSION 0x1p-21f
 #define SNAP_AFTER_LIGHT 0x1p-17f
 
-#define LEAVES_LIGHT (VKF_STAGE_FROM_LINEAR | VKF_STAGE_UNPREMULTIPLY)
+#define LEAVES_LIGHT (VKF_STAGE_FROM_LINEAR | VKF_STAGE_UNPREMULTIPLY | VKF_STAGE_LIGHT)
 
 static void
 set_component (VkfColorUniforms *uniforms, const VkfPass *pass, gint c)
@@ -26,19 +28,75 @@ set_component (VkfColorUniforms *uniforms, const VkfPass *pass, gint c)
   uniforms->out_offset[c] = (gfloat) out->offset;
 }
 
+static VkfCurveUniforms
+describe_curve (const VkfCurve *curve)
+{
+  return (VkfCurveUniforms){ curve->power, curve->offset, curve->slope, curve->encoded_knee,
+    curve->linear_knee };
+}
+
+static void
+set_matrix (VkfFloat4 rows[3], const VkfMatrix *matrix)
+{
+  for (gint i = 0; i < 3 * 3; i++)
+    rows[i / 3][i % 3] = (gfloat) matrix->at[i / 3][i % 3];
+}
+
+static gdouble
+encode_pq (gdouble nits)
+{
+  gdouble v = pow (nits / VKF_PQ_PEAK, 2610.0 / 16384);
+
+  return pow ((107 + 2413 * v) / (128 + 2392 * v), 2523.0 / 32);
+}
+
+void
+vkf_light_uniforms_init (VkfLightUniforms *uniforms, const VkfConversion *conversion)
+{
+  const VkfLight *light = &conversion->light;
+  gdouble peak = light->peak, top = encode_pq (light->dst_nits);
+  gdouble end = encode_pq (peak * light->dst_nits), knee = 1.5 * top - 0.5 * end;
+
+  *uniforms = (VkfLightUniforms){
+    .src_curve = describe_curve (&light->src_curve),
+    .dst_curve = describe_curve (&light->dst_curve),
+    .src_scale = (gfloat) light->src_scale,
+    .peak = (gfloat) peak,
+    .pq_scale = (gfloat) (VKF_PQ_PEAK / light->dst_nits),
+    .knee = (gfloat) knee,
+    .top = (gfloat) top,
+    .inverse_shoulder = (gfloat) (1 / MAX (end - knee, 1e-6)),
+    .hable_scale =
+        (gfloat) ((peak * (0.15 * peak + 0.5) + 0.06) / (peak * (0.14 * peak + 0.05 / 3))),
+  };
+  set_matrix (uniforms->primaries, &light->primaries);
+  set_matrix (uniforms->from_rgb, &conversion->from_rgb);
+  for (gint c = 0; c < 3; c++) {
+    uniforms->src_luminance[c] = (gfloat) light->src_luminance[c];
+    uniforms->dst_luminance[c] = (gfloat) light->dst_luminance[c];
+  }
+}
+
+gint32
+vkf_curves_pack (const VkfConversion *conversion)
+{
+  const VkfLight *light = &conversion->light;
+
+  /* What makes no difference is left out, since each new value compiles a pipeline. */
+  if (!(conversion->stages & VKF_STAGE_LIGHT))
+    return conversion->curve.kind;
+  return conversion->curve.kind | light->src_curve.kind << 4 | light->dst_curve.kind << 8 |
+      (conversion->stages & VKF_STAGE_TONE ? light->tone_mapping << 12 : 0);
+}
+
 void
 vkf_color_uniforms_init (VkfColorUniforms *uniforms, const VkfPass *pass)
 {
   const VkfConversion *conversion = &pass->conversion;
-  const VkfCurve *curve = &conversion->curve;
 
   *uniforms = (VkfColorUniforms){
     .opaque = vkf_opaque_alpha (&pass->dst),
-    .curve_power = curve->power,
-    .curve_offset = curve->offset,
-    .curve_slope = curve->slope,
-    .curve_encoded_knee = curve->encoded_knee,
-    .curve_linear_knee = curve->linear_knee,
+    .curve = describe_curve (&conversion->curve),
   };
   memcpy (uniforms->border, pass->constant.stored, sizeof uniforms->border);
   memcpy (uniforms->border_rgba, pass->constant.rgba, sizeof uniforms->border_rgba);
@@ -51,8 +109,7 @@ vkf_color_uniforms_init (VkfColorUniforms *uniforms, const VkfPass *pass)
 
   for (gint c = 0; c < VKF_MAX_COMPONENTS; c++)
     set_component (uniforms, pass, c);
-  for (gint i = 0; i < 3 * 3; i++)
-    uniforms->matrix[i / 3][i % 3] = (gfloat) conversion->matrix.at[i / 3][i % 3];
+  set_matrix (uniforms->matrix, &conversion->matrix);
   uniforms->snap = (uniforms->out_max - uniforms->out_min) *
       (conversion->stages & LEAVES_LIGHT ? SNAP_AFTER_LIGHT : SNAP_AFTER_CONVERSION);
 

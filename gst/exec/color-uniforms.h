@@ -9,3 +9,7 @@
 #include "plan/pass.h"
 
 void vkf_color_uniforms_init (VkfColorUniforms *uniforms, const VkfPass *pass);
+/* Only for a conversion that has VKF_STAGE_LIGHT */
+void vkf_light_uniforms_init (VkfLightUniforms *uniforms, const VkfConversion *conversion);
+/* The value of VKF_SPEC_CURVES */
+gint32 vkf_curves_pack (const VkfConversion *conversion);

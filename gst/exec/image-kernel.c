@@ -4,11 +4,13 @@
 #include "image-kernel.h"
 
 #include "color-uniforms.h"
+#include "color/dither.h"
 
 /* Where a device has it, this hides more latency for the same shared memory. */
 #define LARGE_GROUP_SIZE 256
 
-#define ROUNDING_FLAGS (VKF_FLAG_ROUND_TOWARD_ZERO | VKF_FLAG_ROUND_UP | VKF_FLAG_IN_RANGE)
+#define ROUNDING_FLAGS \
+  (VKF_FLAG_ROUND_TOWARD_ZERO | VKF_FLAG_ROUND_UP | VKF_FLAG_IN_RANGE | VKF_FLAG_DITHER)
 
 static gint
 source_count (const VkfPass *pass)
@@ -62,7 +64,9 @@ choose_flags (const VkfPass *pass)
 {
   gint32 flags = 0;
 
-  if (pass->rounding != VKF_ROUNDING_NEAREST && !vkf_format_is_float (&pass->dst.format))
+  if (pass->dst.rendering.dither && !vkf_format_is_float (&pass->dst.format))
+    flags |= VKF_FLAG_DITHER;
+  else if (pass->rounding != VKF_ROUNDING_NEAREST && !vkf_format_is_float (&pass->dst.format))
     flags |= pass->rounding == VKF_ROUNDING_UP ? VKF_FLAG_ROUND_UP : VKF_FLAG_ROUND_TOWARD_ZERO;
   else if (keeps_numbers (pass) && !vkf_pass_any_taps (pass, vkf_taps_has_negative_weight))
     flags |= VKF_FLAG_IN_RANGE;
@@ -87,12 +91,19 @@ vkf_image_dispatch_init (VkfImageDispatch *self, const VkfKernel *kernel, const 
   specs[VKF_SPEC_SHARED_WORDS] = 1;
   specs[VKF_SPEC_FLAGS] = choose_flags (pass);
   specs[VKF_SPEC_STAGES] = (gint32) pass->conversion.stages;
-  specs[VKF_SPEC_CURVE] = pass->conversion.curve.kind;
+  specs[VKF_SPEC_CURVES] = vkf_curves_pack (&pass->conversion);
   specs[VKF_SPEC_TAPS] = self->tables.kinds;
   specs[VKF_SPEC_UPRIGHT_VARIANTS] = pass->n_upright;
   specs[VKF_SPEC_TRANSPOSED_VARIANTS] = pass->n_transposed;
   describe_formats (self, pass);
   vkf_color_uniforms_init (&self->uniforms.color, pass);
+  if (pass->conversion.stages & VKF_STAGE_LIGHT)
+    vkf_light_uniforms_init (&self->uniforms.light, &pass->conversion);
+  if (specs[VKF_SPEC_FLAGS] & VKF_FLAG_DITHER) {
+    self->uniforms.dither_table = (gint32) self->tables.words->len;
+    g_array_append_vals (
+        self->tables.words, vkf_dither_get_ranks (pass->dst.rendering.dither), VKF_DITHER_CELLS);
+  }
   return TRUE;
 }
 

@@ -46,3 +46,42 @@ vkf_colorimetry_parse (const gchar *tag, const VkfFormat *format, gint height)
     given.range = usual.range;
   return given;
 }
+
+static gdouble
+read_peak (const GstStructure *video)
+{
+  const gchar *level_text = gst_structure_get_string (video, VKF_LIGHT_LEVEL_FIELD);
+  const gchar *display_text = gst_structure_get_string (video, VKF_MASTERING_FIELD);
+  GstVideoMasteringDisplayInfo display;
+  GstVideoContentLightLevel level;
+
+  if (level_text && gst_video_content_light_level_from_string (&level, level_text) &&
+      level.max_content_light_level > 0)
+    return level.max_content_light_level;
+  /* It counts in 0.0001 cd/m². */
+  return display_text && gst_video_mastering_display_info_from_string (&display, display_text)
+      ? display.max_display_mastering_luminance / 10000.0
+      : 0;
+}
+
+VkfSpace
+vkf_space_parse (
+    const GstStructure *video, const GstVideoColorimetry *colorimetry, const VkfFormat *format)
+{
+  const gchar *tag = gst_structure_get_string (video, "colorimetry");
+  VkfSpace space = { TRUE, colorimetry->transfer, colorimetry->primaries,
+    .peak = read_peak (video) };
+  GstVideoColorimetry given;
+
+  space.has_guessed_primaries = !tag || !gst_video_colorimetry_from_string (&given, tag) ||
+      given.primaries != space.primaries || !space.primaries;
+  /* Numbers in a tag may be any. */
+  if (!space.transfer || (guint) space.transfer > GST_VIDEO_TRANSFER_BT601)
+    space.transfer =
+        format->family == VKF_FAMILY_YUV ? GST_VIDEO_TRANSFER_BT709 : GST_VIDEO_TRANSFER_SRGB;
+  if (space.has_guessed_primaries && vkf_transfer_is_hdr (space.transfer))
+    space.primaries = GST_VIDEO_COLOR_PRIMARIES_BT2020;
+  else if (!space.primaries || (guint) space.primaries > GST_VIDEO_COLOR_PRIMARIES_EBU3213)
+    space.primaries = GST_VIDEO_COLOR_PRIMARIES_BT709;
+  return space;
+}

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "format.h"
+#include "space.h"
 
 /* GStreamer takes taller video for high definition. */
 #define VKF_SD_ROWS 576
@@ -17,3 +18,10 @@ GstVideoColorimetry vkf_colorimetry_parse (const gchar *tag, const VkfFormat *fo
 
 /* Whether the matrix is of the format's kind: RGB for RGB, and a YUV matrix for the others */
 gboolean vkf_colorimetry_suits (const GstVideoColorimetry *colorimetry, const VkfFormat *format);
+
+/* Of video with these caps, whose tag has been completed to `colorimetry` */
+VkfSpace vkf_space_parse (
+    const GstStructure *video, const GstVideoColorimetry *colorimetry, const VkfFormat *format);
+
+#define VKF_MASTERING_FIELD "mastering-display-info"
+#define VKF_LIGHT_LEVEL_FIELD "content-light-level"

@@ -215,4 +215,5 @@ vkf_frame_info_keep_alpha (VkfFrameInfo *info)
 {
   vkf_format_keep_component (&info->format, VKF_ALPHA);
   info->encoding[0] = info->encoding[VKF_ALPHA];
+  info->space = (VkfSpace){ 0 };
 }

@@ -9,6 +9,7 @@
 
 #include "bounds.h"
 #include "format.h"
+#include "space.h"
 
 /* Where a frame's planes lie in a piece of memory, in bytes */
 typedef struct {
@@ -41,6 +42,8 @@ typedef struct {
 
   VkfEncoding encoding[VKF_MAX_COMPONENTS];
   GstVideoColorimetry colorimetry;
+  VkfSpace space;
+  VkfRendering rendering; /* when it is written */
   GstVideoChromaSite chroma_site;
   GstVideoInterlaceMode interlace_mode;
   GstVideoFieldOrder field_order;

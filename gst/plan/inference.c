@@ -50,6 +50,8 @@ vkf_inference_plan_init (VkfInferencePlan *self, const VkfFrameInfo *in, VkfRect
   if (!init_picture (&self->source, region.size, like ? 3 : n_channels, type, like, NULL, error) ||
       !init_picture (&self->result, out->size, MAX (n_kept, n_channels), type, like, out, error))
     return FALSE;
+  /* The model works in the input's space, which is converted on the way out. */
+  self->source.space = self->result.space = in->space;
   self->reads_frame = is_the_same (&self->in, &self->source);
   self->writes_frame = !self->enlarges_the_rest && is_the_same (&self->result, &self->out);
   return TRUE;

@@ -35,6 +35,7 @@ plan_into_light (const VkfFrameInfo *src, VkfRect region, guint stages, GError *
     return NULL;
   }
   light.field = src->field;
+  light.space = src->space;
 
   pass = vkf_pass_new (src, &light);
   vkf_conversion_add_light (&pass->conversion, stages, src);

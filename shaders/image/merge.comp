@@ -105,7 +105,7 @@ merge_grid (int grid)
       Sums (sum_address).at[index] = sum;
     else
       store_pixel (destination_image (), grid, chunk.origin + pixel,
-          encode (convert (sum * (1.0 / float (divisor)), 0.0)));
+          encode (convert (sum * (1.0 / float (divisor)), 0.0), chunk.origin + pixel));
   }
 }
 

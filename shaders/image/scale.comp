@@ -176,9 +176,10 @@ scale_grid (int grid)
     filter_pair (2 * grid, chunk, numbers);
   if (USES_PAIR (2 * grid + 1))
     filter_pair (2 * grid + 1, chunk, numbers);
-  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    bits[n] = encode (convert (numbers[n],
-        border_share (grid, clamped_position (chunk, thread_pixel (grid, n)))));
+  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
+    ivec2 position = clamped_position (chunk, thread_pixel (grid, n));
+    bits[n] = encode (convert (numbers[n], border_share (grid, position)), position);
+  }
   store_chunk (grid, chunk, bits);
 }
 

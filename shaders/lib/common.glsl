@@ -21,7 +21,7 @@ layout (constant_id = VKF_SPEC_CHUNK_STRIDE) const int CHUNK_STRIDE = 1;
 layout (constant_id = VKF_SPEC_SHARED_WORDS) const int SHARED_WORDS = 1;
 layout (constant_id = VKF_SPEC_FLAGS) const int FLAGS = 0;
 layout (constant_id = VKF_SPEC_STAGES) const int STAGES = 0;
-layout (constant_id = VKF_SPEC_CURVE) const int CURVE = 0;
+layout (constant_id = VKF_SPEC_CURVES) const int CURVES = 0;
 layout (constant_id = VKF_SPEC_SRC_TYPE) const int SRC_TYPE = 0;
 layout (constant_id = VKF_SPEC_SRC_COUNT) const int SRC_COUNT = 1;
 layout (constant_id = VKF_SPEC_SRC_STEP) const int SRC_STEP = 1;

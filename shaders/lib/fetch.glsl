@@ -75,10 +75,11 @@ fetch_pixel (int variant, bool transposed, int grid, ivec2 position)
   float share = border_share (grid, position);
   if (!HAS (COPY_BITS))
     return encode (
-        convert (fetch_numbers (source_image (), variant, transposed, grid, position), share));
+        convert (fetch_numbers (source_image (), variant, transposed, grid, position), share),
+        position);
 
-  uvec4 bits = encode (vec4 (0, 0, 0, COLOR.opaque));
+  uvec4 bits = encode (vec4 (0, 0, 0, COLOR.opaque), position);
   bits = copy_pair (bits, variant, transposed, 2 * grid, position);
   bits = copy_pair (bits, variant, transposed, 2 * grid + 1, position);
-  return share == 0.0 ? bits : encode (COLOR.border);
+  return share == 0.0 ? bits : encode (COLOR.border, position);
 }

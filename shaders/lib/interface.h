@@ -18,7 +18,7 @@
 #define VKF_SPEC_SHARED_WORDS 4
 #define VKF_SPEC_FLAGS 5
 #define VKF_SPEC_STAGES 6
-#define VKF_SPEC_CURVE 7
+#define VKF_SPEC_CURVES 7 /* four bits each: the filter's, source's, destination's, tone's */
 #define VKF_SPEC_SRC_TYPE 8
 #define VKF_SPEC_SRC_COUNT 9 /* components on grid 0 */
 #define VKF_SPEC_SRC_STEP 10 /* samples from pixel to pixel on grid 0; 1 is planar */
@@ -45,6 +45,7 @@
 #define VKF_FLAG_DST_ALIGNED (1 << 6)
 #define VKF_FLAG_DST_HALF_HEIGHT_CHROMA (1 << 7)
 #define VKF_FLAG_GATHERS_WORDS (1 << 8) /* stores leave shared memory as whole words */
+#define VKF_FLAG_DITHER (1 << 9)
 
 /* How an axis is sampled. 1 to 3 are that many taps. */
 #define VKF_TAPS_UNUSED 0
@@ -65,7 +66,39 @@ VKF_STRUCT (VkfAxis)
   int entry_spacing; /* entries from one output sample to the next */
 };
 
-/* The numbers of the colour stages */
+/* As VkfCurve */
+VKF_STRUCT (VkfCurveUniforms)
+{
+  float power;
+  float offset;
+  float slope;
+  float encoded_knee;
+  float linear_knee;
+  float unused0;
+  float unused1;
+  float unused2;
+};
+
+/* The numbers of the stages in display light, of which 1 is the destination's peak */
+VKF_STRUCT (VkfLightUniforms)
+{
+  VkfCurveUniforms src_curve;
+  VkfCurveUniforms dst_curve;
+  VkfFloat4 primaries[3];
+  VkfFloat4 from_rgb[3];
+  VkfFloat4 src_luminance;
+  VkfFloat4 dst_luminance;
+  float src_scale;
+  float peak;
+  float pq_scale; /* the light of PQ's largest code */
+  float knee; /* this and the next two are in PQ's codes */
+  float top;
+  float inverse_shoulder; /* of the way from the knee to the source's peak */
+  float hable_scale;
+  float unused0;
+};
+
+/* The numbers of the other colour stages */
 VKF_STRUCT (VkfColorUniforms)
 {
   VkfFloat4 in_offset;
@@ -83,14 +116,7 @@ VKF_STRUCT (VkfColorUniforms)
   float snap; /* results this near an integer are that integer */
   float out_min;
   float out_max;
-  float curve_power;
-  float curve_offset;
-  float curve_slope;
-  float curve_encoded_knee;
-  float curve_linear_knee;
-  float unused0;
-  float unused1;
-  float unused2;
+  VkfCurveUniforms curve;
 };
 
 /* What stays the same from frame to frame. No branch or loop may depend on these alone: Mesa 22's
@@ -98,14 +124,15 @@ VKF_STRUCT (VkfColorUniforms)
 VKF_STRUCT (VkfUniforms)
 {
   VkfColorUniforms color;
+  VkfLightUniforms light;
   int src_shift;
   int src_mask;
   int dst_shift;
   int dst_chroma_rows; /* that the destination has room for */
   int src_image_stride; /* in bytes */
   int dst_image_stride;
+  int dither_table; /* its offset, in words */
   int unused0;
-  int unused1;
   VkfAxis axes[VKF_N_VARIANTS * VKF_N_PAIRS * 2];
 };
 

@@ -24,8 +24,17 @@ float_to_half (vec4 v)
   return bits | ((floatBitsToUint (v) >> 16) & 0x8000);
 }
 
+// Between 0 and 1. All channels share it, so that greys stay grey.
+float
+dither_threshold (ivec2 position)
+{
+  ivec2 cell = position & (VKF_DITHER_SIDE - 1);
+  int rank = tables[uniforms.dither_table + cell.y * VKF_DITHER_SIDE + cell.x];
+  return (float (rank) + 0.5) / float (VKF_DITHER_SIDE * VKF_DITHER_SIDE);
+}
+
 uvec4
-encode (vec4 v)
+encode (vec4 v, ivec2 position)
 {
   if (DST_TYPE == VKF_TYPE_F32)
     return floatBitsToUint (v);
@@ -38,9 +47,13 @@ encode (vec4 v)
   if (!HAS (IN_RANGE))
     v = clamp (v, COLOR.out_min, COLOR.out_max);
   vec4 rounded = roundEven (v);
-  if (HAS (ROUND_UP) || HAS (ROUND_TOWARD_ZERO)) {
+  // One test, as glslang makes invalid code of three specialisation constants joined by ||
+  if ((FLAGS & (VKF_FLAG_ROUND_UP | VKF_FLAG_ROUND_TOWARD_ZERO | VKF_FLAG_DITHER)) != 0) {
     bvec4 inexact = greaterThan (abs (v - rounded), vec4 (COLOR.snap));
-    rounded = mix (rounded, HAS (ROUND_UP) ? ceil (v) : trunc (v), inexact);
+    vec4 directed = HAS (ROUND_UP) ? ceil (v) : trunc (v);
+    if (HAS (DITHER))
+      directed = floor (v) + step (dither_threshold (position), fract (v));
+    rounded = mix (rounded, directed, inexact);
   }
   uvec4 bits = uvec4 (ivec4 (rounded));
   if (DST_TYPE == VKF_TYPE_U16)

@@ -22,13 +22,26 @@
 #define VKF_STAGE_FROM_LINEAR (1 << 3)
 #define VKF_STAGE_MATRIX (1 << 4)
 #define VKF_STAGE_CLAMP (1 << 5)
-#define VKF_STAGE_TO_LINEAR (1 << 6)
-#define VKF_STAGE_PREMULTIPLY (1 << 7)
+#define VKF_STAGE_LIGHT (1 << 6) /* into display light, and after the next two out of it */
+#define VKF_STAGE_TONE (1 << 7)
+#define VKF_STAGE_GAMUT (1 << 8)
+#define VKF_STAGE_TO_LINEAR (1 << 9)
+#define VKF_STAGE_PREMULTIPLY (1 << 10)
+#define VKF_STAGE_FLATTEN (1 << 11)
 
 #define VKF_CURVE_POWER 0
 #define VKF_CURVE_PQ 1
 #define VKF_CURVE_HLG 2
 #define VKF_CURVE_LOG 3
+#define VKF_CURVE_GAMMA 4 /* a power with no offset and no knee */
+
+/* Also the values of the property tone-mapping */
+#define VKF_TONE_BT2390 0
+#define VKF_TONE_HABLE 1
+#define VKF_TONE_REINHARD 2
+#define VKF_TONE_CLIP 3
+
+#define VKF_DITHER_SIDE 32
 
 /* A frame's components lie on up to two grids. Grid 0 is full size. Grid 1 exists in subsampled YUV
  * only, and holds components 1 and 2. A pair is destination grid * 2 + source grid. */

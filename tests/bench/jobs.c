@@ -47,6 +47,8 @@ const BenchJob bench_transfer_jobs[] = {
   { "rgba-malloc", SCALE, UHD (RGBA), FHD (RGBA), .malloc_source = TRUE,
     .peers = CPU_PEERS | PEER (GL) | PEER (CUDA_COPYING) | PEER (CUDA_MAPPED_OUTPUT),
     .targets = { .over_peers = 1 } },
+  { "hdr-down", SCALE, UHD (P010_10LE), FHD (NV12),
+    .peers = PEER (CPU_COLOR), .targets = { .of_pcie = 0.85, .over_peers = 10 } },
   { NULL },
 };
 
@@ -67,6 +69,8 @@ const BenchJob bench_kernel_jobs[] = {
     .producer = REORDER, .targets = { .kernel_us = 65 } },
   { "kernel-lanczos", SCALE, UHD (RGBA), FHD (RGBA), .method = "lanczos",
     .producer = REORDER, .targets = { .kernel_us = 120 } },
+  { "kernel-hdr", SCALE, UHD (P010_10LE), FHD (NV12),
+    .producer = REORDER, .targets = { .kernel_us = 45 } },
   { NULL },
 };
 
@@ -92,6 +96,9 @@ const BenchPeer bench_peers[BENCH_N_PEERS] = {
   [BENCH_PEER_CPU_THREADS] = { "videoconvertscale all threads", "videoconvertscale", NULL, {
     "videoconvertscale method={method} n-threads={threads}" TO_VIDEO,
     "videoconvertscale method={method} n-threads={threads}" TO_VIDEO QUEUE } },
+  [BENCH_PEER_CPU_COLOR] = { "videoconvertscale with colour", "videoconvertscale", NULL, {
+    "videoconvertscale method={method} n-threads={threads} gamma-mode=remap primaries-mode=fast"
+    TO_VIDEO QUEUE } },
   [BENCH_PEER_VIDEOBOX] = { "videobox", "videobox", NULL, {
     "videobox left=-{border} right=-{border} top=-{border} bottom=-{border}" TO_VIDEO QUEUE } },
   [BENCH_PEER_GL] = { "glcolorscale", "glcolorscale", NULL, {
@@ -155,9 +162,11 @@ caps_fields (const BenchFrame *frame)
     return g_strdup_printf ("types=float16,dimensions=%d:%d:3:1", frame->width, frame->height);
 
   gboolean yuv = GST_VIDEO_FORMAT_INFO_IS_YUV (gst_video_format_get_info (frame->format));
+  const gchar *yuv_tags = bench_frame_is_hdr (frame) ? ",colorimetry=bt2100-pq,chroma-site=mpeg2"
+                                                     : ",colorimetry=bt709,chroma-site=mpeg2";
+
   return g_strdup_printf ("format=%s,width=%d,height=%d,pixel-aspect-ratio=1/1%s",
-      gst_video_format_to_string (frame->format), frame->width, frame->height,
-      yuv ? ",colorimetry=bt709,chroma-site=mpeg2" : "");
+      gst_video_format_to_string (frame->format), frame->width, frame->height, yuv ? yuv_tags : "");
 }
 
 GstCaps *

@@ -19,6 +19,7 @@ typedef enum {
 typedef enum {
   BENCH_PEER_CPU,
   BENCH_PEER_CPU_THREADS,
+  BENCH_PEER_CPU_COLOR,
   BENCH_PEER_VIDEOBOX,
   BENCH_PEER_GL,
   BENCH_PEER_CUDA_COPYING,
@@ -38,6 +39,13 @@ typedef struct {
   GstVideoFormat format;
   gint width, height;
 } BenchFrame;
+
+/* Frames of ten bits are PQ. */
+static inline gboolean
+bench_frame_is_hdr (const BenchFrame *frame)
+{
+  return gst_video_format_get_info (frame->format)->depth[0] == 10;
+}
 
 /* 0 is no target. */
 typedef struct {

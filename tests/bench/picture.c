@@ -16,6 +16,7 @@
 #define GRID_STEPS 23
 #define EDGE_MARGIN 8 /* source pixels, where filters differ in their edge rules */
 #define N_VARIANTS 8
+#define HDR_GREY 512 /* HDR waves have no colour */
 
 typedef struct {
   const BenchJob *job;
@@ -88,7 +89,11 @@ bench_draw_waves (GstVideoFrame *frame)
       gint down = (gint) (256 * wave_down (yuv, c, site_y (format, c, y))) + 128;
 
       for (gint x = 0; x < width; x++)
-        row[x * step] = (across[x] + down) >> 8;
+        if (format->depth[c] == 8)
+          row[x * step] = (across[x] + down) >> 8;
+        else
+          GST_WRITE_UINT16_LE (row + x * step,
+              (c == 0 ? (across[x] + down - 96) >> 6 : HDR_GREY) << format->shift[c]);
     }
     g_free (across);
   }
@@ -98,6 +103,23 @@ static gboolean
 is_yuv (const BenchFrame *frame)
 {
   return frame->format == GST_VIDEO_FORMAT_NV12;
+}
+
+/* From PQ to BT.709 by BT.2390, from 1000 to 203 cd/m², in 8-bit codes */
+static gdouble
+tone_map_grey (gdouble code)
+{
+  const gdouble peak = 0.751827, white = 0.580689, knee = 1.5 * white - 0.5 * peak;
+  gdouble signal = (code - 16) / 219, root;
+
+  if (signal > knee)
+    signal = white - (white - knee) * pow (fmax (peak - signal, 0) / (peak - knee), 3);
+  root = pow (signal, 1 / 78.84375);
+  return 16 +
+      219 *
+      pow (10000 * pow ((root - 0.8359375) / (18.8515625 - 18.6875 * root), 1 / 0.1593017578125) /
+              203,
+          1 / 2.4);
 }
 
 /* A component of the output, in 8-bit codes, where it shows the source position x, y. */
@@ -110,6 +132,8 @@ expected_value (const BenchJob *job, guint component, gdouble x, gdouble y)
 
   for (guint c = 0; c < G_N_ELEMENTS (values); c++)
     values[c] = wave_across (yuv, c, x) + wave_down (yuv, c, y);
+  if (bench_frame_is_hdr (&job->in))
+    return component == 0 ? tone_map_grey (values[0]) : 128;
   if (yuv == is_yuv (&job->out))
     return values[component];
   return 255 * (values[0] - 16) / 219 +
@@ -249,7 +273,10 @@ bench_check_waves (
 {
   Check check = { .job = job, .tolerance = TOLERANCE, .error = error };
 
-  if (lenient)
+  /* No peer maps tones, so its picture is another. */
+  if (lenient && bench_frame_is_hdr (&job->in))
+    check.tolerance = INFINITY;
+  else if (lenient)
     check.tolerance = PEER_TOLERANCE;
   else if (g_str_has_prefix (job->method, "nearest"))
     check.tolerance = NEAREST_TOLERANCE;

@@ -227,7 +227,9 @@ source_caps (const BenchSetup *setup)
   if (setup->replay)
     return gst_caps_ref (gst_sample_get_caps (setup->replay->pdata[0]));
   /* Only an element with work to do moves a frame to the device: give it another packing. */
-  if (setup->record)
+  if (setup->record && bench_frame_is_hdr (&frame))
+    frame.format = GST_VIDEO_FORMAT_I420_10LE;
+  else if (setup->record)
     frame.format =
         frame.format == GST_VIDEO_FORMAT_NV12 ? GST_VIDEO_FORMAT_I420 : GST_VIDEO_FORMAT_BGRA;
   return bench_frame_caps (&frame, setup->peer ? setup->peer->source_feature : NULL);

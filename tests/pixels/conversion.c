@@ -26,9 +26,9 @@ GST_START_TEST (test_red_in_every_matrix_and_range)
     const gchar *format;
     gdouble yuv[4];
   } reds[] = { { "I420/bt709", { 63, 102, 240 } }, { "NV12/bt601", { 81, 90, 240 } },
-    { "Y444/bt2020", { 74, 97, 240 } }, { "YUY2/1:4:7:1", { 76, 85, 255 } },
+    { "Y444/2:6:5:1", { 74, 97, 240 } }, { "YUY2/1:4:7:1", { 76, 85, 255 } },
     { "AYUV/1:3:5:1", { 54, 99, 255, 255 } }, { "P010_10LE/bt709", { 250, 409, 960 } },
-    { "I420_10LE/bt2020", { 294, 387, 960 } } };
+    { "I420_10LE/2:6:5:1", { 294, 387, 960 } } };
   g_autoptr (TestFrame) red = new_flat ("RGB", 6, 4, (gdouble[]){ 255, 0, 0 });
 
   for (gsize i = 0; i < G_N_ELEMENTS (reds); i++) {
@@ -94,8 +94,8 @@ GST_END_TEST
 
 GST_START_TEST (test_between_matrices_and_ranges)
 {
-  static const gchar *const formats[] = { "Y444/bt601", "Y444/bt709", "Y444/bt2020", "Y444/1:4:7:1",
-    "Y444/1:3:5:1", "RGBP", "RGBP/2:1:7:1", "GRAY8", "GRAY8/2:4:7:1" };
+  static const gchar *const formats[] = { "Y444/bt601", "Y444/bt709", "Y444/2:6:5:1",
+    "Y444/1:4:7:1", "Y444/1:3:5:1", "RGBP", "RGBP/2:1:7:1", "GRAY8", "GRAY8/2:4:7:1" };
 
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
     for (guint o = 0; o < G_N_ELEMENTS (formats); o++)
@@ -185,9 +185,9 @@ GST_END_TEST
 
 GST_START_TEST (test_neutral_chroma_stays_neutral)
 {
-  static const gchar *const pairs[][2] = { { "I420", "I420" }, { "NV12/bt709", "P010_10LE/bt2020" },
-    { "P010_10LE/bt709", "YUY2/1:4:7:1" }, { "GRAY16_LE", "NV21" },
-    { "RGB", "I420_10LE/1:3:5:1" } };
+  static const gchar *const pairs[][2] = { { "I420", "I420" },
+    { "NV12/bt709", "P010_10LE/2:6:5:1" }, { "P010_10LE/bt709", "YUY2/1:4:7:1" },
+    { "GRAY16_LE", "NV21" }, { "RGB", "I420_10LE/1:3:5:1" } };
 
   for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
     g_autoptr (TestFrame) in = job_frame_new (pairs[i][0], 39, 21);

@@ -29,8 +29,9 @@ draw_size (GRand *rand)
 static const gchar *
 draw_format (GRand *rand, const gchar *name)
 {
-  static const gchar *const yuv_tags[] = { "bt601", "bt709", "bt2020", "1:4:7:1", "1:3:5:1",
-    "1:6:5:7" };
+  /* BT.2020's matrix comes with BT.709's primaries: python/test_color.py has the other spaces. */
+  static const gchar *const yuv_tags[] = { "bt601", "bt709", "2:6:5:1", "1:4:7:1", "1:3:5:1",
+    "1:6:5:1" };
   static const gchar *const sites[] = { "jpeg", "mpeg2", "cosited" };
   static const gchar *const layouts[] = { "nchw", "nhwc" };
   static const gint channels[] = { 1, 2, 3, 3, 3, 4, 4 };

@@ -141,7 +141,7 @@ GST_END_TEST
 GST_START_TEST (test_letterbox)
 {
   static const gchar *const formats[] = { "RGBA", "I420/bt709", "I420/1:4:7:1",
-    "P010_10LE/bt2020" };
+    "P010_10LE/2:6:5:1" };
 
   for (guint i = 0; i < 16 * test_suite_depth (); i++) {
     Job job = job_draw (JOB_SCALE, test_suite_seed () + i, "RGBA", "RGBA");

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Decides whether two spaces differ, and works out curves, peaks and primaries between them.
+ */
+#include "light.h"
+
+static gboolean
+is_near_equal (GstVideoTransferFunction transfer, GstVideoColorPrimaries primaries)
+{
+  static const guint32 transfers = 1U << GST_VIDEO_TRANSFER_BT601 | 1U << GST_VIDEO_TRANSFER_BT709 |
+      1U << GST_VIDEO_TRANSFER_BT2020_10 | 1U << GST_VIDEO_TRANSFER_BT2020_12 |
+      1U << GST_VIDEO_TRANSFER_SMPTE240M | 1U << GST_VIDEO_TRANSFER_SRGB |
+      1U << GST_VIDEO_TRANSFER_GAMMA22 | 1U << GST_VIDEO_TRANSFER_GAMMA28 |
+      1U << GST_VIDEO_TRANSFER_ADOBERGB;
+  static const guint32 gamuts = 1U << GST_VIDEO_COLOR_PRIMARIES_BT709 |
+      1U << GST_VIDEO_COLOR_PRIMARIES_BT470BG | 1U << GST_VIDEO_COLOR_PRIMARIES_SMPTE170M |
+      1U << GST_VIDEO_COLOR_PRIMARIES_SMPTE240M;
+
+  return (transfers >> transfer & 1) && (gamuts >> primaries & 1);
+}
+
+/* Some versions of GStreamer guess BT.2020 from the size alone. That holds only if the other side
+ * has been given the same. */
+static GstVideoColorPrimaries
+primaries_of (const VkfSpace *space, const VkfSpace *other)
+{
+  return space->has_guessed_primaries && !vkf_transfer_is_hdr (space->transfer) &&
+          space->primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020 &&
+          (other->primaries != space->primaries || vkf_transfer_is_hdr (other->transfer))
+      ? GST_VIDEO_COLOR_PRIMARIES_BT709
+      : space->primaries;
+}
+
+/* In cd/m² */
+static gdouble
+largest_light (const VkfSpace *space)
+{
+  if (space->transfer == GST_VIDEO_TRANSFER_SMPTE2084)
+    return VKF_PQ_PEAK;
+  return space->transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67 ? VKF_HLG_PEAK : VKF_SDR_WHITE;
+}
+
+static gdouble
+source_peak (const VkfSpace *src, const VkfRendering *rendering)
+{
+  gdouble stated = rendering->source_peak > 0 ? rendering->source_peak : src->peak;
+
+  return MIN (stated > 0 ? stated : VKF_HLG_PEAK, largest_light (src));
+}
+
+guint
+vkf_light_init (
+    VkfLight *self, const VkfSpace *src, const VkfSpace *dst, const VkfRendering *rendering)
+{
+  GstVideoColorPrimaries from = primaries_of (src, dst), to = primaries_of (dst, src);
+  guint stages = 0;
+
+  if (!src->is_known || !dst->is_known || rendering->conversion == VKF_CONVERT_NEVER ||
+      (rendering->conversion == VKF_CONVERT_AUTO && is_near_equal (src->transfer, from) &&
+          is_near_equal (dst->transfer, to)))
+    return 0;
+
+  *self = (VkfLight){
+    .src_curve = vkf_curve_of_display (src->transfer),
+    .dst_curve = vkf_curve_of_display (dst->transfer),
+    .src_scale = largest_light (src) / largest_light (dst),
+    .peak = source_peak (src, rendering) / largest_light (dst),
+    .dst_nits = largest_light (dst),
+  };
+  /* A stream may well be brighter than it says. */
+  self->tone_mapping = self->peak > 1 ? rendering->tone_mapping : VKF_TONE_CLIP;
+  vkf_primaries_get_luminance (from, self->src_luminance);
+  vkf_primaries_get_luminance (to, self->dst_luminance);
+
+  if (self->src_scale > 1)
+    stages |= VKF_STAGE_TONE;
+  if (vkf_matrix_between_primaries (from, to, &self->primaries))
+    stages |= VKF_STAGE_GAMUT;
+  if (stages || !vkf_curve_is_equal (&self->src_curve, &self->dst_curve))
+    stages |= VKF_STAGE_LIGHT;
+  return stages;
+}
+
+void
+vkf_rendering_apply (const VkfRendering *rendering, VkfFrameInfo *in, VkfFrameInfo *out)
+{
+  out->rendering = *rendering;
+  if (rendering->conversion != VKF_CONVERT_ALWAYS)
+    return;
+  if (!in->space.is_known)
+    in->space = VKF_SPACE_SRGB;
+  if (!out->space.is_known)
+    out->space = VKF_SPACE_SRGB;
+}

@@ -1,0 +1,254 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Transfer functions, primaries and tone mapping, against light.py and against what must hold."""
+
+import itertools
+
+import light
+import numpy as np
+import pytest
+from colors import NV12, P010, RGBA, RGBA64, SEED, Y444, push, send
+from light import Space
+from pipelines import assert_close, contents
+
+PQ, HLG = Space("pq", "bt2020", "bt2020"), Space("hlg", "bt2020", "bt2020")
+BT709, BT2020 = Space("bt709", "bt709"), Space("bt2020", "bt2020", "bt2020")
+BT601, SRGB = Space("bt601", "smpte170m", "bt601"), Space("srgb", "bt709")
+P3, ADOBE, LINEAR = Space("srgb", "p3"), Space("adobe", "adobe"), Space("linear", "bt709")
+CURVES = ("bt2390", "hable", "reinhard", "clip")
+MASTERING = "mastering-display-info=(string)35400:14600:8500:39850:6550:2300:15635:16450:{}:1"
+# Half a code for rounding, and a little for float32
+TOLERANCE = 0.6
+# Curves are vertical at zero. There, float32's error in a channel that cancels out shows as well.
+CANCELLATION = 5e-6
+
+
+def name(value):
+    if isinstance(value, tuple):
+        return "-".join(map(name, value))
+    return f"{value.transfer}/{value.primaries}" if isinstance(value, Space) else getattr(
+        value, "name", str(value))
+
+
+def some_codes(source, count=1500):
+    """Greys, the cube's corners, random colours, and codes that lie outside the cube"""
+    rng = np.random.default_rng(SEED)
+    greys = np.linspace([0, 0, 0], [1, 1, 1], 64)
+    rgb = np.vstack([greys, list(itertools.product((0, 1), repeat=3)), rng.random((count, 3))])
+    noise = rng.integers(0, 2 ** source[0].bits, (count // 4, 3))
+    return np.vstack([np.rint(source[0].codes(rgb, source[1])), noise])
+
+
+def expected(codes, source, target, **how):
+    rgb = light.convert(source[0].rgb(codes, source[1]), source[1], target[1], **how)
+    return target[0].codes(rgb, target[1])
+
+
+def check(source, target, elements="vkscale", metadata="", shrink=1, **how):
+    codes = some_codes(source)
+    got = send(codes, source, target, elements, metadata, shrink)
+    low, exact, high = (
+        expected(codes, source, target, error=sign * CANCELLATION, **how) for sign in (-1, 0, 1)
+    )
+    assert (abs(got - exact) - abs(high - low)).max() <= TOLERANCE
+    assert np.mean(abs(got - np.rint(exact)) > 1) < 0.001
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ((P010, PQ), (NV12, BT709)),
+        ((P010, PQ), (RGBA, SRGB)),
+        ((P010, PQ), (P010, BT2020)),
+        ((P010, PQ), (P010, HLG)),
+        ((P010, PQ), (P010, Space("pq", "p3"))),
+        ((P010, HLG), (NV12, BT709)),
+        ((P010, HLG), (P010, BT709)),
+        ((P010, HLG), (P010, PQ)),
+        ((RGBA64, PQ), (Y444, BT601)),
+        ((NV12, BT709), (P010, PQ)),
+        ((NV12, BT709), (P010, HLG)),
+        ((RGBA, SRGB), (P010, PQ)),
+        ((P010, BT2020), (NV12, BT709)),
+        ((Y444, BT709), (P010, BT2020)),
+        ((RGBA, P3), (RGBA, SRGB)),
+        ((RGBA, SRGB), (RGBA, ADOBE)),
+        ((RGBA64, LINEAR), (RGBA, SRGB)),
+        ((RGBA, Space("gamma18", "bt709")), (Y444, BT709)),
+        ((RGBA, Space("gamma28", "dci")), (RGBA, SRGB)),
+    ],
+    ids=name,
+)
+def test_conversion(source, target):
+    check(source, target)
+
+
+@pytest.mark.parametrize(
+    "elements",
+    [
+        "vkscale method=bilinear",
+        "vkscale method=area gamma-decode=true",
+        "vkscale method=nearest-neighbour premultiply=true",
+    ],
+)
+def test_conversion_while_scaling(elements):
+    check((P010, PQ), (NV12, BT709), elements, shrink=2)
+
+
+@pytest.mark.parametrize(
+    "elements",
+    [
+        "vkborderfill",
+        "vktta variants=identity padding=0",
+        "vktta variants=identity+flip-x ! other/tensors,types=float32 ! vkttamerge",
+    ],
+)
+def test_other_elements_convert(elements):
+    check((P010, HLG), (RGBA, SRGB), elements)
+
+
+def test_tiles_are_converted_once():
+    source, middle, target = (P010, PQ), (RGBA64, SRGB), (RGBA, SRGB)
+    check(source, target, f"vktta variants=identity ! {middle[0].caps(middle[1])} ! vkttamerge")
+
+
+@pytest.mark.parametrize("curve", CURVES[1:])
+@pytest.mark.parametrize("space", [PQ, HLG], ids=name)
+def test_tone_curve(space, curve):
+    check((P010, space), (P010, BT709), f"vkscale tone-mapping={curve}", curve=curve)
+
+
+@pytest.mark.parametrize(
+    ("peak", "properties", "metadata"),
+    [
+        (4000, "", f",{MASTERING.format(40000000)}"),
+        (600, "", f",{MASTERING.format(40000000)},content-light-level=(string)600:200"),
+        (4000, "", f",{MASTERING.format(40000000)},content-light-level=(string)0:0"),
+        (10000, "source-peak=10000", ",content-light-level=(string)600:200"),
+        (150, "", ",content-light-level=(string)150:50"),
+        (10000, "", ",content-light-level=(string)65535:0"),
+    ],
+)
+def test_source_peak(peak, properties, metadata):
+    check((P010, PQ), (NV12, BT709), f"vkscale {properties}", metadata, peak=peak)
+
+
+def assert_came_back(back, codes):
+    """A channel at its very top may be rounded out of the gamut, and bring a little grey back."""
+    is_inside = codes.max(1) < 255
+    assert_close(back[is_inside], codes[is_inside], 0)
+    assert_close(SRGB.light(back / 255), SRGB.light(codes / 255), 1)
+
+
+@pytest.mark.parametrize("space", [PQ, HLG, BT2020, P3], ids=name)
+def test_clip_undoes_a_conversion(space):
+    source, middle = (RGBA, SRGB), (RGBA64, space)
+    codes = some_codes(source)
+    back = send(send(codes, source, middle), middle, source, "vkscale tone-mapping=clip")
+    assert_came_back(back, codes)
+
+
+def test_sdr_made_into_pq_comes_back_by_default():
+    source = (RGBA, SRGB)
+    codes = some_codes(source)
+    assert_came_back(send(codes, source, source, f"vkscale ! {RGBA64.caps(PQ)} ! vkscale"), codes)
+
+
+@pytest.mark.parametrize("curve", CURVES)
+@pytest.mark.parametrize("space", [PQ, HLG], ids=name)
+def test_greys_stay_grey_and_in_order(space, curve):
+    greys = np.array([(y, 512, 512) for y in range(1024)])
+    got = send(greys, (P010, space), (P010, BT709), f"vkscale tone-mapping={curve}")
+    assert (got[:, 1:] == 512).all()
+    assert (np.diff(got[:, 0]) >= 0).all()
+    assert (got[0, 0], got[-1, 0]) == (64, 940)
+
+
+@pytest.mark.parametrize("curve", CURVES)
+def test_colours_keep_their_order_and_hue(curve):
+    def hue(light_709):
+        xyz = light_709 @ BT709.to_xyz.T
+        uv = xyz[..., :2] * [4, 9] / (xyz @ [1, 15, 3])[..., None]
+        return (uv[..., 0] - 0.19783) + 1j * (uv[..., 1] - 0.46832)
+
+    colours = np.array([c for c in itertools.product((0, 0.3, 1), repeat=3) if min(c) + 1 == max(c)])
+    nits = colours[:, None] * np.geomspace(20, 10000, 60)[:, None]
+    codes = np.rint(RGBA64.codes(PQ.signal(nits), PQ)).reshape(-1, 3)
+    got = send(codes, (RGBA64, PQ), (RGBA64, BT709), f"vkscale tone-mapping={curve}")
+    shown = BT709.light(RGBA64.rgb(got, BT709)).reshape(nits.shape)
+
+    assert np.diff(BT709.luminance(shown), axis=1).min() > -0.02
+    turn = np.angle(hue(shown) / hue(light.change_primaries(nits, PQ, BT709)), deg=True)
+    assert abs(turn).max() < 3
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "mode"),
+    [
+        (BT601, BT709, "auto"),
+        (SRGB, Space("gamma28", "bt470bg"), "auto"),
+        (PQ, BT709, "never"),
+    ],
+    ids=name,
+)
+def test_only_the_matrix_is_converted(source, target, mode):
+    codes = some_codes((RGBA, source))
+    got = send(codes, (RGBA, source), (Y444, target), f"vkscale color-conversion={mode}")
+    assert_close(got, target.yuv_codes(codes / 255, 8), 0.51)
+
+
+@pytest.mark.parametrize(("source", "target"), [(BT601, BT709), (BT709, SRGB)], ids=name)
+def test_always_converts_near_equal_spaces(source, target):
+    check((Y444, source), (RGBA, target), "vkscale color-conversion=always")
+
+
+@pytest.mark.parametrize(("mode", "space"), [("auto", HLG), ("always", SRGB)], ids=name)
+def test_space_of_tensors(mode, space):
+    codes = some_codes((RGBA64, HLG))[:1024]
+    sample = push(
+        RGBA64.pack(codes.reshape(32, 32, 3)),
+        RGBA64.caps(HLG),
+        (32, 32),
+        f"vkscale color-conversion={mode} tensor-layout=nhwc ! other/tensors,types=float32",
+    )
+    rgb = codes / 65535 if space == HLG else light.convert(codes / 65535, HLG, space)
+    assert_close(np.frombuffer(contents(sample), np.float32).reshape(-1, 3), rgb, 1e-3)
+
+
+def test_untagged_2160p_is_not_taken_for_wide_gamut():
+    rgb = np.array([0.8, 0.3, 0.2])
+    picture = np.broadcast_to(np.rint(BT709.yuv_codes(rgb, 8)), (2160, 16, 3))
+    results = [
+        contents(push(Y444.pack(picture), "video/x-raw,format=Y444", picture.shape, elements))
+        for elements in (
+            f"vkscale color-conversion={mode} ! {Y444.caps(BT709)}" for mode in ("auto", "never")
+        )
+    ]
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(
+    ("source", "request_", "tag", "level"),
+    [
+        (PQ, "width=8", "bt2100-pq", "600:200"),
+        (PQ, "format=NV12", "bt2100-pq", "600:200"),
+        (PQ, "format=RGBA64_LE", "1:1:14:7", "600:200"),
+        (PQ, "format=RGB", "sRGB", None),
+        (PQ, "colorimetry=bt709", "bt709", None),
+        (PQ, "colorimetry=bt2100-hlg", "bt2100-hlg", None),
+        (BT709, "colorimetry=bt2100-pq", "bt2100-pq", "203:0"),
+    ],
+    ids=name,
+)
+def test_output_tags(source, request_, tag, level):
+    metadata = f",{MASTERING.format(10000000)},content-light-level=(string)600:200"
+    sample = push(
+        bytes(16 * 16 * 3),
+        P010.caps(source) + (metadata if source == PQ else ""),
+        (16, 16),
+        f"vkscale ! video/x-raw,{request_}",
+    )
+    caps = sample.get_caps()
+    fields = caps.get_structure(0)
+    assert fields.get_string("colorimetry") == tag
+    assert fields.get_string("content-light-level") == level
+    assert fields.has_field("mastering-display-info") == (level == "600:200")

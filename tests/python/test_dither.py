@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The last steps before a result is stored: flatten-alpha and dither."""
+
+import numpy as np
+import pytest
+from colors import NV12, P010, RGBA, RGBA64, SEED, enlarge, push
+from light import Space
+from pipelines import assert_close, contents
+
+BT709, SRGB = Space("bt709", "bt709"), Space("srgb", "bt709")
+PATTERNS = ("bayer", "blue-noise")
+# Of a square over which a pattern repeats, also in chroma
+SIDE = 64
+
+
+def dither(picture, source, target, elements):
+    sample = push(
+        source.pack(picture),
+        source.caps(BT709),
+        picture.shape,
+        f"{elements} ! {target.caps(BT709)}",
+    )
+    return target.unpack(contents(sample), *picture.shape[:2])
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("element", ["vkscale", "vkborderfill", "vktta variants=identity padding=0"])
+@pytest.mark.parametrize(("source", "target", "step"), [(RGBA64, RGBA, 257), (P010, NV12, 4)])
+def test_mean_is_kept_with_one_step_of_noise(source, target, step, element, pattern):
+    codes = np.random.default_rng(SEED).integers(20 * step, 230 * step, (2, 5, 3))
+    picture = enlarge(codes, SIDE)
+    got = dither(picture, source, target, f"{element} dither={pattern}")
+
+    assert abs(got - picture / step).max() < 1
+    assert_close(got.reshape(2, SIDE, 5, SIDE, 3).mean((1, 3)), codes / step, 0.005)
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_exact_values_stay_exact(pattern):
+    picture = np.random.default_rng(SEED).integers(0, 256, (67, 131, 3))
+    for source, step in ((RGBA64, 257), (RGBA, 1)):
+        got = dither(picture * step, source, RGBA, f"vkscale dither={pattern}")
+        assert_close(got, picture, 0)
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("fraction", [30, 128, 200])
+def test_noise_is_grey_and_fine(pattern, fraction):
+    picture = np.full((SIDE, SIDE, 3), 100 * 257 + fraction)
+    got = dither(picture, RGBA64, RGBA, f"vkscale dither={pattern}")
+    assert (got == got[..., :1]).all()
+
+    power = abs(np.fft.fft2(got[..., 0] - got.mean())) ** 2
+    frequency = np.hypot(*np.meshgrid(*2 * [np.fft.fftfreq(SIDE)]))
+    # White noise would have as much power there as anywhere.
+    assert power[frequency < 0.125].mean() < 0.15 * power.mean()
+
+
+@pytest.mark.parametrize(
+    ("element", "target"),
+    [("vkscale", RGBA), ("vkscale premultiply=true", RGBA64), ("vkborderfill", RGBA)],
+)
+def test_flatten_alpha(element, target):
+    picture = np.random.default_rng(SEED).integers(0, 256, (37, 51, 4), np.uint8)
+    sample = push(
+        picture.tobytes(),
+        RGBA.caps(SRGB),
+        picture.shape,
+        f"{element} flatten-alpha=true border-color=0xff2080f0 ! {target.caps(SRGB)}",
+    )
+    got = np.frombuffer(contents(sample), target.type).reshape(picture.shape)
+    alpha = picture[..., 3:] / 255
+    over = picture[..., :3] * alpha + np.array([0x20, 0x80, 0xF0]) * (1 - alpha)
+    assert_close(got[..., :3], target.codes(over / 255, SRGB), 0.52)
+    assert (got[..., 3] == 2**target.bits - 1).all()
+
+
+def test_flatten_alpha_into_subsampled_yuv_while_scaling():
+    colours = np.random.default_rng(SEED).integers(0, 256, (3, 5, 4), np.uint8)
+    picture = enlarge(colours, 16)
+    sample = push(
+        picture.tobytes(),
+        RGBA.caps(SRGB),
+        picture.shape,
+        f"vkscale flatten-alpha=true border-color=0xffffffff ! {NV12.caps(BT709)},width=40,height=24",
+    )
+    alpha = colours[..., 3:] / 255
+    over = colours[..., :3] / 255 * alpha + 1 - alpha
+    assert_close(NV12.unpack(contents(sample), 24, 40)[4::8, 4::8], NV12.codes(over, BT709), 0.52)
