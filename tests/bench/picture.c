@@ -92,7 +92,8 @@ bench_draw_waves (GstVideoFrame *frame)
         if (format->depth[c] == 8)
           row[x * step] = (across[x] + down) >> 8;
         else
-          GST_WRITE_UINT16_LE (row + x * step,
+          /* GStreamer 1.22 counts P010's offset of V in samples. */
+          GST_WRITE_UINT16_LE (row + x * step + GST_VIDEO_FRAME_COMP_POFFSET (frame, c) % 2,
               (c == 0 ? (across[x] + down - 96) >> 6 : HDR_GREY) << format->shift[c]);
     }
     g_free (across);
@@ -110,16 +111,14 @@ static gdouble
 tone_map_grey (gdouble code)
 {
   const gdouble peak = 0.751827, white = 0.580689, knee = 1.5 * white - 0.5 * peak;
-  gdouble signal = (code - 16) / 219, root;
+  const gdouble m1 = 2610 / 16384.0, m2 = 2523 / 32.0, c2 = 2413 / 128.0, c3 = 2392 / 128.0;
+  gdouble signal = (code - 16) / 219, root, nits;
 
   if (signal > knee)
     signal = white - (white - knee) * pow (fmax (peak - signal, 0) / (peak - knee), 3);
-  root = pow (signal, 1 / 78.84375);
-  return 16 +
-      219 *
-      pow (10000 * pow ((root - 0.8359375) / (18.8515625 - 18.6875 * root), 1 / 0.1593017578125) /
-              203,
-          1 / 2.4);
+  root = pow (signal, 1 / m2);
+  nits = 10000 * pow ((root - (c3 - c2 + 1)) / (c2 - c3 * root), 1 / m1);
+  return 16 + 219 * pow (nits / 203, 1 / 2.4);
 }
 
 /* A component of the output, in 8-bit codes, where it shows the source position x, y. */
