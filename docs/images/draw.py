@@ -115,6 +115,23 @@ def upscale(cat: Image.Image, models: Path) -> Image.Image:
     return sheet(panels, 3)
 
 
+def hdr(photo: Image.Image) -> Image.Image:
+    """Grades the photo as PQ, with mid-tones as they are and highlights of up to 1000 cd/m²."""
+    light = (np.asarray(photo.convert("RGB")) / 255) ** 2.4
+    nits = light * (203 + 797 * light.max(2, keepdims=True) ** 3)
+    to_bt2020 = np.array([[0.627, 0.329, 0.044], [0.069, 0.920, 0.011], [0.016, 0.088, 0.896]])
+    y = (nits @ to_bt2020.T / 10000) ** (2610 / 16384)
+    signal = ((107 + 2413 * y) / (128 + 2392 * y)) ** (2523 / 32)
+    frame = Image.fromarray(np.rint(255 * signal).astype(np.uint8))
+    tag = "capssetter caps=video/x-raw,colorimetry=1:1:14:7"
+    srgb = f"{size(256, 256)},colorimetry=sRGB"
+    panels = [
+        (label, run(frame, f"{tag} ! vkscale method=lanczos {label} ! {srgb}")[0])
+        for label in ("color-conversion=never", "tone-mapping=clip", "tone-mapping=bt2390")
+    ]
+    return sheet(panels, 3)
+
+
 def zone_plates() -> Image.Image:
     y, x = np.mgrid[-540:540, -960:960] + 0.5
     rings = 127.5 + 127.5 * np.cos(np.pi * (x * x + y * y) / 1920)
@@ -137,6 +154,8 @@ def main() -> None:
         name = draw.__name__.replace("_", "-")
         draw(cat).save(folder / f"{name}.jpg", quality=85, subsampling=0, optimize=True)
     upscale(cat, Path(sys.argv[3])).save(folder / "upscale.jpg", quality=92, subsampling=0)
+    astronaut = Image.open(Path(sys.argv[1]).with_name("astronaut.png"))
+    hdr(astronaut).save(folder / "hdr.jpg", quality=88, subsampling=0, optimize=True)
     zone_plates().save(folder / "zone-plates.png", optimize=True)
 
 

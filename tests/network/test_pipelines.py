@@ -113,3 +113,25 @@ def test_a_real_clip_goes_through_a_real_encoder(tmp_path):
     assert len(expected) == 5
     # videoconvert's 8-bit matrices and the encoder take their share.
     assert psnr(decode("out.mp4", 128, 72), expected.clip(0, 1)) > 38
+
+
+@pytest.mark.parametrize(
+    ("element", "side"),
+    [("vknetwork", 32), ("vkupscale", 32), ("vkupscale tta=true padding=2", 32), ("vkupscale", 20)],
+)
+def test_hdr_is_converted_after_the_model(tmp_path, rng, element, side):
+    g = Graph(rng, (1, 3, 16, 16))
+    (tmp_path / "dim.onnx").write_bytes(g.model(g.Mul(g.enlarge(g.input, 2), 0.75)).SerializeToString())
+    data = rng.integers(30000, 65536, (16, 16, 4), np.uint16).tobytes()
+    source = "video/x-raw,format=RGBA64_LE,width=16,height=16,framerate=1/1,colorimetry=1:1:14:7"
+    model, curve = f"{source} ! {element} model=dim.onnx precision=float32", "tone-mapping=hable"
+    sdr = f"video/x-raw,format=RGB,width={side},height={side}"
+
+    direct, in_steps = (
+        np.frombuffer(launch(tmp_path, data, elements), np.uint8).astype(int)
+        for elements in (
+            f"{model} {curve} ! {sdr}",
+            f"{model} ! video/x-raw,format=RGBA64_LE ! vkscale method=lanczos {curve} ! {sdr}",
+        )
+    )
+    assert abs(direct - in_steps).max() <= 1

@@ -2,13 +2,15 @@
 """Transfer functions, primaries and tone mapping, against light.py and against what must hold."""
 
 import itertools
+import subprocess
 
 import light
 import numpy as np
 import pytest
 from colors import NV12, P010, RGBA, RGBA64, SEED, Y444, push, send
 from light import Space
-from pipelines import assert_close, contents
+from PIL import Image
+from pipelines import IMAGEIO, assert_close, contents, run
 
 PQ, HLG = Space("pq", "bt2020", "bt2020"), Space("hlg", "bt2020", "bt2020")
 BT709, BT2020 = Space("bt709", "bt709"), Space("bt2020", "bt2020", "bt2020")
@@ -252,3 +254,55 @@ def test_output_tags(source, request_, tag, level):
     assert fields.get_string("colorimetry") == tag
     assert fields.get_string("content-light-level") == level
     assert fields.has_field("mastering-display-info") == (level == "600:200")
+
+
+def ffmpeg(*arguments, data=None):
+    command = ["ffmpeg", "-v", "error", *arguments]
+    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+def zscale(source, target):
+    transfers = {"pq": "smpte2084", "hlg": "arib-std-b67", "srgb": "iec61966-2-1"}
+    tin, t = (transfers.get(space.transfer, "bt709") for space in (source, target))
+    return f"zscale=agamma=0:npl=203:tin={tin}:pin={source.primaries}:t={t}:p={target.primaries}"
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [(PQ, BT709), (HLG, BT709), (BT2020, BT709), (PQ, SRGB), (BT709, PQ), (BT709, HLG), (PQ, HLG)],
+    ids=name,
+)
+def test_ffmpeg_agrees_on_colours_in_gamut(source, target):
+    colours = np.random.default_rng(SEED).uniform(0.05, 1, (1024, 3))
+    codes = np.rint(65535 * light.convert(colours, BT709, source))
+    gbr = (codes.T[[1, 2, 0]] / 65535).astype(np.float32)
+    raw = ("-f", "rawvideo", "-pix_fmt", "gbrpf32le")
+    theirs = ffmpeg(
+        *(*raw, "-s", "32x32", "-i", "-", "-vf", zscale(source, target), *raw, "-"),
+        data=gbr.tobytes(),
+    )
+    ours = send(codes, (RGBA64, source), (P010, target), "vkscale tone-mapping=clip")
+    rgb = np.frombuffer(theirs, np.float32).reshape(3, -1)[[2, 0, 1]].T
+    assert_close(ours, P010.codes(rgb, target), 1)
+
+
+@pytest.mark.parametrize("space", [PQ, HLG], ids=name)
+def test_hevc_becomes_the_photo_that_it_was_made_of(tmp_path, space):
+    photo = np.asarray(Image.open(IMAGEIO / "chelsea.png"))[:, :448, :3] * 0.7
+    Image.fromarray(np.rint(photo).astype(np.uint8)).save(tmp_path / "photo.png")
+    ffmpeg(
+        *("-i", tmp_path / "photo.png", "-c:v", "libx265", "-x265-params", "log-level=none:qp=2"),
+        *("-vf", f"format=gbrp,{zscale(SRGB, space)}:m=2020_ncl:r=limited,format=yuv420p10le"),
+        tmp_path / "hdr.mp4",
+    )
+    decoded = f"filesrc location={tmp_path}/hdr.mp4 ! decodebin ! vkscale"
+    run(f"{decoded} ! pngenc ! filesink location={tmp_path}/direct.png")
+    run(
+        f"{decoded} ! video/x-raw,format=I420,colorimetry=bt709 ! x264enc pass=quant quantizer=2 ! "
+        f"mp4mux ! filesink location={tmp_path}/sdr.mp4"
+    )
+    to_srgb = f"{zscale(BT709, SRGB)}:m=gbr:r=full,format=gbrp"
+    ffmpeg("-i", tmp_path / "sdr.mp4", "-vf", to_srgb, tmp_path / "encoded.png")
+
+    for result in ("direct.png", "encoded.png"):
+        assert abs(np.asarray(Image.open(tmp_path / result))[..., :3] - photo).mean() < 1.2
