@@ -60,7 +60,9 @@ map_gamut (vec3 v)
 vec3
 convert_light (vec3 code)
 {
-  vec3 v = decode_curve (code, SRC_CURVE, LIGHT.src_curve);
+  // The code is clamped, which decode_curve () does not know.
+  vec3 v = SRC_CURVE == VKF_CURVE_PQ ? decode_pq (code)
+                                     : decode_curve (code, SRC_CURVE, LIGHT.src_curve);
 
   if (SRC_CURVE == VKF_CURVE_HLG)
     v *= pow (max (dot (v, LIGHT.src_luminance.rgb), DARKEST), HLG_SYSTEM_GAMMA - 1.0);

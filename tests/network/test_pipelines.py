@@ -121,7 +121,9 @@ def test_a_real_clip_goes_through_a_real_encoder(tmp_path):
 )
 def test_hdr_is_converted_after_the_model(tmp_path, rng, element, side):
     g = Graph(rng, (1, 3, 16, 16))
-    (tmp_path / "dim.onnx").write_bytes(g.model(g.Mul(g.enlarge(g.input, 2), 0.75)).SerializeToString())
+    (tmp_path / "dim.onnx").write_bytes(
+        g.model(g.Mul(g.enlarge(g.input, 2), 0.75)).SerializeToString()
+    )
     data = rng.integers(30000, 65536, (16, 16, 4), np.uint16).tobytes()
     source = "video/x-raw,format=RGBA64_LE,width=16,height=16,framerate=1/1,colorimetry=1:1:14:7"
     model, curve = f"{source} ! {element} model=dim.onnx precision=float32", "tone-mapping=hable"

@@ -21,8 +21,17 @@ PRIMARIES = {
     "p3": (11, (0.68, 0.32), (0.265, 0.69), (0.15, 0.06), D65),
 }
 TRANSFERS = {
-    **{"linear": 1, "gamma18": 2, "gamma22": 4, "bt709": 5, "srgb": 7, "gamma28": 8},
-    **{"adobe": 12, "bt2020": 13, "pq": 14, "hlg": 15, "bt601": 16},
+    "linear": 1,
+    "gamma18": 2,
+    "gamma22": 4,
+    "bt709": 5,
+    "srgb": 7,
+    "gamma28": 8,
+    "adobe": 12,
+    "bt2020": 13,
+    "pq": 14,
+    "hlg": 15,
+    "bt601": 16,
 }
 POWERS = {"linear": 1, "gamma18": 1.8, "gamma22": 2.2, "gamma28": 2.8, "adobe": 563 / 256}
 # GStreamer's number, Kr and Kb
@@ -136,7 +145,9 @@ def map_tone(light, curve, peak, target):
         return np.minimum(light, target)
     if curve == "bt2390":
         return bt2390(light, peak, target)
-    return target * (hable(x) / hable(white) if curve == "hable" else x * (1 + x / white**2) / (1 + x))
+    return target * (
+        hable(x) / hable(white) if curve == "hable" else x * (1 + x / white**2) / (1 + x)
+    )
 
 
 def map_gamut(light, space):
@@ -150,7 +161,9 @@ def convert(rgb, source, target, curve="bt2390", peak=1000, error=0):
     """From one space's R'G'B' in 0..1 to the other's, with an error relative to the brightest"""
     light = source.light(rgb)
     brightest = np.maximum(light.max(-1, keepdims=True), 1e-30)
-    light *= np.maximum(map_tone(brightest, curve, min(peak, source.peak), target.peak), 0) / brightest
+    light *= (
+        np.maximum(map_tone(brightest, curve, min(peak, source.peak), target.peak), 0) / brightest
+    )
     if source.primaries != target.primaries:
         light = map_gamut(change_primaries(light, source, target), target)
         light = np.maximum(light + error * light.max(-1, keepdims=True), 0)

@@ -27,8 +27,11 @@ CANCELLATION = 5e-6
 def name(value):
     if isinstance(value, tuple):
         return "-".join(map(name, value))
-    return f"{value.transfer}/{value.primaries}" if isinstance(value, Space) else getattr(
-        value, "name", str(value))
+    return (
+        f"{value.transfer}/{value.primaries}"
+        if isinstance(value, Space)
+        else getattr(value, "name", str(value))
+    )
 
 
 def some_codes(source, count=1500):
@@ -108,6 +111,31 @@ def test_other_elements_convert(elements):
     check((P010, HLG), (RGBA, SRGB), elements)
 
 
+@pytest.mark.parametrize("elements", ["vkborderfill", "vkborderfill inside=true"])
+def test_another_tag_alone_is_no_copy(elements):
+    check((RGBA, P3), (RGBA, SRGB), elements)
+
+
+@pytest.mark.parametrize("source_format", ["GRAY16_LE", "P010_10LE"])
+def test_hdr_becomes_srgb_grey(source_format):
+    luma = np.arange(64, 960, 4).reshape(14, 16)
+    signal = ((luma - 64) / 876).clip(0, 1)
+    if source_format == "GRAY16_LE":
+        data, tag = np.rint(signal * 65535).astype(np.uint16).tobytes(), "1:6:14:7"
+    else:
+        data, tag = P010.pack(np.dstack([luma, *2 * [np.full_like(luma, 512)]])), "bt2100-pq"
+    sample = push(
+        data,
+        f"video/x-raw,format={source_format},colorimetry=(string){tag}",
+        luma.shape,
+        "vkscale ! video/x-raw,format=GRAY8",
+    )
+    grey = light.convert(np.dstack(3 * [signal]), PQ, SRGB)[..., 0]
+    assert_close(
+        np.frombuffer(contents(sample), np.uint8).reshape(luma.shape), 255 * grey, TOLERANCE
+    )
+
+
 def test_tiles_are_converted_once():
     source, middle, target = (P010, PQ), (RGBA64, SRGB), (RGBA, SRGB)
     check(source, target, f"vktta variants=identity ! {middle[0].caps(middle[1])} ! vkttamerge")
@@ -172,7 +200,9 @@ def test_colours_keep_their_order_and_hue(curve):
         uv = xyz[..., :2] * [4, 9] / (xyz @ [1, 15, 3])[..., None]
         return (uv[..., 0] - 0.19783) + 1j * (uv[..., 1] - 0.46832)
 
-    colours = np.array([c for c in itertools.product((0, 0.3, 1), repeat=3) if min(c) + 1 == max(c)])
+    colours = np.array(
+        [c for c in itertools.product((0, 0.3, 1), repeat=3) if min(c) + 1 == max(c)]
+    )
     nits = colours[:, None] * np.geomspace(20, 10000, 60)[:, None]
     codes = np.rint(RGBA64.codes(PQ.signal(nits), PQ)).reshape(-1, 3)
     got = send(codes, (RGBA64, PQ), (RGBA64, BT709), f"vkscale tone-mapping={curve}")

@@ -24,7 +24,9 @@ def dither(picture, source, target, elements):
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
-@pytest.mark.parametrize("element", ["vkscale", "vkborderfill", "vktta variants=identity padding=0"])
+@pytest.mark.parametrize(
+    "element", ["vkscale", "vkborderfill", "vktta variants=identity padding=0"]
+)
 @pytest.mark.parametrize(("source", "target", "step"), [(RGBA64, RGBA, 257), (P010, NV12, 4)])
 def test_mean_is_kept_with_one_step_of_noise(source, target, step, element, pattern):
     codes = np.random.default_rng(SEED).integers(20 * step, 230 * step, (2, 5, 3))
@@ -82,7 +84,8 @@ def test_flatten_alpha_into_subsampled_yuv_while_scaling():
         picture.tobytes(),
         RGBA.caps(SRGB),
         picture.shape,
-        f"vkscale flatten-alpha=true border-color=0xffffffff ! {NV12.caps(BT709)},width=40,height=24",
+        "vkscale flatten-alpha=true border-color=0xffffffff ! "
+        f"{NV12.caps(BT709)},width=40,height=24",
     )
     alpha = colours[..., 3:] / 255
     over = colours[..., :3] / 255 * alpha + 1 - alpha
