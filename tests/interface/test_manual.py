@@ -76,9 +76,8 @@ def test_manual_names_every_property_and_choice(element):
     listing = (ROOT / "tests/interface/interface.txt").read_text()
     section = re.search(rf"^element {element}:.*?\n\n", listing, re.DOTALL | re.M).group()
     names = re.findall(r"^  (?:property|  -?\d+) ([\w-]+)", section, re.M)
-    manual = "".join(
-        (ROOT / "docs" / f"{page}.md").read_text() for page in (element, "common", "formats")
-    )
+    pages = (element, "common", "formats", "color")
+    manual = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
     if element == "vkupscale":
         manual += (ROOT / "docs/vkscale.md").read_text()
     assert names
