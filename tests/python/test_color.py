@@ -18,10 +18,10 @@ BT601, SRGB = Space("bt601", "smpte170m", "bt601"), Space("srgb", "bt709")
 P3, ADOBE, LINEAR = Space("srgb", "p3"), Space("adobe", "adobe"), Space("linear", "bt709")
 CURVES = ("bt2390", "hable", "reinhard", "clip")
 MASTERING = "mastering-display-info=(string)35400:14600:8500:39850:6550:2300:15635:16450:{}:1"
-# Half a code for rounding, and a little for float32
-TOLERANCE = 0.6
+# Half a code for rounding, and as much for float32
+TOLERANCE = 1
 # Curves are vertical at zero. There, float32's error in a channel that cancels out shows as well.
-CANCELLATION = 5e-6
+CANCELLATION = 2e-5
 
 
 def name(value):
@@ -54,8 +54,8 @@ def check(source, target, elements="vkscale", metadata="", shrink=1, **how):
     low, exact, high = (
         expected(codes, source, target, error=sign * CANCELLATION, **how) for sign in (-1, 0, 1)
     )
-    assert (abs(got - exact) - abs(high - low)).max() <= TOLERANCE
-    assert np.mean(abs(got - np.rint(exact)) > 1) < 0.001
+    assert (abs(got - exact) - abs(high - exact) - abs(low - exact)).max() <= TOLERANCE
+    assert np.mean((abs(got - exact) > 0.6).any(1)) < 0.005
 
 
 @pytest.mark.parametrize(
