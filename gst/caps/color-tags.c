@@ -94,16 +94,14 @@ fixate_metadata (GstStructure *video, const VkfFormat *format, gint height,
 {
   static const gchar *const fields[] = { VKF_MASTERING_FIELD, VKF_LIGHT_LEVEL_FIELD };
   const GValue *tag = vkf_nth_alternative (gst_structure_get_value (video, "colorimetry"), 0);
-  GstVideoTransferFunction from = source->colorimetry.transfer,
-                           to = vkf_colorimetry_parse (
-                               tag && G_VALUE_HOLDS_STRING (tag) ? g_value_get_string (tag) : NULL,
-                               format, height)
-                                    .transfer;
+  const gchar *text = tag && G_VALUE_HOLDS_STRING (tag) ? g_value_get_string (tag) : NULL;
+  GstVideoTransferFunction from = source->colorimetry.transfer;
+  GstVideoTransferFunction to = vkf_colorimetry_parse (text, format, height).transfer;
   gboolean becomes_pq = to == GST_VIDEO_TRANSFER_SMPTE2084;
 
   if (becomes_pq && !vkf_transfer_is_hdr (from) &&
-      (source->space.is_known ? conversion != VKF_CONVERT_NEVER
-                              : conversion == VKF_CONVERT_ALWAYS)) {
+      (vkf_space_is_known (&source->space) ? conversion != VKF_CONVERT_NEVER
+                                           : conversion == VKF_CONVERT_ALWAYS)) {
     vkf_narrow_string (video, VKF_LIGHT_LEVEL_FIELD, SDR_LIGHT_LEVEL);
     return;
   }

@@ -54,9 +54,13 @@ vkf_light_init (
   GstVideoColorPrimaries from = primaries_of (src, dst), to = primaries_of (dst, src);
   guint stages = 0;
 
-  if (!src->is_known || !dst->is_known || rendering->conversion == VKF_CONVERT_NEVER ||
+  if (!vkf_space_is_known (src) || !vkf_space_is_known (dst) ||
+      rendering->conversion == VKF_CONVERT_NEVER ||
       (rendering->conversion == VKF_CONVERT_AUTO && is_near_equal (src->transfer, from) &&
           is_near_equal (dst->transfer, to)))
+    return 0;
+  /* vkborderfill asks for every frame, so this must not cost the matrices. */
+  if (src->transfer == dst->transfer && from == to)
     return 0;
 
   *self = (VkfLight){
@@ -86,8 +90,8 @@ vkf_rendering_apply (const VkfRendering *rendering, VkfFrameInfo *in, VkfFrameIn
   out->rendering = *rendering;
   if (rendering->conversion != VKF_CONVERT_ALWAYS)
     return;
-  if (!in->space.is_known)
+  if (!vkf_space_is_known (&in->space))
     in->space = VKF_SPACE_SRGB;
-  if (!out->space.is_known)
+  if (!vkf_space_is_known (&out->space))
     out->space = VKF_SPACE_SRGB;
 }

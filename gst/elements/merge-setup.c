@@ -154,7 +154,7 @@ vkf_merge_setup_init (VkfMergeSetup *self, const VkfElementSettings *own, GstCap
           &self->out, gst_caps_get_structure (self->out_caps, 0), fixation.tensor_layout, error))
     return FALSE;
 
-  if (!self->tiles.space.is_known)
+  if (!vkf_space_is_known (&self->tiles.space))
     self->tiles.space = self->source.space;
   vkf_rendering_apply (&settings.rendering, &self->tiles, &self->out);
   return apply_tensor_values (self, &settings.values, error);

@@ -69,8 +69,7 @@ vkf_space_parse (
     const GstStructure *video, const GstVideoColorimetry *colorimetry, const VkfFormat *format)
 {
   const gchar *tag = gst_structure_get_string (video, "colorimetry");
-  VkfSpace space = { TRUE, colorimetry->transfer, colorimetry->primaries,
-    .peak = read_peak (video) };
+  VkfSpace space = { colorimetry->transfer, colorimetry->primaries, .peak = read_peak (video) };
   GstVideoColorimetry given;
 
   space.has_guessed_primaries = !tag || !gst_video_colorimetry_from_string (&given, tag) ||

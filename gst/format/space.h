@@ -14,15 +14,13 @@
 
 /* All zero for a picture that has none, such as a tensor. That is never converted. */
 typedef struct {
-  gboolean is_known;
-  GstVideoTransferFunction transfer; /* never unknown */
-  GstVideoColorPrimaries primaries; /* likewise */
+  GstVideoTransferFunction transfer;
+  GstVideoColorPrimaries primaries; /* known if the transfer is */
   gboolean has_guessed_primaries;
   gdouble peak; /* from HDR metadata, in cd/m²; 0 without */
 } VkfSpace;
 
-#define VKF_SPACE_SRGB \
-  ((VkfSpace){ TRUE, GST_VIDEO_TRANSFER_SRGB, GST_VIDEO_COLOR_PRIMARIES_BT709 })
+#define VKF_SPACE_SRGB ((VkfSpace){ GST_VIDEO_TRANSFER_SRGB, GST_VIDEO_COLOR_PRIMARIES_BT709 })
 
 typedef enum {
   VKF_CONVERT_AUTO,
@@ -44,6 +42,12 @@ typedef struct {
   VkfDither dither;
   gboolean flattens_alpha;
 } VkfRendering;
+
+static inline gboolean
+vkf_space_is_known (const VkfSpace *space)
+{
+  return space->transfer != GST_VIDEO_TRANSFER_UNKNOWN;
+}
 
 static inline gboolean
 vkf_transfer_is_hdr (GstVideoTransferFunction transfer)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Makes any buffer readable by shaders: where it lies if that can be, else as a copy.
  *
- * A reader belongs to an element's
- * streaming thread, and is not used in a job.
+ * A reader belongs to an element's streaming thread, and is not used in a job.
  */
 #pragma once
 
