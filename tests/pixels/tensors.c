@@ -97,6 +97,19 @@ GST_START_TEST (test_channel_counts)
 }
 GST_END_TEST
 
+/* 1 / quant-scale + quant-offset is 60.2. */
+GST_START_TEST (test_opaque_is_the_same_in_picture_and_bars)
+{
+  const Job job = { JOB_SCALE, "NV21", "int8/nchw/4", 12, 4, 8, 8,
+    { REF_BILINEAR, .rounding = REF_ROUND_UP, .add_borders = TRUE, .constant = { 0xff000000 } },
+    .values = { .quant_scale = 20 / 1024.0, .quant_offset = 9 } };
+  g_autoptr (TestFrame) out = job_output (&job);
+
+  for (gsize i = 0; i < test_frame_n_samples (out, 3); i++)
+    fail_unless_equals_float (out->samples[3][i], 60);
+}
+GST_END_TEST
+
 GST_START_TEST (test_every_image_of_a_batch)
 {
   for (JobElement element = 0; element < JOB_N_ELEMENTS; element++) {
@@ -139,6 +152,7 @@ tensors_suite (void)
   tcase_add_test (tcase, test_yuv_outside_the_gamut_is_clamped);
   tcase_add_test (tcase, test_types_layouts_and_orders);
   tcase_add_test (tcase, test_channel_counts);
+  tcase_add_test (tcase, test_opaque_is_the_same_in_picture_and_bars);
   tcase_add_test (tcase, test_every_image_of_a_batch);
   tcase_add_test (tcase, test_batch_becomes_frames);
   return suite;

@@ -155,6 +155,9 @@ convert_with_slack (
 
   ref_convert (conversion, pixel->samples, out);
   *slack = 0;
+  /* Alpha that the source lacks is a constant, and so is not rounded as the picture is. */
+  if (component == 3 && stored && !conversion->in.has_alpha && !conversion->out.format->is_float)
+    return nearbyint (out[component]);
   if ((!pixel->filtered && ref_keeps_numbers (conversion)) || !isfinite (out[component]))
     return out[component];
 
