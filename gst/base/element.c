@@ -4,6 +4,7 @@
 #include "element.h"
 
 #include "interop/inlet.h"
+#include "refusal.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
@@ -482,6 +483,7 @@ static void
 gst_vkf_element_init (GstVkfElement *self)
 {
   self->output_log.direction = "output";
+  vkf_pad_explain_refusals (self->parent.sinkpad);
   /* It would offer upstream the sizes that downstream wants, borders and all. */
   gst_base_transform_set_prefer_passthrough (GST_BASE_TRANSFORM (self), FALSE);
 }

@@ -119,7 +119,7 @@ vkf_color_tags_fixate (GstStructure *video, const VkfFormat *format, const gint 
   gboolean has_defaults = format->family != VKF_FAMILY_YUV &&
       (format->family == source->format.family || vkf_format_is_tensor (&source->format));
   gboolean names_site = gst_structure_has_field (source_caps, "chroma-site");
-  GstVideoChromaSite site = names_site || vkf_format_n_grids (&source->format) == 2
+  GstVideoChromaSite site = names_site || vkf_format_is_subsampled (&source->format)
       ? source->chroma_site
       : size[VKF_Y] > VKF_SD_ROWS ? GST_VIDEO_CHROMA_SITE_MPEG2
                                   : GST_VIDEO_CHROMA_SITE_JPEG;
@@ -131,7 +131,7 @@ vkf_color_tags_fixate (GstStructure *video, const VkfFormat *format, const gint 
     fixate_colorimetry (
         video, format, wanted_colorimetry (source, format, size[VKF_Y], conversion));
   fixate_metadata (video, format, size[VKF_Y], source, source_caps, conversion);
-  if (vkf_format_n_grids (format) == 2
+  if (vkf_format_is_subsampled (format)
           ? !unchanged || names_site || gst_structure_has_field (video, "chroma-site")
           : keeps_format && names_site)
     vkf_narrow_string (video, "chroma-site", site_name ? site_name : "jpeg");

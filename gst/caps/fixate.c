@@ -9,12 +9,14 @@
 #include "error.h"
 #include "format/colorimetry.h"
 #include "format/parse.h"
+#include "format/video-formats.h"
 #include "interlacing.h"
 #include "narrow.h"
 
 /* Each outweighs all below it. Video left free stays video, and a tensor a tensor. */
-#define LOSS_OF_KIND (1U << 24)
-#define LOSS_OF_FIELDS (1U << 22)
+#define LOSS_OF_BASIC_FORMAT (1U << 29)
+#define LOSS_OF_KIND (1U << 28)
+#define LOSS_OF_FIELDS (1U << 26)
 #define LOSS_OF_FORMAT 2U
 #define LOSS_OF_COLORIMETRY 1U
 
@@ -207,11 +209,13 @@ fixate_tensors (
 static gboolean
 rate_video (Candidate *candidate, const gchar *name, const VkfFixation *fixation)
 {
-  const VkfFormat *source = &fixation->source->format;
+  const VkfFormat *source = &fixation->source->format, *format = vkf_video_format_find (name);
 
-  if (!vkf_format_init_video (&candidate->format, name))
+  if (!format)
     return FALSE;
-  candidate->loss = LOSS_OF_KIND * vkf_format_is_tensor (source) +
+  candidate->format = *format;
+  candidate->loss = LOSS_OF_BASIC_FORMAT * (format->is_further && !source->is_further) +
+      LOSS_OF_KIND * vkf_format_is_tensor (source) +
       LOSS_OF_FIELDS * vkf_interlacing_loss (candidate->structure, wanted_interlacing (fixation)) +
       LOSS_OF_FORMAT * vkf_format_loss (source, &candidate->format) +
       LOSS_OF_COLORIMETRY * !vkf_color_tags_can_suit (candidate->structure, &candidate->format);

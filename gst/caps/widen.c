@@ -5,24 +5,47 @@
 
 #include "format/colorimetry.h"
 #include "format/parse.h"
+#include "format/video-formats.h"
 #include "interlacing.h"
 
-GstCaps *
-vkf_caps_new_template (gint max_tensors, gboolean alternate)
+static gboolean
+is_basic (const VkfFormat *format)
+{
+  return !format->is_further;
+}
+
+static gboolean
+can_be_written (const VkfFormat *format)
+{
+  return !format->has_palette;
+}
+
+/* `takes` is NULL for every format. */
+static GstCaps *
+new_video_caps (gboolean (*takes) (const VkfFormat *))
 {
   GstCaps *caps = gst_caps_new_empty_simple ("video/x-raw");
   GValue names = G_VALUE_INIT;
-  VkfFormat format;
+  const VkfFormat *format;
 
   gst_value_list_init (&names, 0);
-  for (guint n = 0; vkf_format_init_nth_video (&format, n); n++) {
+  for (guint n = 0; (format = vkf_video_format_nth (n)); n++) {
     GValue name = G_VALUE_INIT;
 
-    g_value_init (&name, G_TYPE_STRING);
-    g_value_set_static_string (&name, format.name);
+    if (takes && !takes (format))
+      continue;
+    g_value_set_static_string (g_value_init (&name, G_TYPE_STRING), format->name);
     gst_value_list_append_and_take_value (&names, &name);
   }
   gst_structure_take_value (gst_caps_get_structure (caps, 0), "format", &names);
+  return caps;
+}
+
+GstCaps *
+vkf_caps_new_template (GstPadDirection direction, gint max_tensors, gboolean alternate)
+{
+  GstCaps *caps = new_video_caps (direction == GST_PAD_SRC ? can_be_written : NULL);
+
   /* Sizes past the limit are let in, so that their refusal can name it. */
   gst_caps_set_simple (caps, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height", GST_TYPE_INT_RANGE,
       1, G_MAXINT, "framerate", GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, NULL);
@@ -148,6 +171,28 @@ merge_supported (GstCaps **result, GstCaps *caps, GstCaps *template_caps)
 {
   *result = gst_caps_merge (
       *result, gst_caps_intersect_full (caps, template_caps, GST_CAPS_INTERSECT_FIRST));
+}
+
+static gpointer
+make_basic_caps (gpointer unused)
+{
+  GstCaps *caps = new_video_caps (is_basic);
+
+  gst_caps_set_features_simple (caps, gst_caps_features_new_any ());
+  append_any_tensors (caps, NULL);
+  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  return caps;
+}
+
+GstCaps *
+vkf_caps_put_basic_first (GstCaps *caps, GstCaps *downstream)
+{
+  static GOnce once = G_ONCE_INIT;
+  GstCaps *basic = g_once (&once, make_basic_caps, NULL);
+
+  if (!gst_caps_can_intersect (downstream, basic))
+    return caps;
+  return gst_caps_merge (gst_caps_intersect_full (caps, basic, GST_CAPS_INTERSECT_FIRST), caps);
 }
 
 GstCaps *

@@ -8,7 +8,7 @@
 #include "format/tensor-caps.h"
 
 /* With `alternate`, video that has one field a buffer comes last. */
-GstCaps *vkf_caps_new_template (gint max_tensors, gboolean alternate);
+GstCaps *vkf_caps_new_template (GstPadDirection direction, gint max_tensors, gboolean alternate);
 
 /* Inclusive */
 typedef struct {
@@ -31,3 +31,7 @@ typedef struct {
 
 /* The same format comes first, then other formats of that kind, then the other kind. */
 GstCaps *vkf_caps_widen (GstCaps *caps, GstCaps *template_caps, const VkfCapsRules *rules);
+
+/* A source takes its own favourite from the first structure, whatever the order within that. So the
+ * basic formats get structures of their own, unless downstream takes none. It takes `caps`. */
+GstCaps *vkf_caps_put_basic_first (GstCaps *caps, GstCaps *downstream);

@@ -10,11 +10,12 @@
 #include "matrix.h"
 
 static gfloat
-nearest_storable (const VkfFormat *format, gfloat number)
+nearest_storable (const VkfFormat *format, gint component, gfloat number)
 {
   if (vkf_format_is_float (format))
     return number;
-  return CLAMP (rintf (number), (gfloat) vkf_format_min (format), (gfloat) vkf_format_max (format));
+  return CLAMP (rintf (number), (gfloat) vkf_format_min (format),
+      (gfloat) vkf_format_max (format, vkf_format_depth_of (format, component)));
 }
 
 gfloat
@@ -22,7 +23,8 @@ vkf_opaque_alpha (const VkfFrameInfo *info)
 {
   const VkfEncoding *alpha = &info->encoding[VKF_ALPHA];
 
-  return nearest_storable (&info->format, (gfloat) alpha->range + (gfloat) alpha->offset);
+  return nearest_storable (
+      &info->format, VKF_ALPHA, (gfloat) alpha->range + (gfloat) alpha->offset);
 }
 
 static void
@@ -93,6 +95,6 @@ vkf_constant_color_init (
   if (!vkf_format_has_alpha (format))
     constant->stored[VKF_ALPHA] = vkf_opaque_alpha (info);
   for (gint c = 0; c < VKF_MAX_COMPONENTS; c++)
-    constant->stored[c] = nearest_storable (format, constant->stored[c]);
+    constant->stored[c] = nearest_storable (format, c, constant->stored[c]);
   return TRUE;
 }

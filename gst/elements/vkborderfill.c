@@ -181,7 +181,7 @@ find_repaintable (GstVkBorderFill *self)
 
   if (!self->settings.inside || vkf_kind_of_caps (self->parent.out_caps) ||
       !vkf_frames_are_alike (&setup->in, &setup->out) || vkf_setup_weaves (setup) ||
-      vkf_frame_info_has_spare_row (&setup->out) ||
+      vkf_frame_info_has_spare_row (&setup->out) || vkf_format_splits_words (&setup->out.format) ||
       !vkf_layout_is_equal (&self->parent.frame.layout, &setup->out.layout) ||
       gst_buffer_n_memory (buffer) != 1 || gst_buffer_peek_memory (buffer, 0)->offset != 0 ||
       !gst_buffer_is_writable (buffer) || !gst_buffer_is_all_memory_writable (buffer) ||

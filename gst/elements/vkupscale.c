@@ -20,6 +20,7 @@
  */
 
 #include "base/element.h"
+#include "base/refusal.h"
 #include "bypass.h"
 #include "elements.h"
 #include "exec/network.h"
@@ -436,8 +437,8 @@ gst_vk_upscale_class_init (GstVkUpscaleClass *klass)
   object_class->finalize = finalize;
   element_class->change_state = change_state;
   install_properties (object_class);
-  vkf_element_class_add_pads (
-      element_class, vkf_caps_new_template (1, TRUE), vkf_caps_new_template (1, FALSE));
+  vkf_element_class_add_pads (element_class, vkf_caps_new_template (GST_PAD_SINK, 1, TRUE),
+      vkf_caps_new_template (GST_PAD_SRC, 1, FALSE));
   gst_element_class_set_static_metadata (element_class, "Vulkan neural upscaler", VKF_CLASS,
       "Enlarges video with a model such as Real-ESRGAN on a GPU", VKF_AUTHOR);
 }
@@ -483,6 +484,7 @@ gst_vk_upscale_init (GstVkUpscale *self)
 
   self->sink = add_pad (self, "sink", children[CUTTER], sink_event);
   self->src = add_pad (self, "src", children[OUTPUT_FILTER], src_event);
+  vkf_pad_explain_refusals (self->sink);
   gst_pad_set_chain_function (self->sink, chain);
   /* A list is then taken apart, and each of its buffers follows the properties. */
   gst_pad_set_chain_list_function (self->sink, NULL);

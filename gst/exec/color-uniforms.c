@@ -102,7 +102,7 @@ vkf_color_uniforms_init (VkfColorUniforms *uniforms, const VkfPass *pass)
   memcpy (uniforms->border_rgba, pass->constant.rgba, sizeof uniforms->border_rgba);
   if (!vkf_format_is_float (&pass->dst.format)) {
     uniforms->out_min = (gfloat) vkf_format_min (&pass->dst.format);
-    uniforms->out_max = (gfloat) vkf_format_max (&pass->dst.format);
+    uniforms->out_max = (gfloat) vkf_format_max (&pass->dst.format, pass->dst.format.depth);
   }
   if (!conversion->stages)
     return;

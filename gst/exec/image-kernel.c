@@ -16,12 +16,36 @@ static gint
 source_count (const VkfPass *pass)
 {
   const VkfFormat *src = &pass->src.format;
+  guint needs = vkf_pass_needs (pass, 0) | vkf_pass_needs (pass, 1);
 
   if (vkf_format_n_grids (src) == 2)
-    return 1;
+    return needs & 1U << VKF_ALPHA ? 2 : 1;
   if (src->padded && pass->dst.format.padded && !pass->conversion.stages)
     return VKF_MAX_COMPONENTS;
-  return (gint) g_bit_storage (vkf_pass_needs (pass, 0) | vkf_pass_needs (pass, 1));
+  return (gint) g_bit_storage (needs);
+}
+
+static gint32
+describe_packing (const VkfFrameInfo *info)
+{
+  const VkfFormat *format = &info->format;
+  gint32 packing = (format->is_big_endian ? VKF_PACKING_BIG_ENDIAN : 0) |
+      (format->has_palette ? VKF_PACKING_PALETTE : 0) |
+      (format->steps_by_pairs ? VKF_PACKING_STEPS_BY_PAIRS : 0) |
+      (format->swaps_odd_end && info->size[VKF_X] % 2 ? VKF_PACKING_SWAPPED_END : 0);
+
+  for (gint slot = 0; slot < vkf_format_n_slots (format); slot++)
+    packing |= format->slot_bits[slot] << (4 * slot);
+  if (vkf_format_n_slots (format))
+    packing |= vkf_format_word_size (format) << VKF_PACKING_WORD_SIZE_SHIFT;
+  return packing;
+}
+
+/* Then shaders store the pixel as one sample. */
+static gboolean
+pixel_fills_slots (const VkfFormat *format)
+{
+  return vkf_format_n_slots (format) && !vkf_format_splits_words (format);
 }
 
 static void
@@ -34,10 +58,15 @@ describe_formats (VkfImageDispatch *self, const VkfPass *pass)
   specs[VKF_SPEC_SRC_COUNT] = source_count (pass);
   specs[VKF_SPEC_SRC_STEP] = src->step[0];
   specs[VKF_SPEC_SRC_CHROMA_STEP] = src->step[1];
+  specs[VKF_SPEC_SRC_PACKING] = describe_packing (&pass->src);
   specs[VKF_SPEC_DST_TYPE] = dst->type;
-  specs[VKF_SPEC_DST_COUNT] = vkf_format_n_grids (dst) == 2 ? 1 : dst->n_components + dst->padded;
+  specs[VKF_SPEC_DST_COUNT] = dst->n_components + dst->padded - (dst->step[1] ? 2 : 0);
   specs[VKF_SPEC_DST_STEP] = dst->step[0];
   specs[VKF_SPEC_DST_CHROMA_STEP] = dst->step[1];
+  specs[VKF_SPEC_DST_PACKING] = describe_packing (&pass->dst);
+  specs[VKF_SPEC_DST_SUBSAMPLING] = dst->subsampling[VKF_X] | dst->subsampling[VKF_Y] << 2;
+  if (pixel_fills_slots (dst))
+    specs[VKF_SPEC_DST_COUNT] = specs[VKF_SPEC_DST_STEP] = 1;
   for (gint c = 0; c < VKF_MAX_COMPONENTS; c++)
     specs[VKF_SPEC_POSITIONS] |= (src->position[c] | dst->position[c] << 8) << (2 * c);
 
@@ -45,6 +74,9 @@ describe_formats (VkfImageDispatch *self, const VkfPass *pass)
   self->uniforms.src_mask = (1 << MIN (src->depth, 16)) - 1;
   self->uniforms.dst_shift = dst->shift;
   self->uniforms.dst_chroma_rows = pass->dst.chroma_rows;
+  self->uniforms.chroma_widths =
+      (gint32) ((guint32) vkf_frame_info_grid_size (&pass->src, 1, VKF_X) |
+          (guint32) vkf_frame_info_grid_size (&pass->dst, 1, VKF_X) << 16);
   self->uniforms.src_image_stride = (gint) pass->src.image_bytes;
   self->uniforms.dst_image_stride = (gint) pass->dst.image_bytes;
 }
@@ -72,8 +104,6 @@ choose_flags (const VkfPass *pass)
     flags |= VKF_FLAG_IN_RANGE;
   if (vkf_pass_any_taps (pass, vkf_taps_has_border))
     flags |= VKF_FLAG_BORDER;
-  if (pass->dst.format.subsampling[VKF_Y])
-    flags |= VKF_FLAG_DST_HALF_HEIGHT_CHROMA;
   return flags;
 }
 
@@ -120,6 +150,8 @@ classify_stores (const VkfImageDispatch *self, const VkfFormat *dst)
   const gint counts[] = { self->specs[VKF_SPEC_DST_COUNT], 2 };
   Stores stores = STORES_WORDS;
 
+  if (pixel_fills_slots (dst))
+    return vkf_format_word_size (dst) == 4 ? STORES_WORDS : CAN_GATHER_WORDS;
   for (gint grid = 0; grid < vkf_format_n_grids (dst); grid++) {
     if (dst->step[grid] != 1 && dst->step[grid] != counts[grid])
       return STORES_SAMPLES;
@@ -144,7 +176,8 @@ vkf_image_dispatch_choose_access (
     self->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_GATHERS_WORDS;
   if (vkf_frame_info_is_word_aligned (&pass->dst))
     self->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_DST_ALIGNED;
-  if (in_place || loads_whole_words)
+  /* Slots are loaded one by one, so each word is loaded several times. */
+  if (in_place || (loads_whole_words && !vkf_format_n_slots (&pass->src.format)))
     self->src_access = VKF_ACCESS_OVER_PCIE;
   if (in_place || (route->target == VKF_TARGET_HOST && (gathers || stores == STORES_WORDS)))
     self->dst_access = VKF_ACCESS_OVER_PCIE;
@@ -160,9 +193,10 @@ vkf_image_dispatch_prefer_large_group (VkfImageDispatch *self, const VkfRoute *r
 }
 
 gint
-vkf_route_chunk_height (const VkfRoute *route, gint wanted)
+vkf_route_chunk_height (const VkfRoute *route, const VkfPass *pass, gint wanted)
 {
-  return route->in_software ? MIN (wanted, 2) : wanted;
+  return MAX (
+      route->in_software ? MIN (wanted, 2) : wanted, 1 << pass->dst.format.subsampling[VKF_Y]);
 }
 
 void

@@ -73,8 +73,9 @@ void vkf_image_dispatch_choose_access (VkfImageDispatch *dispatch, const VkfPass
 /* For a kernel that uses much shared memory: doubles the workgroup where that pays. */
 void vkf_image_dispatch_prefer_large_group (VkfImageDispatch *dispatch, const VkfRoute *route);
 
-/* A software driver gets flatter chunks, because pixels are unrolled and slow to compile. */
-gint vkf_route_chunk_height (const VkfRoute *route, gint wanted);
+/* A software driver gets flatter chunks, because pixels are unrolled and slow to compile. But a
+ * chunk holds at least one row of chroma. */
+gint vkf_route_chunk_height (const VkfRoute *route, const VkfPass *pass, gint wanted);
 /* `stride` is that of the chunk's rows in shared memory. */
 void vkf_image_dispatch_set_chunk (
     VkfImageDispatch *dispatch, gint width, gint height, gint stride);

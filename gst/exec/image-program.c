@@ -127,6 +127,8 @@ describe_components (
     offset[c] = (gint32) own.offset[picture->format.plane[c]];
     stride[c] = own.stride[picture->format.plane[c]];
   }
+  if (picture->format.has_palette)
+    offset[VKF_PALETTE_OFFSET] = (gint32) own.offset[1];
 }
 
 static gint32

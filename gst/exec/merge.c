@@ -30,7 +30,7 @@ vkf_merge_fit (
 
   height = specs[VKF_SPEC_GROUP_SIZE] > VKF_GROUP_SIZE ? 16 : 8;
   width = 2 * height;
-  layers = specs[VKF_SPEC_SRC_CHROMA_STEP] ? 3 : specs[VKF_SPEC_SRC_COUNT];
+  layers = specs[VKF_SPEC_SRC_COUNT] + (specs[VKF_SPEC_SRC_CHROMA_STEP] ? 2 : 0);
   /* An odd stride keeps a column out of one bank. */
   vkf_image_dispatch_set_chunk (dispatch, width, height, width + 1);
   vkf_image_dispatch_share (dispatch, layers * (width + 1) * height);

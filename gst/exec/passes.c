@@ -17,7 +17,7 @@ shares_few_taps (const VkfPass *pass)
 {
   const VkfFrameInfo *src = &pass->src, *dst = &pass->dst;
 
-  return src->format.step[0] * vkf_format_sample_size (&src->format) == 4 &&
+  return vkf_format_pixel_size (&src->format) == 4 &&
       (gint64) src->size[VKF_X] * src->size[VKF_Y] >=
       2 * (gint64) dst->size[VKF_X] * dst->size[VKF_Y];
 }
@@ -75,9 +75,10 @@ vkf_record_pass (VkfImageProgram *program, VkfPass *pass, GError **error)
 gboolean
 vkf_record_spare_row (VkfImageProgram *program, const VkfFrameInfo *frame, GError **error)
 {
-  const VkfRect last_row = { { 0, frame->size[VKF_Y] - 1 }, { frame->size[VKF_X], 1 } };
+  gint top = (frame->chroma_rows - 1) << frame->format.subsampling[VKF_Y];
+  const VkfRect last_rows = { { 0, top }, { frame->size[VKF_X], frame->size[VKF_Y] - top } };
   g_autoptr (VkfPass) pass =
       vkf_frame_info_has_spare_row (frame) ? vkf_plan_spare_row (frame) : NULL;
 
-  return !pass || vkf_image_program_add_retouch (program, vkf_remap_fit, pass, last_row, error);
+  return !pass || vkf_image_program_add_retouch (program, vkf_remap_fit, pass, last_rows, error);
 }

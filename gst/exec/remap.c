@@ -17,18 +17,21 @@ vkf_remap_fit (
   const VkfFormat *src = &pass->src.format;
   gint across = vkf_pass_max_taps (pass, VKF_X), down = vkf_pass_max_taps (pass, VKF_Y);
   gboolean has_loops = MAX (across, down) >= VKF_TAPS_ROUNDS;
-  gint width = has_loops ? 64 : 128, height = has_loops ? 2 : 4;
+  gint width = 128, height = has_loops ? 2 : 4;
 
   if (!vkf_image_dispatch_init (dispatch, &kernel, pass, VKF_TABLES_PLAIN, error))
     return FALSE;
   vkf_image_dispatch_allow_copy (dispatch, pass);
   vkf_image_dispatch_choose_access (dispatch, pass, route,
-      (gint64) across * down <= 4 && !pass->n_transposed &&
-          src->step[0] * vkf_format_sample_size (src) >= 4);
+      (gint64) across * down <= 4 && !pass->n_transposed && vkf_format_pixel_size (src) >= 4);
 
   /* PCIe carries both ways at once only if writing starts long before all reads are made. */
   if (dispatch->loads_and_stores_over_pcie)
-    height = 1 << pass->dst.format.subsampling[VKF_Y];
-  vkf_image_dispatch_set_chunk (dispatch, width, vkf_route_chunk_height (route, height), width);
+    height = 1;
+  height = vkf_route_chunk_height (route, pass, height);
+  /* An invocation that loops makes only one pixel. */
+  if (has_loops)
+    width = VKF_GROUP_SIZE / height;
+  vkf_image_dispatch_set_chunk (dispatch, width, height, width);
   return TRUE;
 }

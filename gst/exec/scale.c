@@ -35,7 +35,7 @@ source_planes (const VkfFormat *src, gint grid)
 {
   if (src->step[grid] > 1)
     return 1;
-  return grid ? 2 : vkf_format_n_grids (src) == 2 ? 1 : src->n_components;
+  return grid ? 2 : src->n_components - (vkf_format_n_grids (src) == 2 ? 2 : 0);
 }
 
 /* The most quads that a chunk reads from one source row */
@@ -44,14 +44,16 @@ longest_line (const VkfPass *pass, gint pair, gint chunk_width)
 {
   const VkfTaps *taps = pass->taps[0][pair][VKF_X];
   gint step = pass->src.format.step[pair % 2], entries = (gint) taps->windows->len;
-  gint count, longest = 0;
+  gint halving = pair % 2 == 0 && pass->src.format.steps_by_pairs, count, longest = 0;
   g_autofree gint *starts = vkf_tables_find_starts (taps, TRUE, &count);
 
-  chunk_width >>= pair / 2;
+  chunk_width >>= vkf_format_grid_shift (&pass->dst.format, pair / 2, VKF_X);
   for (gint left = 0; left < entries; left += chunk_width) {
     gint end = starts[MIN (left + chunk_width, entries) - 1] + count;
+    gint first_sample = starts[left] * step >> halving,
+         end_sample = (end * step + halving) >> halving;
 
-    longest = MAX (longest, (end * step + 3) / 4 - starts[left] * step / 4);
+    longest = MAX (longest, (end_sample + 3) / 4 - first_sample / 4);
   }
   return longest;
 }
@@ -79,7 +81,8 @@ static const Chunk *
 find_chunk (const VkfPass *pass, gint line_quads[VKF_N_PAIRS])
 {
   for (gsize i = 0; i < G_N_ELEMENTS (chunks); i++)
-    if (lines_fit (pass, chunks[i], line_quads))
+    if (chunks[i].height >> pass->dst.format.subsampling[VKF_Y] &&
+        lines_fit (pass, chunks[i], line_quads))
       return &chunks[i];
   return NULL;
 }
@@ -129,7 +132,7 @@ vkf_scale_fit (
     vkf_image_dispatch_prefer_large_group (dispatch, route);
 
   vkf_image_dispatch_set_chunk (
-      dispatch, chunk->width, vkf_route_chunk_height (route, chunk->height), chunk->width);
+      dispatch, chunk->width, vkf_route_chunk_height (route, pass, chunk->height), chunk->width);
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++)
     if (line_quads[pair] > 0)
       size_line (dispatch, pass, route, pair, line_quads[pair]);

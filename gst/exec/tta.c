@@ -33,13 +33,13 @@ vkf_tta_fit (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *ro
   vkf_image_dispatch_prefer_large_group (dispatch, route);
 
   dispatch->specs[SPEC_SECTOR_BYTES] = SECTOR_BYTES;
-  dispatch->margin = (SECTOR_BYTES - 1) / (dst->step[0] * vkf_format_sample_size (dst)) + 1;
+  dispatch->margin = (SECTOR_BYTES - 1) / vkf_format_pixel_size (dst) + 1;
   /* Four more than a multiple of eight keeps a few short columns out of one bank. */
   stride = GST_ROUND_UP_8 (CHUNK_WIDTH + dispatch->margin) + 4;
   row_words = dispatch->specs[VKF_SPEC_DST_COUNT] * stride;
   if (row_words * height > VKF_SHARED_WORDS)
     height /= 2;
-  height = vkf_route_chunk_height (route, height);
+  height = vkf_route_chunk_height (route, pass, height);
   vkf_image_dispatch_set_chunk (dispatch, CHUNK_WIDTH, height, stride);
   vkf_image_dispatch_share (dispatch, row_words * height);
   return TRUE;

@@ -47,14 +47,16 @@ vkf_frame_info_has_spare_row (const VkfFrameInfo *frame)
 {
   const VkfLayout *layout = &frame->layout;
   gint n_planes = frame->format.n_planes;
+  gint needed = GST_VIDEO_SUB_SCALE (
+      frame->format.subsampling[VKF_Y], count_rows (VKF_BOTTOM_FIELD, frame->size[VKF_Y]));
 
-  if (!may_hold_two_fields (frame) || !frame->format.subsampling[VKF_Y] ||
-      frame->size[VKF_Y] % 4 != 2)
+  if (!may_hold_two_fields (frame) || count_rows (VKF_BOTTOM_FIELD, frame->chroma_rows) >= needed)
     return FALSE;
   /* GStreamer leaves no room for it in P010, and nor do other APIs in any format. */
   for (gint plane = 1; plane < n_planes; plane++)
-    if (layout->offset[plane] + (gsize) layout->stride[plane] * (gsize) (frame->chroma_rows + 1) >
-        (plane + 1 < n_planes ? layout->offset[plane + 1] : frame->image_bytes))
+    if (vkf_format_grid_of_plane (&frame->format, plane) &&
+        layout->offset[plane] + (gsize) layout->stride[plane] * (gsize) (frame->chroma_rows + 1) >
+            (plane + 1 < n_planes ? layout->offset[plane + 1] : frame->image_bytes))
       return FALSE;
   return TRUE;
 }
@@ -81,9 +83,11 @@ vkf_field_layout (const VkfFrameInfo *picture, const VkfLayout *layout)
 
   if (picture->field == VKF_WHOLE_FRAME || !may_hold_two_fields (picture))
     return own;
-  for (gint plane = 0; plane < picture->format.n_planes; plane++) {
+  for (gint plane = 0; plane < picture->format.n_planes - picture->format.has_palette; plane++) {
+    gboolean is_chroma = plane > 0 && vkf_format_grid_of_plane (&picture->format, plane);
+
     /* A field without any chroma row reads the other's. */
-    if (picture->field == VKF_BOTTOM_FIELD && (plane == 0 || picture->chroma_rows > 0))
+    if (picture->field == VKF_BOTTOM_FIELD && (!is_chroma || picture->chroma_rows > 0))
       own.offset[plane] += (gsize) own.stride[plane];
     own.stride[plane] = (gint) (2U * (guint) own.stride[plane]);
   }

@@ -6,6 +6,7 @@
  * Chroma rows of 4:2:0 alternate between the fields, as luma rows do. If the height leaves 2 over
  * 4, the bottom field needs one chroma row more than a progressive frame has: the spare row. Stock
  * elements read it, but most leave it unwritten. So it is written here, and never read.
+ * 4:1:0 has one too, at some heights.
  */
 #pragma once
 

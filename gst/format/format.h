@@ -25,35 +25,41 @@ typedef enum {
   VKF_TENSOR_LAYOUT_NHWC
 } VkfTensorLayout;
 
-/* Components are R,G,B,A or Y,U,V,A. Grids are explained in shaders/lib/terms.h. */
+/* Components are R,G,B,A or Y,U,V,A. Grids are explained in shaders/lib/terms.h.
+ *
+ * A row of a plane is a run of samples. Each has a whole number of bytes, unless there are slots:
+ * then the samples fill the slots of one word after the other. */
 typedef struct {
   const gchar *name; /* of the video format, or of the tensor's type */
   GstVideoFormat video_format; /* unknown for tensors and float video */
   VkfTensorLayout tensor_layout; /* auto for video */
   VkfFamily family;
   gint type; /* VKF_TYPE_* */
-  gint depth; /* in bits */
+  gint depth; /* in bits, of the deepest component */
   gint shift; /* unused bits below those */
+  gint slot_bits[VKF_MAX_COMPONENTS]; /* from a word's lowest bit up */
+  gboolean is_big_endian;
+  gboolean has_palette; /* the words are in plane 1, and each byte of plane 0 picks one */
   gint n_components;
   gboolean padded; /* an unused sample lies where alpha would */
   gint subsampling[2]; /* of chroma, as a shift */
   gint step[2]; /* samples from pixel to pixel on each grid; 0 without that grid */
+  gboolean steps_by_pairs; /* step[0] is that of two pixels; one pixel's is rounded down */
+  gboolean swaps_odd_end; /* at an odd width, the last U and V change places */
   gint n_planes;
   gint plane[VKF_MAX_COMPONENTS];
   gint position[VKF_MAX_COMPONENTS]; /* in the pixel, in samples */
+  gboolean is_further; /* video that is negotiated only where no basic format will do */
 } VkfFormat;
 
-/* The video formats in order of preference, then FALSE */
-gboolean vkf_format_init_nth_video (VkfFormat *format, guint n);
-/* FALSE for a name that is not in the table, or NULL */
-gboolean vkf_format_init_video (VkfFormat *format, const gchar *name);
 void vkf_format_init_tensor (VkfFormat *format, gint type, gint channels, VkfTensorLayout layout);
 
 /* One component as a grey picture of its own, in the same memory */
 void vkf_format_keep_component (VkfFormat *format, gint component);
 void vkf_format_swap_red_blue (VkfFormat *format);
 
-/* Grows with what a picture loses on its way from one format to the other; 0 if they are equal */
+/* Grows with what a picture loses on its way from one format to the other, from 0 if they are
+ * equal to under 1 << 24. */
 guint vkf_format_loss (const VkfFormat *from, const VkfFormat *to);
 gboolean vkf_format_is_equal (const VkfFormat *a, const VkfFormat *b);
 
@@ -96,7 +102,45 @@ vkf_format_sample_size (const VkfFormat *format)
   return format->type == VKF_TYPE_F32 ? 4 : format->type >= VKF_TYPE_U16 ? 2 : 1;
 }
 
-/* The least number that an integer format stores, and the greatest */
+static inline gint
+vkf_format_n_slots (const VkfFormat *format)
+{
+  return format->slot_bits[3] ? 4 : format->slot_bits[0] ? 3 : 0;
+}
+
+/* The bytes in a row that stand for one word of slots */
+static inline gint
+vkf_format_word_size (const VkfFormat *format)
+{
+  return format->has_palette ? 1 : format->slot_bits[0] < 8 ? 2 : 4;
+}
+
+/* Whether some word holds samples that are written apart */
+static inline gboolean
+vkf_format_splits_words (const VkfFormat *format)
+{
+  gint n_slots = vkf_format_n_slots (format);
+
+  return n_slots && (format->step[0] != n_slots || format->n_components + format->padded < n_slots);
+}
+
+/* Bytes from pixel to pixel on grid 0, rounded down */
+static inline gint
+vkf_format_pixel_size (const VkfFormat *format)
+{
+  return vkf_format_n_slots (format)
+      ? format->step[0] * vkf_format_word_size (format) / vkf_format_n_slots (format)
+      : format->step[0] * vkf_format_sample_size (format) >> format->steps_by_pairs;
+}
+
+static inline gint
+vkf_format_depth_of (const VkfFormat *format, gint component)
+{
+  return vkf_format_n_slots (format) ? format->slot_bits[format->position[component]]
+                                     : format->depth;
+}
+
+/* The least number that an integer format stores, and the greatest in so many bits */
 static inline gint
 vkf_format_min (const VkfFormat *format)
 {
@@ -104,9 +148,15 @@ vkf_format_min (const VkfFormat *format)
 }
 
 static inline gint
-vkf_format_max (const VkfFormat *format)
+vkf_format_max (const VkfFormat *format, gint depth)
 {
-  return vkf_format_min (format) + (1 << format->depth) - 1;
+  return vkf_format_min (format) + (1 << depth) - 1;
+}
+
+static inline gboolean
+vkf_format_is_subsampled (const VkfFormat *format)
+{
+  return format->subsampling[VKF_X] > 0;
 }
 
 static inline gint
@@ -118,7 +168,14 @@ vkf_format_n_grids (const VkfFormat *format)
 static inline gint
 vkf_format_grid_of (const VkfFormat *format, gint component)
 {
-  return format->step[1] && component > 0;
+  return format->step[1] && (component == 1 || component == 2);
+}
+
+/* Packed 4:2:2 has both grids in one plane, and chroma's groups of pixels make its rows. */
+static inline gint
+vkf_format_grid_of_plane (const VkfFormat *format, gint plane)
+{
+  return format->step[1] && (plane == format->plane[1] || plane == format->plane[2]);
 }
 
 static inline gint

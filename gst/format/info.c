@@ -3,7 +3,11 @@
  */
 #include "info.h"
 
+#include <math.h>
+
 #include "error.h"
+
+#define PALETTE_BYTES 1024
 
 gboolean
 vkf_check_size (gint64 width, gint64 height, GError **error)
@@ -45,48 +49,54 @@ vkf_frame_info_grid_site (const VkfFrameInfo *info, gint grid, gint direction)
   GstVideoChromaSite cosited =
       direction == VKF_X ? GST_VIDEO_CHROMA_SITE_H_COSITED : GST_VIDEO_CHROMA_SITE_V_COSITED;
 
-  return vkf_format_grid_shift (&info->format, grid, direction) && !(info->chroma_site & cosited);
-}
-
-/* Packed 4:2:2 has both grids in one plane, and chroma's pairs of pixels make its rows. */
-static gint
-plane_grid (const VkfFormat *format, gint plane)
-{
-  return vkf_format_n_grids (format) == 2 && (plane > 0 || format->n_planes == 1);
+  return info->chroma_site & cosited
+      ? 0
+      : (1 << vkf_format_grid_shift (&info->format, grid, direction)) - 1;
 }
 
 gint
 vkf_frame_info_plane_rows (const VkfFrameInfo *info, gint plane)
 {
-  return vkf_frame_info_grid_size (info, plane_grid (&info->format, plane), VKF_Y);
+  if (info->format.has_palette && plane > 0)
+    return 1;
+  return vkf_frame_info_grid_size (info, vkf_format_grid_of_plane (&info->format, plane), VKF_Y);
 }
 
 gint
 vkf_frame_info_plane_step (const VkfFrameInfo *info, gint plane)
 {
-  return info->format.step[plane_grid (&info->format, plane)];
+  return info->format.step[vkf_format_grid_of_plane (&info->format, plane)];
 }
 
 gsize
 vkf_frame_info_row_bytes (const VkfFrameInfo *info, gint plane)
 {
-  gint grid = plane_grid (&info->format, plane);
+  const VkfFormat *format = &info->format;
+  gint grid = vkf_format_grid_of_plane (format, plane), n_slots = vkf_format_n_slots (format);
+  gint samples = vkf_frame_info_grid_size (info, grid, VKF_X) * format->step[grid];
 
-  return (gsize) vkf_frame_info_grid_size (info, grid, VKF_X) * (gsize) info->format.step[grid] *
-      (gsize) vkf_format_sample_size (&info->format);
+  if (format->has_palette && plane > 0)
+    return PALETTE_BYTES;
+  if (n_slots)
+    return (gsize) ((samples + n_slots - 1) / n_slots) * (gsize) vkf_format_word_size (format);
+  return (gsize) samples * (gsize) vkf_format_sample_size (format);
 }
 
 static gboolean
 has_gaps (const VkfFrameInfo *info)
 {
-  gsize samples = (gsize) info->size[VKF_X] * (gsize) vkf_frame_info_grid_size (info, 0, VKF_Y);
+  const VkfFormat *format = &info->format;
+  gsize bits = 0;
 
-  if (vkf_format_n_grids (&info->format) == 2)
-    samples += 2 * (gsize) vkf_frame_info_grid_size (info, 1, VKF_X) *
-        (gsize) vkf_frame_info_grid_size (info, 1, VKF_Y);
-  else
-    samples *= (gsize) (info->format.n_components + info->format.padded);
-  return samples * (gsize) vkf_format_sample_size (&info->format) != info->image_bytes;
+  for (gint c = 0; c < format->n_components + format->padded; c++) {
+    gint grid = vkf_format_grid_of (format, c);
+    gint size = vkf_format_n_slots (format) ? vkf_format_depth_of (format, c)
+                                            : 8 * vkf_format_sample_size (format);
+
+    bits += (gsize) vkf_frame_info_grid_size (info, grid, VKF_X) *
+        (gsize) vkf_frame_info_grid_size (info, grid, VKF_Y) * (gsize) size;
+  }
+  return bits != 8 * info->image_bytes;
 }
 
 static void
@@ -175,7 +185,7 @@ vkf_frame_info_set_colorimetry (VkfFrameInfo *info, GstVideoColorimetry colorime
     if (vkf_format_is_float (format))
       continue;
 
-    unit = 1 << (format->depth - 8);
+    unit = ldexp (1, vkf_format_depth_of (format, c) - 8);
     encoding->offset = is_signed ? -128 * unit : is_chroma ? 128 * unit : 0;
     encoding->range = 256 * unit - 1;
     if (limited && c != VKF_ALPHA) {

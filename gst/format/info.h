@@ -37,7 +37,7 @@ typedef struct {
 
   VkfLayout layout; /* of a buffer that has no video meta */
   gsize image_bytes;
-  gboolean has_gaps; /* some of those bytes belong to no pixel */
+  gboolean has_gaps; /* some of their bits belong to no pixel */
   gint chroma_rows; /* of grid 1 that may be read or written */
 
   VkfEncoding encoding[VKF_MAX_COMPONENTS];
@@ -73,10 +73,10 @@ gboolean vkf_check_size (gint64 width, gint64 height, GError **error);
 
 /* In samples. Of alternate video it counts the one field that a buffer holds. */
 gint vkf_frame_info_grid_size (const VkfFrameInfo *info, gint grid, gint direction);
-/* Where a grid's first sample lies, in half pixels: 0 or 1 */
+/* Where a grid's first sample lies, in half pixels */
 gint vkf_frame_info_grid_site (const VkfFrameInfo *info, gint grid, gint direction);
 gint vkf_frame_info_plane_rows (const VkfFrameInfo *info, gint plane);
-/* The samples of a pixel in that plane, or of a pair in packed 4:2:2 */
+/* The samples of a pixel in that plane, or of a group that shares its chroma */
 gint vkf_frame_info_plane_step (const VkfFrameInfo *info, gint plane);
 gsize vkf_frame_info_row_bytes (const VkfFrameInfo *info, gint plane);
 

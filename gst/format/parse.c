@@ -5,6 +5,7 @@
 
 #include "colorimetry.h"
 #include "error.h"
+#include "video-formats.h"
 
 /* Where width, height and channels are among a tensor's dimensions */
 static const gint *
@@ -79,29 +80,46 @@ make_stock_caps (const GstStructure *structure, const VkfFrameInfo *info)
   return caps;
 }
 
+gboolean
+vkf_check_video_format (const gchar *name, GError **error)
+{
+  GstVideoFormat known = name ? gst_video_format_from_string (name) : GST_VIDEO_FORMAT_UNKNOWN;
+
+  if (vkf_video_format_find (name))
+    return TRUE;
+  if (known == GST_VIDEO_FORMAT_UNKNOWN)
+    return vkf_refuse_format (error, "The video format %s is unknown", name ? name : "in the caps");
+  return vkf_refuse_format (error, "The %svideo format %s is not supported; add a videoconvert",
+      GST_VIDEO_FORMAT_INFO_IS_TILED (gst_video_format_get_info (known)) ? "tiled " : "", name);
+}
+
 static gboolean
 from_video_structure (VkfFrameInfo *info, const GstStructure *structure, GError **error)
 {
+  const gchar *name = gst_structure_get_string (structure, "format");
   const gchar *site = gst_structure_get_string (structure, "chroma-site");
+  const VkfFormat *format = vkf_video_format_find (name);
   g_autoptr (GstCaps) caps = NULL;
   gint size[2] = { 0, 0 };
   GstVideoInfo video;
-  VkfFormat format;
 
-  if (!vkf_format_init_video (&format, gst_structure_get_string (structure, "format")))
-    return vkf_refuse_format (error, "The caps name no supported video format");
+  if (!format)
+    return vkf_check_video_format (name, error);
   gst_structure_get_int (structure, "width", &size[VKF_X]);
   gst_structure_get_int (structure, "height", &size[VKF_Y]);
-  if (!vkf_frame_info_init (info, &format, size, 1, error))
+  if (!vkf_frame_info_init (info, format, size, 1, error))
     return FALSE;
   vkf_frame_info_set_colorimetry (info,
       vkf_colorimetry_parse (
-          gst_structure_get_string (structure, "colorimetry"), &format, size[VKF_Y]));
-  info->space = vkf_space_parse (structure, &info->colorimetry, &format);
+          gst_structure_get_string (structure, "colorimetry"), format, size[VKF_Y]));
+  info->space = vkf_space_parse (structure, &info->colorimetry, format);
 
   caps = make_stock_caps (structure, info);
-  if (!gst_caps_is_fixed (caps) || !gst_video_info_from_caps (&video, caps) || video.par_n < 1)
+  if (!gst_caps_is_fixed (caps) || !gst_video_info_from_caps (&video, caps))
     return vkf_refuse_format (error, "The video caps are not valid");
+  if (video.par_n < 1)
+    return vkf_refuse_format (
+        error, "The pixel-aspect-ratio %d/%d is not valid", video.par_n, video.par_d);
   if (video.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
     return vkf_refuse_format (
         error, "interlace-mode=fields is not supported, but interleaved, mixed and alternate are");

@@ -8,6 +8,8 @@
 #include "info.h"
 #include "tensor-caps.h"
 
+gboolean vkf_check_video_format (const gchar *name, GError **error);
+
 /* `structure` is fixed, and is video or tensors. Caps do not tell a tensor's layout. */
 gboolean vkf_frame_info_from_structure (
     VkfFrameInfo *info, const GstStructure *structure, VkfTensorLayout layout, GError **error);

@@ -29,6 +29,8 @@ vkf_matrices_enable (VkPhysicalDeviceVulkan12Features *v12)
   Features *own = chain_features (v12);
 
   v12->shaderFloat16 = v12->vulkanMemoryModel = VK_TRUE;
+  /* With that model, the image kernels' atomic operations need this. */
+  v12->vulkanMemoryModelDeviceScope = VK_TRUE;
   own->matrices.cooperativeMatrix = VK_TRUE;
   own->subgroups.subgroupSizeControl = own->subgroups.computeFullSubgroups = VK_TRUE;
   return own;
@@ -42,8 +44,9 @@ has_features (VkPhysicalDevice handle)
   g_autofree Features *own = chain_features (&v12);
 
   vkGetPhysicalDeviceFeatures2 (handle, &features);
-  return v12.shaderFloat16 && v12.vulkanMemoryModel && own->matrices.cooperativeMatrix &&
-      own->subgroups.subgroupSizeControl && own->subgroups.computeFullSubgroups;
+  return v12.shaderFloat16 && v12.vulkanMemoryModel && v12.vulkanMemoryModelDeviceScope &&
+      own->matrices.cooperativeMatrix && own->subgroups.subgroupSizeControl &&
+      own->subgroups.computeFullSubgroups;
 }
 
 /* The one that the device reports, which its matrices are sure to work with; 0 if none can be set.

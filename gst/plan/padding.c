@@ -29,39 +29,32 @@ fold (const VkfPaddedAxis *axis, gint x)
   }
 }
 
-static gboolean
-in_picture (const VkfPaddedAxis *axis, gint x)
-{
-  return x >= 0 && x < axis->picture_size;
-}
-
 /* Of a sample, from the first pixel that it covers, in quarter pixels. A field's rows are twice as
  * far apart, and its chroma lies where that of the frame does. */
 static gint
 site_in_quarters (VkfGrid grid)
 {
-  if (grid.field == VKF_WHOLE_FRAME || grid.shift == 0)
+  if (grid.field == VKF_WHOLE_FRAME)
     return 2 * grid.site;
-  return 2 * vkf_field_parity (grid.field) + grid.site;
+  return 2 * vkf_field_parity (grid.field) * ((1 << grid.shift) - 1) + grid.site;
 }
 
-/* Appends the source at a position in quarter pixels. */
+/* Appends the source at a position in quarter pixels. A coarser grid averages a box as wide as one
+ * of its samples; all else interpolates linearly. */
 static void
 append_sample (VkfTaps *taps, VkfSpan samples, gint quarters, VkfGrid src, VkfGrid dst)
 {
   gint spacing = 4 << src.shift, site = site_in_quarters (src);
-  gint nearby = CLAMP ((quarters - site) / spacing - 1, samples.first, samples.last);
-  gdouble weights[4];
+  gint reach = (MAX (4 << dst.shift, spacing) + spacing) / 2;
+  gint nearby = CLAMP ((quarters - site) / spacing - 2, samples.first, samples.last);
+  gdouble weights[6];
   gint count = MIN ((gint) G_N_ELEMENTS (weights), samples.last - nearby + 1);
 
-  if (src.shift)
-    quarters = CLAMP (quarters, samples.first * spacing + site, samples.last * spacing + site);
-  for (gint i = 0; i < count; i++) {
-    gint distance = ABS ((nearby + i) * spacing + site - quarters);
-
-    /* Halving averages a box two pixels wide; all else interpolates linearly. */
-    weights[i] = dst.shift > src.shift ? CLAMP (6 - distance, 0, 4) : MAX (spacing - distance, 0);
-  }
+  /* Further out, only the outermost sample has weight, or none has. */
+  quarters = CLAMP (quarters, samples.first * spacing + site - (reach - spacing),
+      samples.last * spacing + site + (reach - spacing));
+  for (gint i = 0; i < count; i++)
+    weights[i] = CLAMP (reach - ABS ((nearby + i) * spacing + site - quarters), 0, spacing);
   vkf_taps_append (taps, nearby, weights, count, 0);
 }
 
@@ -71,15 +64,16 @@ vkf_padding_make_taps (const VkfPaddedAxis *axis, VkfGrid src, VkfGrid dst)
   const VkfSpan pixels = { axis->picture_origin, axis->picture_origin + axis->picture_size - 1 };
   const VkfSpan samples = vkf_grid_readable (src, vkf_grid_samples (src, pixels));
   VkfTaps *taps = vkf_taps_new (samples.last);
-  gint direction = axis->reversed ? -1 : 1;
+  gint direction = axis->reversed ? -1 : 1, span = (1 << dst.shift) - 1;
+  gint site = site_in_quarters (dst);
 
   taps->entry_spacing = 1 << dst.shift;
   for (gint u = 0; u < axis->length; u++) {
-    /* The pixels that this sample covers: one and the same unless it is subsampled */
+    /* The first and last pixel that this sample covers: the same unless it is subsampled */
     gint a = axis->start - axis->picture_origin + direction * u;
-    gint b = a + direction * dst.shift;
+    gint b = a + direction * span;
 
-    if (!in_picture (axis, a) && !in_picture (axis, b)) {
+    if (MAX (a, b) < 0 || MIN (a, b) >= axis->picture_size) {
       if (axis->padding == VKF_PADDING_CONSTANT) {
         vkf_taps_append_border (taps);
         continue;
@@ -88,8 +82,8 @@ vkf_padding_make_taps (const VkfPaddedAxis *axis, VkfGrid src, VkfGrid dst)
       b = fold (axis, b);
     }
     append_sample (taps, samples,
-        4 * (axis->picture_origin + a) + (ABS (b - a) == 1 ? (b - a) * site_in_quarters (dst) : 0),
-        src, dst);
+        4 * (axis->picture_origin + a) + (ABS (b - a) == span ? (b > a ? site : -site) : 0), src,
+        dst);
   }
   return taps;
 }

@@ -67,7 +67,7 @@ gboolean
 vkf_pass_uses_pair (const VkfPass *pass, gint pair)
 {
   guint needs = vkf_pass_needs (pass, pair / 2);
-  guint on_grid_0 = vkf_format_n_grids (&pass->src.format) == 2 ? 1 : G_MAXUINT;
+  guint on_grid_0 = vkf_format_n_grids (&pass->src.format) == 2 ? 1 | 1U << VKF_ALPHA : G_MAXUINT;
 
   if (pair / 2 >= vkf_format_n_grids (&pass->dst.format))
     return FALSE;

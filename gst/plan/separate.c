@@ -14,7 +14,8 @@ new_vertical_pass (const VkfPass *pass, const gint rows[2], GError **error)
   VkfFormat format;
 
   vkf_format_init_tensor (&format, VKF_TYPE_F32, src->n_components, VKF_TENSOR_LAYOUT_NCHW);
-  format.step[1] = format.subsampling[VKF_X] = src->subsampling[VKF_X];
+  format.step[1] = vkf_format_n_grids (src) == 2;
+  format.subsampling[VKF_X] = src->subsampling[VKF_X];
   if (!vkf_frame_info_init (&vertical->dst, &format, size, pass->dst.n_images, error)) {
     g_prefix_error (error, "Scaling by this ratio needs a float32 picture in between: ");
     return NULL;

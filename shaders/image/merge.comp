@@ -40,7 +40,7 @@ add_variants (int first, int end, bool transposed, int grid, ivec2 position)
   return sum;
 }
 
-const int COMPONENTS = SRC_CHROMA_STEP != 0 ? 3 : SRC_COUNT;
+const int COMPONENTS = SRC_COUNT + (SRC_HAS_CHROMA ? 2 : 0);
 
 int
 sum_word (int component, ivec2 pixel)

@@ -40,8 +40,7 @@ load_numbers (Columns columns, int row, int n)
 {
   Image image = source_image ();
   int start = image.offset[columns.plane] + row * image.stride[columns.plane];
-  return to_numbers (
-      load_quad (image.address, start, columns.quad + n * VKF_LINE_THREADS, columns.last));
+  return to_numbers (load_quad (image, start, columns.quad + n * VKF_LINE_THREADS, columns.last));
 }
 
 void
@@ -67,19 +66,32 @@ filter_columns (int pair, Taps y, Columns columns, out vec4 numbers[MAX_BURST])
     numbers[n] = finish_sum (y, numbers[n], base[n]);
 }
 
+int
+first_sample_of (int grid, int x)
+{
+  return x * SRC_STEP_ON (grid) >> SRC_HALVING_ON (grid);
+}
+
+// Those that the pixels left of x need
+int
+samples_before (int grid, int x)
+{
+  return (x * SRC_STEP_ON (grid) + SRC_HALVING_ON (grid)) >> SRC_HALVING_ON (grid);
+}
+
 // Fills a line for each row of the chunk and plane of the source. Returns the lines' first sample.
 int
 filter_vertically (int pair, Chunk chunk)
 {
   int dst_grid = pair >> 1, grid = pair & 1;
-  int step = SRC_STEP_ON (grid);
-  int planes = step == 1 ? SRC_END_ON (grid) - grid : 1;
+  int planes = SRC_STEP_ON (grid) == 1 ? SRC_COUNT_ON (grid) : 1;
   Taps left = find_taps (0, pair, 0, clamped_position (chunk, ivec2 (0)).x);
   Taps right = find_taps (0, pair, 0, clamped_position (chunk, chunk.size).x);
-  int first_quad = (left.first * step) >> 2;
-  int quads = (((right.first + count_taps (right)) * step + 3) >> 2) - first_quad;
+  int end = right.first + count_taps (right);
+  int first_quad = first_sample_of (grid, left.first) >> 2;
+  int quads = ((samples_before (grid, end) + 3) >> 2) - first_quad;
   // A burst that overshoots the chunk's samples reads the last of them again.
-  int last = min (left.axis.last + 1, right.first + count_taps (right)) * step - 1;
+  int last = samples_before (grid, min (left.axis.last + 1, end)) - 1;
 
   UNROLL for (int rows_done = 0; rows_done < CHUNK_HEIGHT_ON (dst_grid); rows_done += N_LINES) {
     int row = rows_done + LINE;
@@ -90,7 +102,8 @@ filter_vertically (int pair, Chunk chunk)
       UNROLL for (int plane = 0; plane < planes; plane++) {
         int line = row * planes + plane;
         vec4 numbers[MAX_BURST];
-        filter_columns (pair, y, Columns (grid + plane, first_quad + quad, last), numbers);
+        filter_columns (
+            pair, y, Columns (SRC_COMPONENT (grid, plane), first_quad + quad, last), numbers);
         UNROLL for (int n = 0; n < BURST_ON (pair); n++) {
           int own = quad + n * VKF_LINE_THREADS;
           if (own >= quads)
@@ -109,20 +122,20 @@ vec4
 line_pixel (int grid, int row, int line_quads, int first_sample, int x)
 {
   int step = SRC_STEP_ON (grid);
-  int index = x * step - first_sample;
+  int index = first_sample_of (grid, x) - first_sample;
   vec4 numbers = vec4 (0);
 
-  UNROLL for (int c = grid; c < SRC_END_ON (grid); c++) {
-    int word;
+  UNROLL for (int n = 0; n < SRC_COUNT_ON (grid); n++) {
+    int c = SRC_COMPONENT (grid, n), word;
     if (step == 1)
-      word = line_word (row * (SRC_END_ON (grid) - grid) + c - grid, line_quads, index);
+      word = line_word (row * SRC_COUNT_ON (grid) + n, line_quads, index);
     else if (step == 4)
       word = (4 * row + SRC_POSITIONS[c]) * line_quads + x - (first_sample >> 2);
     else
       word = line_word (row, line_quads, index + SRC_POSITIONS[c]);
     numbers[c] = uintBitsToFloat (shared_words[word]);
   }
-  return numbers;
+  return SRC_IS_SWAPPED (grid, x) ? numbers.xzyw : numbers;
 }
 
 // Sets the components that the pair's source grid holds.

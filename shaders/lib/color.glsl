@@ -77,7 +77,7 @@ convert (vec4 numbers, float border_share)
     if (RUNS (FLATTEN))
       v = vec4 (mix_border (v, COLOR.border, 1.0 - alpha).rgb, COLOR.opaque);
   }
-  if (SRC_COUNT < 4)
+  if (!SRC_HAS_ALPHA)
     v.a = COLOR.opaque;
   if (HAS (BORDER))
     v = mix_border (

@@ -34,6 +34,9 @@ layout (constant_id = VKF_SPEC_TAPS) const int TAPS = 0;
 layout (constant_id = VKF_SPEC_UPRIGHT_VARIANTS) const int UPRIGHT_VARIANTS = 0;
 layout (constant_id = VKF_SPEC_TRANSPOSED_VARIANTS) const int TRANSPOSED_VARIANTS = 0;
 layout (constant_id = VKF_SPEC_POSITIONS) const int POSITIONS = 0;
+layout (constant_id = VKF_SPEC_SRC_PACKING) const int SRC_PACKING = 0;
+layout (constant_id = VKF_SPEC_DST_PACKING) const int DST_PACKING = 0;
+layout (constant_id = VKF_SPEC_DST_SUBSAMPLING) const int DST_SUBSAMPLING = 0;
 
 layout (binding = 0, std140) uniform Uniforms { VkfUniforms uniforms; };
 layout (binding = 1, std430) readonly restrict buffer Tables { int tables[]; };
@@ -65,21 +68,29 @@ unpack_positions (int bits)
 #define SRC_POSITIONS unpack_positions (POSITIONS)
 #define DST_POSITIONS unpack_positions (POSITIONS >> 8)
 
+#include "packing.glsl"
+
 #define SAMPLE_SIZE(type) (type == VKF_TYPE_F32 ? 4 : type >= VKF_TYPE_U16 ? 2 : 1)
 const int SRC_SIZE = SAMPLE_SIZE (SRC_TYPE);
-const int DST_SIZE = SAMPLE_SIZE (DST_TYPE);
+const int DST_SIZE = DST_WORD_SIZE != 0 ? DST_WORD_SIZE : SAMPLE_SIZE (DST_TYPE);
 const bool SRC_IS_FLOAT = SRC_TYPE >= VKF_TYPE_F16;
 const bool DST_IS_FLOAT = DST_TYPE >= VKF_TYPE_F16;
+const bool SRC_HAS_CHROMA = SRC_CHROMA_STEP != 0;
+const bool SRC_HAS_ALPHA = SRC_COUNT == (SRC_HAS_CHROMA ? 2 : 4);
 const bool DST_HAS_CHROMA = DST_CHROMA_STEP != 0;
 const int PIXELS_PER_THREAD = (CHUNK_WIDTH * CHUNK_HEIGHT + GROUP_SIZE - 1) / GROUP_SIZE;
 
 // Grids are literals in every caller, so that all of this folds when the pipeline is made.
 #define SRC_STEP_ON(grid) (grid == 0 ? SRC_STEP : SRC_CHROMA_STEP)
 #define DST_STEP_ON(grid) (grid == 0 ? DST_STEP : DST_CHROMA_STEP)
-#define SRC_END_ON(grid) (grid == 0 ? SRC_COUNT : 3) // a grid's components are grid .. END - 1
-#define DST_END_ON(grid) (grid == 0 ? DST_COUNT : 3)
-#define SUBSAMPLING_Y(grid) (HAS (DST_HALF_HEIGHT_CHROMA) ? grid : 0)
-#define CHUNK_WIDTH_ON(grid) (CHUNK_WIDTH >> grid)
+#define SRC_COUNT_ON(grid) (grid == 0 ? SRC_COUNT : 2)
+#define DST_COUNT_ON(grid) (grid == 0 ? DST_COUNT : 2)
+// A grid's n-th. Beside a grid of chroma, alpha follows luma.
+#define SRC_COMPONENT(grid, n) (grid == 0 && SRC_HAS_CHROMA ? 3 * (n) : grid + (n))
+#define DST_COMPONENT(grid, n) (grid == 0 && DST_HAS_CHROMA ? 3 * (n) : grid + (n))
+#define SUBSAMPLING_X(grid) (grid == 0 ? 0 : DST_SUBSAMPLING & 3)
+#define SUBSAMPLING_Y(grid) (grid == 0 ? 0 : DST_SUBSAMPLING >> 2)
+#define CHUNK_WIDTH_ON(grid) (CHUNK_WIDTH >> SUBSAMPLING_X (grid))
 #define CHUNK_HEIGHT_ON(grid) (CHUNK_HEIGHT >> SUBSAMPLING_Y (grid))
 #define PIXELS_PER_THREAD_ON(grid) \
   ((CHUNK_WIDTH_ON (grid) * CHUNK_HEIGHT_ON (grid) + GROUP_SIZE - 1) / GROUP_SIZE)
@@ -119,8 +130,8 @@ unpack_pair (int bits)
 Chunk
 workgroup_chunk (int grid)
 {
-  ivec2 subsampling = ivec2 (grid, SUBSAMPLING_Y (grid));
-  ivec2 start = unpack_pair (args.origin) + subsampling;
+  ivec2 subsampling = ivec2 (SUBSAMPLING_X (grid), SUBSAMPLING_Y (grid));
+  ivec2 start = unpack_pair (args.origin) + ((ivec2 (1) << subsampling) - 1);
   ivec2 end = (start + unpack_pair (args.size)) >> subsampling;
   if (SUBSAMPLING_Y (grid) != 0)
     end.y = min (end.y, uniforms.dst_chroma_rows);

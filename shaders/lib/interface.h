@@ -31,7 +31,20 @@
 #define VKF_SPEC_TAPS 17 /* a VKF_TAPS_* in four bits for each pair * 2 + direction */
 #define VKF_SPEC_UPRIGHT_VARIANTS 18
 #define VKF_SPEC_TRANSPOSED_VARIANTS 19
-#define VKF_N_SHARED_SPECS 20
+#define VKF_SPEC_SRC_PACKING 20
+#define VKF_SPEC_DST_PACKING 21
+#define VKF_SPEC_DST_SUBSAMPLING 22 /* of grid 1, as shifts: two bits, x first */
+#define VKF_N_SHARED_SPECS 23
+
+/* A packing begins with the widths of a word's slots, four bits each. A destination whose pixel
+ * fills such a word has the count and the step 1. */
+#define VKF_PACKING_WORD_SIZE_SHIFT 16 /* three bits; 0 without slots */
+#define VKF_PACKING_BIG_ENDIAN (1 << 19)
+#define VKF_PACKING_PALETTE (1 << 20)
+#define VKF_PACKING_STEPS_BY_PAIRS (1 << 21)
+#define VKF_PACKING_SWAPPED_END (1 << 22) /* the last U and V of a row have changed places */
+/* Which of the source's offsets is its palette's */
+#define VKF_PALETTE_OFFSET 3
 
 /* Invocations that work along one row together */
 #define VKF_LINE_THREADS 32
@@ -43,9 +56,8 @@
 #define VKF_FLAG_BORDER (1 << 4) /* some taps see the constant */
 #define VKF_FLAG_SRC_ALIGNED (1 << 5) /* rows start on words */
 #define VKF_FLAG_DST_ALIGNED (1 << 6)
-#define VKF_FLAG_DST_HALF_HEIGHT_CHROMA (1 << 7)
-#define VKF_FLAG_GATHERS_WORDS (1 << 8) /* stores leave shared memory as whole words */
-#define VKF_FLAG_DITHER (1 << 9)
+#define VKF_FLAG_GATHERS_WORDS (1 << 7) /* stores leave shared memory as whole words */
+#define VKF_FLAG_DITHER (1 << 8)
 
 /* How an axis is sampled. 1 to 3 are that many taps. */
 #define VKF_TAPS_UNUSED 0
@@ -132,7 +144,7 @@ VKF_STRUCT (VkfUniforms)
   int src_image_stride; /* in bytes */
   int dst_image_stride;
   int dither_table; /* its offset, in words */
-  int unused0;
+  int chroma_widths; /* source | destination << 16 */
   VkfAxis axes[VKF_N_VARIANTS * VKF_N_PAIRS * 2];
 };
 

@@ -11,6 +11,10 @@ layout (buffer_reference, std430, buffer_reference_align = 4) writeonly buffer O
   uint at[];
 };
 
+layout (buffer_reference, std430, buffer_reference_align = 4) buffer SplitWords {
+  uint at[];
+};
+
 // Rounds to nearest even, where the device's own conversion may truncate or flush.
 uvec4
 float_to_half (vec4 v)
@@ -46,6 +50,10 @@ encode (vec4 v, ivec2 position)
     v = mix (v, vec4 (0), greaterThan (floatBitsToUint (v) & 0x7fffffff, uvec4 (0x7f800000)));
   if (!HAS (IN_RANGE))
     v = clamp (v, COLOR.out_min, COLOR.out_max);
+  if (DST_WORD_SIZE != 0) {
+    UNROLL for (int c = 0; c < 4; c++)
+      v[c] = min (v[c], float ((1 << slot_width (DST_PACKING, DST_POSITIONS[c])) - 1));
+  }
   vec4 rounded = roundEven (v);
   // One test, as glslang makes invalid code of three specialisation constants joined by ||
   if ((FLAGS & (VKF_FLAG_ROUND_UP | VKF_FLAG_ROUND_TOWARD_ZERO | VKF_FLAG_DITHER)) != 0) {
@@ -78,30 +86,72 @@ store_sample (uvec2 address, int byte, uint bits)
     store_word (address, byte, bits);
 }
 
+// A pixel that fills a word of slots becomes one sample.
+uvec4
+pack_samples (uvec4 bits)
+{
+  if (DST_WORD_SIZE == 0)
+    return DST_IS (BIG_ENDIAN) ? swap_two_bytes (bits) : bits;
+
+  uint word = 0;
+  UNROLL for (int c = 0; c < DST_SLOTS; c++) {
+    int slot = DST_POSITIONS[c];
+    word = bitfieldInsert (
+        word, bits[c], slot_start (DST_PACKING, slot), slot_width (DST_PACKING, slot));
+  }
+  return uvec4 (DST_IS (BIG_ENDIAN) ? swap_four_bytes (word) : word);
+}
+
+// Other invocations may be writing the other slots of its word.
+void
+store_nth_slot (uvec2 address, int row, uint index, uint bits)
+{
+  uint nth_word = (uint (row) >> 2) + index / DST_SLOTS;
+  int slot = int (index % DST_SLOTS);
+  int start = slot_start (DST_PACKING, slot), width = slot_width (DST_PACKING, slot);
+
+  atomicAnd (SplitWords (address).at[nth_word], bitfieldInsert (~0u, bits, start, width));
+  atomicOr (SplitWords (address).at[nth_word], bitfieldInsert (0u, bits, start, width));
+}
+
 bool
 pixel_is_word (int grid)
 {
   return DST_STEP_ON (grid) * DST_SIZE == 4 &&
-      (DST_SIZE == 4 || DST_END_ON (grid) - grid == DST_STEP_ON (grid));
+      (DST_SIZE == 4 || DST_COUNT_ON (grid) == DST_STEP_ON (grid));
 }
 
 void
 store_pixel (Image image, int grid, ivec2 position, uvec4 bits)
 {
-  ivec4 byte =
-      image.offset + position.y * image.stride + position.x * DST_STEP_ON (grid) * DST_SIZE;
+  ivec4 row = image.offset + position.y * image.stride;
 
+  if (DST_WORD_SIZE != 0 && DST_STEP > 1) {
+    UNROLL for (int n = 0; n < DST_COUNT_ON (grid); n++) {
+      int c = DST_COMPONENT (grid, n);
+      store_nth_slot (
+          image.address, row[c], position.x * DST_STEP_ON (grid) + DST_POSITIONS[c], bits[c]);
+    }
+    return;
+  }
+
+  ivec4 byte = row + (position.x * DST_STEP_ON (grid) * DST_SIZE >> DST_HALVING_ON (grid));
+  bits = pack_samples (DST_IS_SWAPPED (grid, position.x) ? bits.xzyw : bits);
   if (pixel_is_word (grid) && DST_SIZE < 4) {
     uint word = 0;
-    UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
+    UNROLL for (int n = 0; n < DST_COUNT_ON (grid); n++) {
+      int c = DST_COMPONENT (grid, n);
       word |= bits[c] << (DST_POSITIONS[c] * 8 * DST_SIZE);
+    }
     store_word (image.address, byte[grid], word);
     return;
   }
   if (DST_STEP_ON (grid) > 1)
     byte += DST_POSITIONS * DST_SIZE;
-  UNROLL for (int c = grid; c < DST_END_ON (grid); c++)
+  UNROLL for (int n = 0; n < DST_COUNT_ON (grid); n++) {
+    int c = DST_COMPONENT (grid, n);
     store_sample (image.address, byte[c], bits[c]);
+  }
 }
 
 // A gathered chunk lies in shared memory as one layer for each plane, or for each place in a pixel.
@@ -110,8 +160,10 @@ const int LAYER_WORDS = CHUNK_STRIDE * CHUNK_HEIGHT;
 void
 deposit_pixel (int grid, ivec2 pixel, uvec4 bits)
 {
-  UNROLL for (int c = grid; c < DST_END_ON (grid); c++) {
-    int layer = DST_STEP_ON (grid) == 1 ? c - grid : DST_POSITIONS[c];
+  bits = pack_samples (bits);
+  UNROLL for (int n = 0; n < DST_COUNT_ON (grid); n++) {
+    int c = DST_COMPONENT (grid, n);
+    int layer = DST_STEP_ON (grid) == 1 ? n : DST_POSITIONS[c];
     shared_words[layer * LAYER_WORDS + pixel.y * CHUNK_STRIDE + pixel.x] = bits[c];
   }
 }
@@ -150,7 +202,7 @@ store_gathered_word (uvec2 address, int byte, GatheredRow row, int first)
     store_sample (address, byte + (k - first) * DST_SIZE, gathered_sample (row, k));
 }
 
-#define DST_PLANES_ON(grid) (DST_STEP_ON (grid) == 1 ? DST_END_ON (grid) - grid : 1)
+#define DST_PLANES_ON(grid) (DST_STEP_ON (grid) == 1 ? DST_COUNT_ON (grid) : 1)
 
 // Neighbouring invocations store neighbouring whole words.
 void
@@ -164,8 +216,9 @@ store_gathered (Image image, int grid, Chunk chunk)
     UNROLL for (int plane = 0; plane < DST_PLANES_ON (grid); plane++) {
       GatheredRow row = GatheredRow (grid, plane * LAYER_WORDS + y * CHUNK_STRIDE, 1, false,
           ivec2 (0, chunk.size.x * DST_STEP_ON (grid)));
-      int start = image.offset[grid + plane] + (chunk.origin.y + y) * image.stride[grid + plane] +
-          chunk.origin.x * pixel_size;
+      int c = DST_COMPONENT (grid, plane);
+      int start =
+          image.offset[c] + (chunk.origin.y + y) * image.stride[c] + chunk.origin.x * pixel_size;
       int byte = 4 * int (i % row_words) - (HAS (DST_ALIGNED) ? 0 : start & 3);
       store_gathered_word (image.address, start + byte, row, byte >> (DST_SIZE / 2));
     }

@@ -43,8 +43,9 @@
 
 #define VKF_DITHER_SIDE 32
 
-/* A frame's components lie on up to two grids. Grid 0 is full size. Grid 1 exists in subsampled YUV
- * only, and holds components 1 and 2. A pair is destination grid * 2 + source grid. */
+/* A frame's components lie on up to two grids. Grid 0 is full size. Grid 1 holds components 1 and 2
+ * of YUV, if they are subsampled or have another step than luma. A pair is destination grid * 2 +
+ * source grid. */
 #define VKF_N_PAIRS 4
 
 #define VKF_N_VARIANTS 8

@@ -65,6 +65,10 @@ GST_START_TEST (test_fields_keep_their_colours_and_their_time)
     { "vkborderfill bottom=2 border-mode=replicate", VIDEO (I420, 16, 12) },
     { "vkborderfill inside=true bottom=3 top=1 border-mode=reflect", VIDEO (NV12, 16, 14) },
     { TILES " ! vkttamerge", VIDEO (I420, 16, 14) },
+    { "vkscale", VIDEO (I420, 16, 14), "video/x-raw,format=A420" },
+    /* And in 4:1:0 these leave 2 to 4 over 8. */
+    { "vkscale", VIDEO (YUV9, 16, 16), SIZED (16, 10) },
+    { "vktta tile-width=8 padding=4 variants=identity ! vkttamerge", VIDEO (YUV9, 16, 12) },
 
     { "vkborderfill top=2 border-mode=replicate", VIDEO (I420, 16, 12) },
     { "vkborderfill top=4 bottom=4 border-mode=symmetric", VIDEO (I420, 16, 12) },

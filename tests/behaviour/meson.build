@@ -3,7 +3,7 @@ behaviour_deps = [test_common_dep, gst_base_dep,
 behaviour_harness = static_library('harness', 'harness.c', dependencies: behaviour_deps)
 
 foreach name : ['allocation', 'changes', 'color-tags', 'fixation', 'interlacing', 'metas',
-    'negotiation', 'neighbours', 'network', 'tensor-caps', 'tile-stream', 'upscale']
+    'negotiation', 'neighbours', 'network', 'refusals', 'tensor-caps', 'tile-stream', 'upscale']
   test(name,
     executable(name, name + '.c', link_with: behaviour_harness, dependencies: behaviour_deps),
     env: test_env, depends: plugin, suite: 'behaviour', timeout: 300)

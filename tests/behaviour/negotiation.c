@@ -36,9 +36,9 @@ check_format (const gchar *format, const gchar *choices, const gchar *expected)
 
 GST_START_TEST (test_format_is_kept)
 {
-  g_autofree gchar *all = g_strjoinv (",", (gchar **) test_video_formats);
+  g_autofree gchar *all = g_strjoinv (",", (gchar **) test_video_formats ());
 
-  for (const gchar *const *format = test_video_formats; *format; format++) {
+  for (const gchar *const *format = test_video_formats (); *format; format++) {
     check_format (*format, NULL, *format);
     check_format (*format, all, *format);
   }
@@ -67,12 +67,42 @@ GST_START_TEST (test_least_lossy_format)
     { "RGBA64_LE", "RGBA_F32LE", "RGBA" },
     { "RGBA_F16LE", "RGBA_F32LE", "RGBA64_LE" },
     { "GRAY8", "GRAY16_LE", "I420" },
+    /* A basic format stays one, whatever that loses. */
+    { "RGBA64_LE", "RGB", "RGBA64_BE" },
+    { "P010_10LE", "GRAY8", "I420_10BE" },
+    { "I422_10LE", "v210", "I420_10LE" },
+    { "I420_12LE", "I420_10LE", "I420" },
+    { "A420", "RGBA", "I420" },
+    { "ARGB64", "RGBA", "RGB10A2_LE" },
+    { "Y41B", "Y42B", "YUV9" },
+    { "RGB16", "RGB", "RGB15" },
+    { "RGB8P", "BGRA", "RGB" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autofree gchar *choices = g_strjoin (",", cases[i].worse, cases[i].better, NULL);
 
     check_format (cases[i].input, choices, cases[i].better);
+  }
+}
+GST_END_TEST
+
+/* videotestsrc's own favourites are further formats. */
+GST_START_TEST (test_sources_choose_among_the_basic_formats)
+{
+  static const gchar *const cases[][2] = { { "video/x-raw", "RGBA64_LE" },
+    { FORMAT ("{Y444_10LE,I420}"), "I420" }, { "other/tensors", "RGBA64_LE" },
+    { FORMAT ("v210"), "v210" } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstHarness) harness = harness_new ("vkscale", NULL, cases[i][0]);
+    g_autoptr (GstElement) source = gst_element_factory_make ("videotestsrc", NULL);
+    g_autoptr (GstPad) pad = gst_element_get_static_pad (source, "src");
+    g_autoptr (GstCaps) own = gst_pad_query_caps (pad, NULL);
+    g_autoptr (GstCaps) chosen = gst_caps_fixate (gst_pad_peer_query_caps (harness->srcpad, own));
+
+    fail_unless_equals_string (
+        gst_structure_get_string (gst_caps_get_structure (chosen, 0), "format"), cases[i][1]);
   }
 }
 GST_END_TEST
@@ -127,7 +157,7 @@ GST_START_TEST (test_other_fields)
     { BORDERS, VIDEO (RGB, 32, 24) EXTRAS, NULL, SIZED (36, 30) EXTRAS },
     { "vkscale", VIDEO (RGB, 32, 24) FIELDS, SIZED (16, 12), SIZED (16, 12) FIELDS },
     { "vkscale", VIDEO (RGB, 32, 24), "video/x-raw,framerate=25/1", NULL },
-    { "vkscale", VIDEO (RGB, 32, 24), FORMAT ("v210"), NULL },
+    { "vkscale", VIDEO (RGB, 32, 24), FORMAT ("UYVP"), NULL },
     { "vkscale", VIDEO (RGB, 32, 24), "video/x-raw(memory:VulkanImage)", NULL },
     { BORDERS, VIDEO (RGB, 32, 24), SIZED (32, 24), NULL },
     { BORDERS, VIDEO (RGB, 32, 24) EXTRAS, "video/x-raw,pixel-aspect-ratio=1/1", NULL },
@@ -137,22 +167,27 @@ GST_START_TEST (test_other_fields)
 }
 GST_END_TEST
 
-GST_START_TEST (test_float_formats_come_last)
+GST_START_TEST (test_templates_have_every_format)
 {
-  static const gchar *const elements[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge" };
+  static const gchar *const elements[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge",
+    "vknetwork", "vkupscale" };
 
   for (gsize i = 0; i < 2 * G_N_ELEMENTS (elements); i++) {
     g_autoptr (GstElement) element = gst_element_factory_make (elements[i / 2], NULL);
     g_autoptr (GstPad) pad = gst_element_get_static_pad (element, i % 2 ? "src" : "sink");
-    g_autoptr (GstCaps) caps = gst_pad_query_caps (pad, NULL);
+    g_autoptr (GstCaps) caps = gst_pad_get_pad_template_caps (pad);
     const GValue *formats = gst_structure_get_value (gst_caps_get_structure (caps, 0), "format");
     guint count = gst_value_list_get_size (formats);
 
-    fail_unless_equals_int (count, g_strv_length ((gchar **) test_video_formats));
+    /* Only the sink has RGB8P. */
+    fail_unless_equals_int (count, g_strv_length ((GStrv) test_video_formats ()) + (i % 2 == 0));
     for (guint f = 0; f < count; f++) {
       const gchar *name = g_value_get_string (gst_value_list_get_value (formats, f));
+      gboolean is_basic = FALSE;
 
-      fail_unless (test_format_get (name)->is_float == (f >= count - 2), "%s is at %u", name, f);
+      for (guint k = 0; k < TEST_N_BASIC_FORMATS; k++)
+        is_basic |= test_format_get (name) == test_format_get (test_video_formats ()[k]);
+      fail_unless (is_basic == (f < TEST_N_BASIC_FORMATS), "%s is at %u", name, f);
     }
   }
 }
@@ -184,16 +219,16 @@ GST_START_TEST (test_queries_from_upstream)
   static const Query cases[] = {
     { "vkscale", VIDEO (RGB, 64, 48) ",framerate=25/1", VIDEO (NV12, 7, 900) ",framerate=25/1",
         "video/x-raw,framerate=30/1" },
-    { "vkscale", TENSORS (float16, "64:48:3:1"), VIDEO (I420, 1920, 1080), FORMAT ("v210") },
+    { "vkscale", TENSORS (float16, "64:48:3:1"), VIDEO (I420, 1920, 1080), FORMAT ("UYVP") },
     { "vkscale", VIDEO (RGB, 64, 48), TENSORS (uint8, "9:7:3:1"), TENSORS (int64, "9:7:3:1") },
     { BORDERS, VIDEO (RGB, 64, 48), VIDEO (I420, 60, 42), SIZED (64, 48) },
     { "vkborderfill multiple=16", SIZED (64, 48), SIZED (49, 48), SIZED (65, 48) },
     { "vkborderfill left=2 inside=true", SIZED (64, 48), SIZED (64, 48), SIZED (62, 48) },
     { "vkborderfill crop-width=64 crop-height=48", SIZED (64, 48), SIZED (640, 480),
-        FORMAT ("v210") },
+        FORMAT ("UYVP") },
     { "vktta tile-width=44 tile-height=44", SIZED (64, 64), VIDEO (NV12, 1920, 1080),
-        FORMAT ("v210") },
-    { "vkttamerge", VIDEO (RGB, 640, 480), TENSORS (float16, "64:64:3:8"), FORMAT ("v210") },
+        FORMAT ("UYVP") },
+    { "vkttamerge", VIDEO (RGB, 640, 480), TENSORS (float16, "64:64:3:8"), FORMAT ("UYVP") },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -212,7 +247,7 @@ GST_START_TEST (test_queries_from_downstream)
     { BORDERS, VIDEO (RGB, 60, 42), VIDEO (I420, 64, 48), SIZED (60, 42) },
     { "vkborderfill multiple=16", VIDEO (RGB, 49, 48), SIZED (64, 48), SIZED (49, 48) },
     { "vktta tile-width=44 tile-height=44", VIDEO (RGB, 88, 44), SIZED (64, 64) ",framerate=480/1",
-        FORMAT ("v210") },
+        FORMAT ("UYVP") },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -273,9 +308,10 @@ negotiation_suite (void)
 
   tcase_add_test (tcase, test_format_is_kept);
   tcase_add_test (tcase, test_least_lossy_format);
+  tcase_add_test (tcase, test_sources_choose_among_the_basic_formats);
   tcase_add_test (tcase, test_colorimetry_and_siting);
   tcase_add_test (tcase, test_other_fields);
-  tcase_add_test (tcase, test_float_formats_come_last);
+  tcase_add_test (tcase, test_templates_have_every_format);
   tcase_add_test (tcase, test_queries_from_upstream);
   tcase_add_test (tcase, test_queries_from_downstream);
   tcase_add_test (tcase, test_chains);

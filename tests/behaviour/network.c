@@ -43,6 +43,8 @@ static const struct {
   { VIDEO (GRAY16_LE, 13, 9), NULL, "precision=float32", 1, 1, 0.6 },
   { VIDEO (YUY2, 13, 9), "other/tensors", "", 3, 2, 2e-3 },
   { VIDEO (NV12, 14, 10), NULL, "", 3, 2, 0.9 },
+  { VIDEO (A420, 13, 9), NULL, "precision=float32", 3, 2, CODE },
+  { VIDEO (v210, 13, 9), NULL, "precision=float32", 3, 2, CODE },
   /* These are read and written in place, at addresses that no word divides. */
   { TENSORS (float16, "13:9:3:3"), NULL, "", 3, 1, 2e-3 },
   { TENSORS (float16, "13:9:3:3"), NULL, "", 3, 2, 2e-3 },
@@ -77,9 +79,9 @@ GST_END_TEST;
 
 GST_START_TEST (test_one_channel_works_on_luma)
 {
-  g_autoptr (TestModel) model = test_model_new (1, __i__ ? 1 : 2, 1, NULL);
-  g_autoptr (GstHarness) harness =
-      new_network (model, "precision=float32", VIDEO (I420, 13, 9), NULL);
+  g_autoptr (TestModel) model = test_model_new (1, __i__ == 1 ? 1 : 2, 1, NULL);
+  g_autoptr (GstHarness) harness = new_network (
+      model, "precision=float32", __i__ == 2 ? VIDEO (A420, 13, 9) : VIDEO (I420, 13, 9), NULL);
   g_autoptr (TestFrame) in = harness_new_frame (harness, 1);
   g_autoptr (TestFrame) got = harness_process_frame (harness, in);
   g_autoptr (TestFrame) luma = test_frame_new_tensor ("float32", TEST_NCHW, 13, 9, 1, 1);
@@ -236,7 +238,7 @@ network_suite (void)
 
   tcase_add_loop_test (tests, test_formats, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (tests, test_values_are_applied_and_undone, 0, 2);
-  tcase_add_loop_test (tests, test_one_channel_works_on_luma, 0, 2);
+  tcase_add_loop_test (tests, test_one_channel_works_on_luma, 0, 3);
   tcase_add_test (tests, test_changes_while_playing);
   tcase_add_test (tests, test_caps);
   tcase_add_test (tests, test_upstream_learns_the_size);

@@ -62,6 +62,7 @@ static const struct {
   { "tile-size=14", VIDEO (RGBA, 13, 9) },
   { "", VIDEO (NV12, 14, 10), "video/x-raw,format=RGB" },
   { "tile-size=6 padding=2", VIDEO (NV12, 14, 10), NULL, { 6, 6, 2, 1, TRUE } },
+  { "tile-size=6 padding=2", VIDEO (Y41B, 14, 10), NULL, { 6, 6, 2, 1, TRUE } },
   { "tile-size=10 padding=1", VIDEO (RGB, 13, 9), NULL, { 10, 9, 1, 1, TRUE } },
   { "tta=true padding=2", VIDEO (RGB, 13, 9), NULL, { 0, 0, 2, REF_ALL_VARIANTS, TRUE } },
 };

@@ -97,7 +97,7 @@ GST_END_TEST
 GST_START_TEST (test_packing_agrees_with_videoconvert)
 {
   static const gchar *const pairs[][2] = { { "RGB", "GBR" }, { "BGRA", "ARGB" }, { "BGR", "RGBP" },
-    { "NV21", "YV12" }, { "YUY2", "Y42B" }, { "P010_10LE", "I420_10LE" } };
+    { "NV21", "YV12" }, { "YUY2", "Y42B" }, { "P010_10LE", "I420_10LE" }, { "RGB8P", "BGRA" } };
 
   for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++) {
     g_autoptr (TestFrame) in = test_frame_new (pairs[i][0], 14, 6);

@@ -15,22 +15,27 @@ typedef struct {
   const gchar *name; /* as in caps: "NV12", "float16" */
   TestFamily family;
   gint bytes; /* that hold a sample */
-  gint depth; /* in bits */
+  gint depth; /* in bits, of the deepest component */
   gboolean is_float;
   gdouble min, max; /* of the stored numbers; for floats the nominal 0 and 1 */
   gboolean has_alpha, has_padding; /* what a video format's fourth component is */
   gint sub_x, sub_y; /* pixels to a chroma sample */
   const GstVideoFormatInfo *video; /* RGBA64_LE's for float video; NULL for tensors */
+  gint bits_short[4]; /* of `depth`, in each component */
 } TestFormat;
 
-/* NULL-terminated names. */
-extern const gchar *const test_video_formats[];
+/* NULL-terminated names. Video is all that this GStreamer has, but for what is tiled, paletted or,
+ * unless it is v210, complex. First come the basic formats. */
+#define TEST_N_BASIC_FORMATS 29
+const gchar *const *test_video_formats (void);
 extern const gchar *const test_tensor_types[];
 
 const TestFormat *test_format_get (const gchar *name);
 
+gboolean test_format_is_chroma_plane (const TestFormat *format, guint plane);
+gdouble test_format_max (const TestFormat *format, gint component);
 /* The nearest number that the format stores, ties to even; integers saturate and take NaN as 0. */
-gdouble test_format_round (const TestFormat *format, gdouble value);
+gdouble test_format_round (const TestFormat *format, gint component, gdouble value);
 
 guint16 test_half_from_double (gdouble value);
 gdouble test_half_to_double (guint16 bits);

@@ -27,6 +27,12 @@ test_frame_component_height (const TestFrame *frame, gint component)
   return (frame->height + step - 1) / step;
 }
 
+gint
+test_frame_plane_height (const TestFrame *frame, guint plane)
+{
+  return test_frame_component_height (frame, test_format_is_chroma_plane (frame->format, plane));
+}
+
 gsize
 test_frame_n_samples (const TestFrame *frame, gint component)
 {
@@ -64,7 +70,9 @@ test_frame_new (const gchar *video_format, gint width, gint height)
 {
   TestFrame model = { .format = test_format_get (video_format), .n_images = 1 };
 
-  model.n_components = (gint) model.format->video->n_components + model.format->has_padding;
+  model.n_components = model.format->family == TEST_FAMILY_GRAY
+      ? 1
+      : 3 + (model.format->has_alpha || model.format->has_padding);
   return test_frame_new_like (&model, width, height);
 }
 
@@ -163,6 +171,17 @@ test_frame_caps (const TestFrame *frame)
   return gst_caps_from_string (text);
 }
 
+static void
+keep_to_first_colors (TestFrame *frame, GRand *rand)
+{
+  for (gsize i = TEST_PALETTE_COLORS; i < test_frame_n_samples (frame, 0); i++) {
+    gint color = g_rand_int_range (rand, 0, TEST_PALETTE_COLORS);
+
+    for (gint c = 0; c < frame->n_components; c++)
+      frame->samples[c][i] = frame->samples[c][color];
+  }
+}
+
 void
 test_frame_fill_random (TestFrame *frame, guint32 seed)
 {
@@ -172,17 +191,19 @@ test_frame_fill_random (TestFrame *frame, guint32 seed)
   for (gint c = 0; c < frame->n_components; c++) {
     for (gsize i = 0, n = test_frame_n_samples (frame, c); i < n; i++) {
       frame->samples[c][i] = format->is_float
-          ? test_format_round (format, g_rand_double (rand))
-          : g_rand_int_range (rand, (gint) format->min, (gint) format->max + 1);
+          ? test_format_round (format, c, g_rand_double (rand))
+          : g_rand_int_range (rand, (gint) format->min, (gint) test_format_max (format, c) + 1);
     }
   }
+  if (format->video && GST_VIDEO_FORMAT_INFO_HAS_PALETTE (format->video))
+    keep_to_first_colors (frame, rand);
 }
 
 void
 test_frame_fill_flat (TestFrame *frame, const gdouble *values)
 {
   for (gint c = 0; c < frame->n_components; c++) {
-    gdouble value = test_format_round (frame->format, values[c]);
+    gdouble value = test_format_round (frame->format, c, values[c]);
 
     for (gsize i = 0, n = test_frame_n_samples (frame, c); i < n; i++)
       frame->samples[c][i] = value;

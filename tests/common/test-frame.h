@@ -4,13 +4,15 @@
 
 #include "common/test-format.h"
 
+#define TEST_PALETTE_COLORS 256
+
 typedef enum {
   TEST_NCHW,
   TEST_NHWC,
 } TestTensorLayout;
 
 /* Components are R,G,B,A (or the padding byte), Y,U,V,A, grey, or a tensor's channels. Samples are
- * the stored numbers: 0..1023 in both 10-bit formats. */
+ * the stored numbers: 0..1023 in a 10-bit format. */
 typedef struct {
   const TestFormat *format;
   gint width, height, n_components;
@@ -38,6 +40,7 @@ gchar *test_frame_caps_string (const TestFrame *frame);
 gint test_frame_component_width (const TestFrame *frame, gint component);
 /* Of one image. */
 gint test_frame_component_height (const TestFrame *frame, gint component);
+gint test_frame_plane_height (const TestFrame *frame, guint plane);
 gsize test_frame_n_samples (const TestFrame *frame, gint component);
 
 /* x and y count the component's own samples. The images of a batch lie below each other. */

@@ -2,6 +2,8 @@
  * Test frames to and from the bytes of buffers. */
 #include "common/test-packing.h"
 
+#include "common/test-stock-packing.h"
+
 #include <gst/check/gstcheck.h>
 
 #define GAP_FILLER 0xa5
@@ -9,7 +11,6 @@
 /* A component's samples, in bytes from the start of the buffer. */
 typedef struct {
   gssize start, pixel_step, row_step, image_step;
-  gint shift;
 } Addressing;
 
 static gboolean
@@ -52,75 +53,66 @@ test_planes_padded (const TestFrame *frame, guint32 seed)
   for (guint p = 0; p < frame->format->video->n_planes; p++) {
     planes.stride[p] += bytes * g_rand_int_range (rand, 0, 19);
     planes.offset[p] = planes.size + (gsize) bytes * g_rand_int_range (rand, 0, 19);
-    planes.size =
-        planes.offset[p] + (gsize) planes.stride[p] * test_frame_component_height (frame, (gint) p);
+    planes.size = planes.offset[p] + (gsize) planes.stride[p] * test_frame_plane_height (frame, p);
   }
+  if (GST_VIDEO_FORMAT_INFO_HAS_PALETTE (frame->format->video))
+    planes.size = planes.offset[1] + TEST_PALETTE_COLORS * sizeof (guint32);
   return planes;
 }
 
 static Addressing
 address_component (const TestFrame *frame, const TestPlanes *planes, gint c)
 {
-  const GstVideoFormatInfo *video = frame->format->video;
   gssize bytes = frame->format->bytes, start = (gssize) planes->offset[0];
   gssize row = planes->stride[0], image = row * frame->height, n = frame->n_components;
 
-  if (!video && frame->layout == TEST_NCHW)
+  if (!frame->format->video && frame->layout == TEST_NCHW)
     return (Addressing){ start + c * image / n, bytes, row / n, image };
-  if (!takes_video_meta (frame))
-    return (Addressing){ start + c * bytes, bytes * n, row, image };
-  if (c == 3 && frame->format->has_padding)
-    return (Addressing){ start + (frame->format->name[0] == 'x' ? 0 : 3), 4, row };
-  /* GStreamer 1.22 puts P010's V one byte after U, not one sample. */
-  start = (gssize) planes->offset[video->plane[c]] + GST_ROUND_UP_N (video->poffset[c], bytes);
-  return (Addressing){ start, video->pixel_stride[c], planes->stride[video->plane[c]], 0,
-    (gint) video->shift[c] };
+  return (Addressing){ start + c * bytes, bytes * n, row, image };
 }
 
 static void
-store_sample (const TestFormat *format, gint shift, gdouble value, guint8 *bytes)
+store_sample (const TestFormat *format, gdouble value, guint8 *bytes)
 {
   if (format->bytes == 4)
     GST_WRITE_FLOAT_LE (bytes, (gfloat) value);
   else if (format->is_float)
     GST_WRITE_UINT16_LE (bytes, test_half_from_double (value));
   else if (format->bytes == 2)
-    GST_WRITE_UINT16_LE (bytes, (guint16) ((guint) (gint) value << shift));
+    GST_WRITE_UINT16_LE (bytes, (guint16) (gint) value);
   else
     *bytes = (guint8) (gint) value;
 }
 
 static gdouble
-load_sample (const TestFormat *format, gint shift, const guint8 *bytes)
+load_sample (const TestFormat *format, const guint8 *bytes)
 {
   if (format->bytes == 4)
     return GST_READ_FLOAT_LE (bytes);
   if (format->is_float)
     return test_half_to_double (GST_READ_UINT16_LE (bytes));
   if (format->bytes == 2)
-    return format->min < 0 ? (gint16) GST_READ_UINT16_LE (bytes)
-                           : GST_READ_UINT16_LE (bytes) >> shift;
+    return (gint16) GST_READ_UINT16_LE (bytes);
   return format->min < 0 ? (gint8) *bytes : *bytes;
 }
 
-/* Stores to `to` or loads from `from`, whichever is given. */
+/* Of tensors and float video. It stores to `to` or loads from `from`, whichever is given. */
 static void
 transfer (const TestFrame *frame, const TestPlanes *planes, const guint8 *from, guint8 *to)
 {
   for (gint c = 0; c < frame->n_components; c++) {
     Addressing at = address_component (frame, planes, c);
-    gint width = test_frame_component_width (frame, c);
-    gint height = test_frame_component_height (frame, c);
     gdouble *sample = frame->samples[c];
 
-    for (gint y = 0; y < height * frame->n_images; y++) {
-      gssize offset = at.start + y / height * at.image_step + y % height * at.row_step;
+    for (gint y = 0; y < frame->height * frame->n_images; y++) {
+      gssize offset =
+          at.start + y / frame->height * at.image_step + y % frame->height * at.row_step;
 
-      for (gint x = 0; x < width; x++, sample++, offset += at.pixel_step) {
+      for (gint x = 0; x < frame->width; x++, sample++, offset += at.pixel_step) {
         if (to)
-          store_sample (frame->format, at.shift, *sample, to + offset);
+          store_sample (frame->format, *sample, to + offset);
         else if (from)
-          *sample = load_sample (frame->format, at.shift, from + offset);
+          *sample = load_sample (frame->format, from + offset);
       }
     }
   }
@@ -129,13 +121,19 @@ transfer (const TestFrame *frame, const TestPlanes *planes, const guint8 *from, 
 void
 test_frame_pack (const TestFrame *frame, const TestPlanes *planes, guint8 *bytes)
 {
-  transfer (frame, planes, NULL, bytes);
+  if (takes_video_meta (frame))
+    test_stock_pack (frame, planes, bytes);
+  else
+    transfer (frame, planes, NULL, bytes);
 }
 
 void
 test_frame_unpack (TestFrame *frame, const TestPlanes *planes, const guint8 *bytes)
 {
-  transfer (frame, planes, bytes, NULL);
+  if (takes_video_meta (frame))
+    test_stock_unpack (frame, planes, bytes);
+  else
+    transfer (frame, planes, bytes, NULL);
 }
 
 GstBuffer *
@@ -192,21 +190,33 @@ test_frame_from_sample (GstSample *sample, TestTensorLayout layout)
   return frame;
 }
 
-/* Where interlaced 4:2:0 has room for it, the bottom field has one more chroma row. */
+/* Where interlaced video has room for it, the bottom field may have one more chroma row. */
 static void
 keep_spare_rows (const TestFrame *frame, const TestPlanes *planes, const guint8 *from, guint8 *to)
 {
+  gint rows = test_frame_component_height (frame, 1);
+
   if (!frame->interlace_mode || g_str_equal (frame->interlace_mode, "progressive") ||
-      frame->format->sub_y == 1 || frame->height % 4 != 2)
+      frame->height / 2 <= rows / 2 * frame->format->sub_y)
     return;
   for (guint p = 1; p < frame->format->video->n_planes; p++) {
-    gsize start = planes->offset[p] + (gsize) planes->stride[p] * (frame->height / 2);
+    gsize start = planes->offset[p] + (gsize) planes->stride[p] * rows;
     gsize length =
         (gsize) test_frame_component_width (frame, 1) * frame->format->video->pixel_stride[1];
 
-    if (start + length <= planes->size)
+    if (test_format_is_chroma_plane (frame->format, p) && start + length <= planes->size)
       memcpy (to + start, from + start, length);
   }
+}
+
+/* GStreamer fills up some formats' last group of pixels with copies. */
+static gboolean
+ends_within_a_group (const TestFrame *frame)
+{
+  const TestFormat *format = frame->format;
+
+  return format->video->n_planes == 1 &&
+      frame->width % (g_str_equal (format->name, "v210") ? 6 : format->sub_x) != 0;
 }
 
 void
@@ -223,7 +233,7 @@ test_frame_assert_zero_gaps (const TestFrame *frame, GstBuffer *buffer, const gc
   fail_unless (gst_buffer_map (buffer, &map, GST_MAP_READ));
   keep_spare_rows (frame, &planes, map.data, clean);
   for (gsize i = 0; i < planes.size; i++) {
-    if (map.data[i] != clean[i])
+    if (ends_within_a_group (frame) ? map.data[i] & ~clean[i] : map.data[i] != clean[i])
       ck_abort_msg ("%s: byte %zu is 0x%02x, expected 0x%02x", what, i, map.data[i], clean[i]);
   }
   g_free (clean);

@@ -17,7 +17,7 @@ TestPlanes test_planes_default (const TestFrame *frame);
  * a GstVideoMeta, and get the default. */
 TestPlanes test_planes_padded (const TestFrame *frame, guint32 seed);
 
-/* These touch no byte between rows. */
+/* Video goes through GStreamer's own pack and unpack functions. */
 void test_frame_pack (const TestFrame *frame, const TestPlanes *planes, guint8 *bytes);
 void test_frame_unpack (TestFrame *frame, const TestPlanes *planes, const guint8 *bytes);
 

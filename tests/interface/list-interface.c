@@ -3,6 +3,7 @@
 
 #include <gst/check/gstharness.h>
 #include <gst/gst.h>
+#include <gst/video/video.h>
 
 static void
 print_value (const gchar *label, const GValue *value)
@@ -80,6 +81,27 @@ print_properties (GstElement *element)
     print_property (element, item->data);
 }
 
+/* The listing is the same under every GStreamer. behaviour/negotiation.c looks for these. */
+static void
+drop_formats_after_1_22 (GstStructure *structure)
+{
+  const GValue *names = gst_structure_get_value (structure, "format");
+  GValue kept = G_VALUE_INIT;
+
+  if (!names || !GST_VALUE_HOLDS_LIST (names))
+    return;
+  gst_value_list_init (&kept, 0);
+  for (guint i = 0; i < gst_value_list_get_size (names); i++) {
+    const GValue *name = gst_value_list_get_value (names, i);
+
+    if (g_str_has_prefix (g_value_get_string (name), "RGBA_F") ||
+        gst_video_format_from_string (g_value_get_string (name)) <=
+            GST_VIDEO_FORMAT_NV12_10BE_8L128)
+      gst_value_list_append_value (&kept, name);
+  }
+  gst_structure_take_value (structure, "format", &kept);
+}
+
 static void
 print_pad (GstElement *element, const gchar *name)
 {
@@ -89,8 +111,10 @@ print_pad (GstElement *element, const gchar *name)
   g_print ("  pad %s\n", name);
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
     g_autoptr (GstCaps) one = gst_caps_copy_nth (caps, i);
-    g_autofree gchar *text = gst_caps_to_string (one);
+    g_autofree gchar *text = NULL;
 
+    drop_formats_after_1_22 (gst_caps_get_structure (one, 0));
+    text = gst_caps_to_string (one);
     /* Foreign memory depends on the build, and has tests of its own. */
     if (!strstr (text, "(memory:"))
       g_print ("    %s\n", text);

@@ -1,5 +1,5 @@
 list_interface = executable('list-interface', 'list-interface.c',
-  dependencies: [gst_dep, gst_check_dep])
+  dependencies: [gst_video_dep, gst_check_dep])
 compare_interface = find_program('compare')
 
 test('listing', compare_interface, args: list_interface,

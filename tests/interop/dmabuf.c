@@ -22,7 +22,7 @@ const TestMemory test_memory = {
   .input_route = SHARED,
   .output_route = SHARED,
   .formats = "RGBA BGRA ARGB ABGR RGBx BGRx xRGB xBGR RGB BGR Y444 Y42B YUY2 UYVY NV12 NV21 I420 "
-             "YV12 P010_10LE",
+             "YV12 P010_10LE NV16 Y210 Y410 RGB16",
 };
 
 /* A memfd has no fences. Instead, this runs when someone waits for those of an fd. */

@@ -2,7 +2,8 @@
  * vkborderfill's modes, against numpy.pad's results and the reference. */
 #include "job.h"
 
-static const gchar *const formats[] = { "RGB", "BGRA", "I420/bt709/mpeg2", "YUY2", "float16" };
+static const gchar *const formats[] = { "RGB", "BGRA", "I420/bt709/mpeg2", "YUY2", "float16",
+  "v210", "YUV9/bt601/cosited" };
 
 /* The row 1,2,3 with five pixels added on each side. */
 GST_START_TEST (test_modes_are_those_of_numpy_pad)

@@ -49,6 +49,20 @@ GST_START_TEST (test_crops_and_bars)
 }
 GST_END_TEST
 
+GST_START_TEST (test_further_formats)
+{
+  static const gchar *const formats[] = { "YUV9", "A420", "v210", "RGB8P" };
+
+  for (guint i = 0; i < 4 * G_N_ELEMENTS (formats); i++) {
+    const gchar *in = formats[i / 4], *out = formats[i / 4 % 3];
+    gint height = 2 + 3 * (gint) (i % 4);
+
+    job_check (&(Job){
+        JOB_SCALE, in, out, 10, height, 14, 19 - height, { REF_BILINEAR }, .interlaced = TRUE });
+  }
+}
+GST_END_TEST
+
 static Suite *
 fields_suite (void)
 {
@@ -58,6 +72,7 @@ fields_suite (void)
   tcase_add_test (tcase, test_scaling);
   tcase_add_test (tcase, test_borders);
   tcase_add_test (tcase, test_crops_and_bars);
+  tcase_add_test (tcase, test_further_formats);
   return suite;
 }
 

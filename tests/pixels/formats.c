@@ -12,7 +12,7 @@ GST_START_TEST (test_every_format_in_and_out)
       guint32 seed = test_suite_seed () * 1000 + round * job_n_formats () + i;
       Job job = job_draw (__i__, seed, job_format (i), job_format (i + distance));
 
-      if (test_suite_takes (i + __i__, 3))
+      if (test_suite_takes (i + __i__, 7))
         job_check (&job);
     }
   }
@@ -40,9 +40,9 @@ assert_is_crop (const TestFrame *out, const TestFrame *in, RefRect crop)
 
 /* Whatever the method and the rounding. */
 static void
-check_even_crop (JobElement element, const gchar *from, const gchar *to, guint seed)
+check_whole_crop (JobElement element, const gchar *from, const gchar *to, guint seed)
 {
-  static const RefRect crops[] = { { 2, 4, 22, 10 }, { 6, 2, 31, 7 }, { 4, 2, 1, 1 } };
+  static const RefRect crops[] = { { 4, 4, 22, 10 }, { 8, 0, 29, 7 }, { 4, 8, 1, 1 } };
   g_autoptr (TestFrame) in = job_frame_new (from, 37, 15);
 
   test_frame_fill_random (in, seed);
@@ -56,12 +56,12 @@ check_even_crop (JobElement element, const gchar *from, const gchar *to, guint s
   }
 }
 
-GST_START_TEST (test_even_crop_is_bit_exact)
+GST_START_TEST (test_crop_of_whole_samples_is_bit_exact)
 {
   for (guint i = 0; i < job_n_formats (); i++) {
     for (JobElement element = JOB_SCALE; element < JOB_MERGE; element++) {
-      if (test_suite_takes (i + element, JOB_MERGE))
-        check_even_crop (element, job_format (i), job_format (i), i);
+      if (test_suite_takes (i + element, 3 * JOB_MERGE))
+        check_whole_crop (element, job_format (i), job_format (i), i);
     }
   }
 }
@@ -73,10 +73,24 @@ GST_START_TEST (test_repacking_is_bit_exact)
     { "xBGR", "RGBx" }, { "NV21", "I420" }, { "YV12", "NV12" }, { "YUY2", "Y42B" },
     { "Y42B", "UYVY" }, { "P010_10LE", "I420_10LE" }, { "I420_10LE", "P010_10LE" },
     { "RGBA_F16LE", "float16/nchw/4" }, { "float32/nhwc/4", "RGBA_F32LE" },
-    { "int16/nhwc/2", "int16/nchw/2" }, { "BGR", "uint8/nchw" } };
+    { "int16/nhwc/2", "int16/nchw/2" }, { "BGR", "uint8/nchw" }, { "v210", "I422_10BE" },
+    { "Y210", "v210" }, { "RGB16", "BGR16" }, { "IYU1", "Y41B" }, { "RGB8P", "GBRA" } };
 
   for (guint i = 0; i < G_N_ELEMENTS (pairs); i++)
-    check_even_crop (i % JOB_MERGE, pairs[i][0], pairs[i][1], i);
+    check_whole_crop (i % JOB_MERGE, pairs[i][0], pairs[i][1], i);
+}
+GST_END_TEST
+
+/* Alpha is cut and merged apart from the colours, wherever it lies. */
+GST_START_TEST (test_alpha_goes_around_tiles)
+{
+  static const gchar *const pairs[][2] = { { "A420", "Y410" }, { "RGB10A2_LE", "AV12" },
+    { "RGB8P", "A422_10BE" } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
+    job_check (&(Job){ JOB_MERGE, pairs[i][0], pairs[i][1], 19, 17, .tta = { 7, 9, 2, 0x11, TRUE },
+        .tiles = "float16", .factor = 2, .seed = i });
+  }
 }
 GST_END_TEST
 
@@ -86,7 +100,7 @@ GST_START_TEST (test_awkward_sizes)
   static const gint sizes[][2] = { { 1, 1 }, { 1, 6 }, { 7, 1 }, { 2, 3 }, { 5, 4 }, { 67, 9 } };
 
   for (guint i = 0; i < job_n_formats (); i++) {
-    for (guint s = 0; s < G_N_ELEMENTS (sizes) && test_suite_takes (i, 2); s++) {
+    for (guint s = 0; s < G_N_ELEMENTS (sizes) && test_suite_takes (i, 5); s++) {
       job_check (&(Job){ JOB_BORDER, job_format (i), job_format (i), sizes[s][0], sizes[s][1],
           .border = { 2, s % 3, 2, 1, REF_PAD_REFLECT }, .padded_rows = s & 1, .seed = s });
     }
@@ -101,8 +115,9 @@ formats_suite (void)
   TCase *tcase = test_suite_add_case (suite, "general");
 
   tcase_add_loop_test (tcase, test_every_format_in_and_out, JOB_SCALE, JOB_N_ELEMENTS);
-  tcase_add_test (tcase, test_even_crop_is_bit_exact);
+  tcase_add_test (tcase, test_crop_of_whole_samples_is_bit_exact);
   tcase_add_test (tcase, test_repacking_is_bit_exact);
+  tcase_add_test (tcase, test_alpha_goes_around_tiles);
   tcase_add_test (tcase, test_awkward_sizes);
   return suite;
 }

@@ -26,6 +26,26 @@ draw_size (GRand *rand)
   return between (rand, 1, limit);
 }
 
+/* Most of the further formats differ only in depth or order, and would crowd out the rest. */
+static const gchar *
+draw_name (GRand *rand)
+{
+  static const gchar *const unusual[] = { "v210", "Y410", "RGB16", "r210", "IYU1", "YUV9", "Y41B",
+    "A420", "AV12", "A422_10BE", "NV24", "VYUY", "Y210" };
+
+  switch (between (rand, 0, 3)) {
+    case 0:
+      return test_tensor_types[between (rand, 1, (gint) g_strv_length ((GStrv) test_tensor_types)) -
+          1];
+    case 1:
+      return test_video_formats ()[between (rand, 0, TEST_N_BASIC_FORMATS - 1)];
+    case 2:
+      return PICK (rand, unusual);
+    default:
+      return job_format (g_rand_int (rand));
+  }
+}
+
 static const gchar *
 draw_format (GRand *rand, const gchar *name)
 {
@@ -35,14 +55,9 @@ draw_format (GRand *rand, const gchar *name)
   static const gchar *const sites[] = { "jpeg", "mpeg2", "cosited" };
   static const gchar *const layouts[] = { "nchw", "nhwc" };
   static const gint channels[] = { 1, 2, 3, 3, 3, 4, 4 };
-  g_autoptr (GString) text = NULL;
-  const TestFormat *format;
+  const TestFormat *format = test_format_get (name ? name : draw_name (rand));
+  g_autoptr (GString) text = g_string_new (format->name);
 
-  if (!name && one_in (rand, 4))
-    name =
-        test_tensor_types[between (rand, 0, (gint) g_strv_length ((GStrv) test_tensor_types) - 1)];
-  format = test_format_get (name ? name : job_format (g_rand_int (rand)));
-  text = g_string_new (format->name);
   if (!format->video) {
     g_string_append_printf (text, "/%s", PICK (rand, layouts));
     g_string_append_printf (text, "/%d", PICK (rand, channels));
@@ -114,8 +129,9 @@ draw_constant (GRand *rand, const TestFrame *out, gboolean allow_values)
     constant.n_values = PICK (rand, counts);
   }
   for (gint c = 0; c < constant.n_values; c++) {
-    constant.values[c] = format->is_float ? between (rand, -64, 128) / 64.0
-                                          : between (rand, (gint) format->min, (gint) format->max);
+    constant.values[c] = format->is_float
+        ? between (rand, -64, 128) / 64.0
+        : between (rand, (gint) format->min, (gint) test_format_max (format, c));
   }
   return constant;
 }
@@ -228,6 +244,8 @@ job_draw (JobElement element, guint32 seed, const gchar *in, const gchar *out)
     job.tiles = job.in;
     job.in = draw_format (rand, in ? "RGBA" : NULL);
   }
+  if (!in && one_in (rand, 25))
+    job.in = "RGB8P";
   draw_rest (rand, &job);
   return job;
 }

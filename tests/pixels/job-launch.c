@@ -8,16 +8,16 @@ const gchar *const job_method_nicks[REF_N_METHODS] = { "nearest-neighbour", "bil
 guint
 job_n_formats (void)
 {
-  return g_strv_length ((GStrv) test_video_formats) + g_strv_length ((GStrv) test_tensor_types);
+  return g_strv_length ((GStrv) test_video_formats ()) + g_strv_length ((GStrv) test_tensor_types);
 }
 
 const gchar *
 job_format (guint index)
 {
-  guint n_video = g_strv_length ((GStrv) test_video_formats);
+  guint n_video = g_strv_length ((GStrv) test_video_formats ());
 
   index %= job_n_formats ();
-  return index < n_video ? test_video_formats[index] : test_tensor_types[index - n_video];
+  return index < n_video ? test_video_formats ()[index] : test_tensor_types[index - n_video];
 }
 
 static TestFrame *

@@ -104,7 +104,7 @@ blur (const TestFrame *tile, TestFrame *blurred)
 
         sum += tile->samples[c][y * tile->width + x];
       }
-      blurred->samples[c][i] = test_format_round (tile->format, sum / (side * side));
+      blurred->samples[c][i] = test_format_round (tile->format, c, sum / (side * side));
     }
   }
 }

@@ -2,8 +2,8 @@ pixel_jobs = static_library('pixeljobs', 'job.c', 'job-draw.c', 'job-launch.c', 
   dependencies: test_common_dep)
 
 pixel_programs = {}
-foreach name : ['formats', 'property', 'scale', 'pictures', 'conversion', 'tensors', 'merge', 'tta',
-    'borderfill', 'fields', 'vectors']
+foreach name : ['formats', 'packing', 'property', 'scale', 'pictures', 'conversion', 'tensors',
+    'merge', 'tta', 'borderfill', 'fields', 'vectors']
   program = executable('pixels-' + name, name + '.c', link_with: pixel_jobs,
     dependencies: test_common_dep)
   pixel_programs += {name: program}

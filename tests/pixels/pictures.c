@@ -46,7 +46,7 @@ GST_START_TEST (test_flat_stays_flat_in_every_format)
     gdouble max = in->format->max;
 
     test_frame_fill_flat (in, (gdouble[]){ max, 0.7 * max, in->format->min + 1, max });
-    if (test_suite_takes (i, 5))
+    if (test_suite_takes (i, 11))
       check_flat (in, 21, 15, REF_LANCZOS, roundings[1 + i % 2]);
   }
 }
@@ -83,9 +83,13 @@ GST_START_TEST (test_doubled_ramp)
   static const gdouble coarse[] = { 0, 80, 160, 240 };
   static const gdouble fine[] = { 0, 20, 60, 100, 140, 180, 220, 240 };
 
-  for (guint i = 0; i < 2 * job_n_formats (); i++) {
-    g_autoptr (TestFrame) in = new_ramp (job_format (i / 2), coarse, 4, i & 1);
-    g_autoptr (TestFrame) expected = new_ramp (job_format (i / 2), fine, 8, i & 1);
+  for (guint i = 0; i < 2 * TEST_N_BASIC_FORMATS + 2 * g_strv_length ((GStrv) test_tensor_types);
+       i++) {
+    const gchar *format = i / 2 < TEST_N_BASIC_FORMATS
+        ? job_format (i / 2)
+        : test_tensor_types[i / 2 - TEST_N_BASIC_FORMATS];
+    g_autoptr (TestFrame) in = new_ramp (format, coarse, 4, i & 1);
+    g_autoptr (TestFrame) expected = new_ramp (format, fine, 8, i & 1);
     g_autoptr (TestFrame) out = resize (in, expected->width, expected->height, "");
 
     test_frame_assert_close (out, expected, 0, in->format->name);

@@ -94,6 +94,9 @@ GST_START_TEST (test_extreme_ratios)
     { JOB_SCALE, "RGBA", "RGBA", 3, 20000, 1, 1, { REF_AREA } },
     { JOB_SCALE, "GRAY8", "GRAY8", 1500, 1500, 1, 1, { REF_LANCZOS } },
     { JOB_SCALE, "NV12", "NV12", 700, 500, 3, 2, { REF_CATROM, .edge = REF_EDGE_REPLICATE } },
+    { JOB_SCALE, "A420", "YUV9", 700, 500, 5, 6, { REF_CATROM } },
+    { JOB_SCALE, "NV24", "AV12", 700, 500, 3, 2, { REF_CATROM } },
+    { JOB_SCALE, "IYU1", "v210", 1100, 9, 37, 5, { REF_LANCZOS } },
     { JOB_SCALE, "RGBA", "RGBA", 5000, 2, 2, 700, { REF_MITCHELL } },
     { JOB_SCALE, "RGBA", "RGBA", 1, 1, 300, 70, { REF_LANCZOS, REF_ALIGN_CORNERS } },
     { JOB_SCALE, "GRAY8", "GRAY8", 2, 1, 32768, 1, { REF_BILINEAR } },
@@ -168,6 +171,15 @@ GST_START_TEST (test_gamma_decode_follows_the_transfer)
 }
 GST_END_TEST
 
+GST_START_TEST (test_grey_is_luma_in_every_light)
+{
+  job_check (&(Job){ JOB_SCALE, "NV12/bt709/mpeg2", "GRAY8", 30, 22, 13, 9,
+      { REF_BILINEAR2, .gamma_decode = TRUE } });
+  job_check (&(Job){
+      JOB_SCALE, "AYUV/1:6:5:1", "GRAY8", 30, 22, 13, 9, { REF_BILINEAR2, .premultiply = TRUE } });
+}
+GST_END_TEST
+
 GST_START_TEST (test_premultiply_with_edges_and_gamma)
 {
   for (guint i = 0; i < 6; i++) {
@@ -194,6 +206,7 @@ scale_suite (void)
   tcase_add_test (tcase, test_taps_without_weight_ignore_infinity_and_nan);
   tcase_add_test (tcase, test_letterbox);
   tcase_add_test (tcase, test_gamma_decode_follows_the_transfer);
+  tcase_add_test (tcase, test_grey_is_luma_in_every_light);
   tcase_add_test (tcase, test_premultiply_with_edges_and_gamma);
   return suite;
 }

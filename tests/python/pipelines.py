@@ -2,6 +2,7 @@
 """Runs pipelines on numpy arrays and on the sample media."""
 
 import itertools
+import subprocess
 from pathlib import Path
 
 import gi
@@ -92,6 +93,11 @@ def decoder(path):
 
 def decode(path, frames=None):
     return run(f"{decoder(path)} ! fakesink name=out", frames=frames)
+
+
+def ffmpeg(*arguments, data=b""):
+    command = ["ffmpeg", "-v", "error", *arguments]
+    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
 def vkscale(image, size, method):

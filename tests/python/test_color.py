@@ -2,7 +2,6 @@
 """Transfer functions, primaries and tone mapping, against light.py and against what must hold."""
 
 import itertools
-import subprocess
 
 import light
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 from colors import NV12, P010, RGBA, RGBA64, SEED, Y444, push, send
 from light import Space
 from PIL import Image
-from pipelines import IMAGEIO, assert_close, contents, run
+from pipelines import IMAGEIO, assert_close, contents, ffmpeg, run
 
 PQ, HLG = Space("pq", "bt2020", "bt2020"), Space("hlg", "bt2020", "bt2020")
 BT709, BT2020 = Space("bt709", "bt709"), Space("bt2020", "bt2020", "bt2020")
@@ -284,11 +283,6 @@ def test_output_tags(source, request_, tag, level):
     assert fields.get_string("colorimetry") == tag
     assert fields.get_string("content-light-level") == level
     assert fields.has_field("mastering-display-info") == (level == "600:200")
-
-
-def ffmpeg(*arguments, data=None):
-    command = ["ffmpeg", "-v", "error", *arguments]
-    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
 def zscale(source, target):

@@ -50,7 +50,8 @@ describe_video (RefCoding *coding, const GstVideoColorimetry *tags)
   coding->model = format->family == TEST_FAMILY_GRAY ? REF_MODEL_GRAY : REF_MODEL_RGB;
   coding->has_alpha = format->has_alpha;
   for (gint c = 0; c < ALPHA && limited; c++)
-    set_range (coding, c, 16 * unit, 219 * unit);
+    set_range (coding, c, ldexp (16 * unit, -format->bits_short[c]),
+        ldexp (219 * unit, -format->bits_short[c]));
   if (format->family == TEST_FAMILY_YUV) {
     coding->model = REF_MODEL_YUV;
     coding->transfer = GST_VIDEO_TRANSFER_BT709;
@@ -71,7 +72,7 @@ ref_coding (const TestFrame *frame, const RefValues *values)
     .transfer = GST_VIDEO_TRANSFER_SRGB };
 
   for (gint c = 0; c < 4; c++)
-    set_range (&coding, c, format->min, format->max - format->min);
+    set_range (&coding, c, format->min, test_format_max (format, c) - format->min);
   if (format->video) {
     GstVideoInfo info = ref_video_info (frame);
 
@@ -101,7 +102,7 @@ ref_keeps_numbers (const RefConversion *conversion)
 {
   const RefCoding *in = &conversion->in, *out = &conversion->out;
 
-  for (gint c = 0; c < 4; c++) {
+  for (gint c = 0; c < (in->has_alpha && out->has_alpha ? 4 : ALPHA); c++) {
     if (in->offset[c] != out->offset[c] || in->scale[c] != out->scale[c])
       return FALSE;
   }
@@ -259,6 +260,6 @@ ref_convert (const RefConversion *conversion, const gdouble in[4], gdouble out[4
   if (conversion->out.format->has_padding) {
     gboolean carried = conversion->in.format->has_padding && ref_keeps_numbers (conversion);
 
-    out[ALPHA] = carried ? in[ALPHA] : 255;
+    out[ALPHA] = carried ? in[ALPHA] : test_format_max (conversion->out.format, ALPHA);
   }
 }

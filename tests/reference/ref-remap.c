@@ -43,12 +43,17 @@ taps_at (gdouble site, RefSpan pixels, RefGrid from, RefGrid to)
 {
   RefSpan span = ref_span_on_grid (pixels, from);
   gdouble position = (site - from.site) / from.step;
-  gint before = (gint) floor (position), first = ref_span_clamp (span, before - 1);
-  RefTaps *taps = ref_taps_new ((RefSpan){ first, ref_span_clamp (span, before + 2) - first + 1 });
+  gdouble width = (gdouble) to.step / from.step;
+  gint before = (gint) floor (position), first = ref_span_clamp (span, before - 2);
+  RefTaps *taps = ref_taps_new ((RefSpan){ first, ref_span_clamp (span, before + 3) - first + 1 });
 
-  if (to.step > from.step) {
-    for (gint i = first; i < first + taps->span.size; i++)
-      ref_taps_add (taps, i, CLAMP (1.5 - fabs (i - position), 0, 1));
+  if (width > 1) {
+    for (gint i = first; i < first + taps->span.size; i++) {
+      ref_taps_add (taps, i,
+          MAX (MIN (i + 0.5, position + width / 2) - MAX (i - 0.5, position - width / 2), 0));
+    }
+    if (ref_taps_sum (taps) == 0)
+      ref_taps_add (taps, before, 1);
   } else {
     ref_taps_add (taps, before, 1 - (position - before));
     ref_taps_add (taps, before + 1, position - before);
@@ -77,13 +82,16 @@ walk_taps (gconstpointer walks, RefAxis axis, RefGrid from, RefGrid to, gint ind
   gint last = first + walk->direction * (to.step - 1);
   gint a, b;
 
-  if (ref_span_has (walk->span, first) || ref_span_has (walk->span, last))
-    return taps_at (first + walk->direction * to.site, walk->span, from, to);
+  for (gint i = 0; i < to.step; i++) {
+    if (ref_span_has (walk->span, first + walk->direction * i))
+      return taps_at (first + walk->direction * to.site, walk->span, from, to);
+  }
   if (walk->pad == REF_PAD_CONSTANT)
     return NULL;
   a = fold (walk, first);
   b = fold (walk, last);
-  return taps_at (abs (a - b) == 1 ? a + (b - a) * to.site : a, walk->span, from, to);
+  return taps_at (
+      abs (a - b) == to.step - 1 ? a + copysign (to.site, b - a) : a, walk->span, from, to);
 }
 
 static gint
@@ -178,7 +186,7 @@ ref_tile_alpha (const TestFrame *in, RefRect visible, const TestFrame *out, RefR
   RefResult *result = ref_result_new (out);
   Walk across = { .span = ref_span (visible, REF_X), .pad = REF_PAD_REFLECT };
   Walk down = { .span = ref_span (visible, REF_Y), .pad = REF_PAD_REFLECT };
-  gdouble unit = in->format->video ? 255 / in->format->max : 1;
+  gdouble unit = in->format->video ? 255 / test_format_max (in->format, ALPHA) : 1;
 
   for (gint y = 0; y < rect.height * in->n_images; y++) {
     gint row = y / rect.height * in->height + fold (&down, rect.y + y % rect.height);
@@ -245,7 +253,7 @@ restore_alpha (
   g_autoptr (RefResult) enlarged = ref_scale (alpha, (RefRect){ 0, 0, alpha->width, alpha->height },
       plane, &(RefValues){ 0 }, &(RefScale){ REF_CATROM });
   RefConversion conversion = ref_conversion (source, out, values);
-  gdouble unit = source->format->video ? source->format->max / 255 : 1;
+  gdouble unit = source->format->video ? test_format_max (source->format, ALPHA) / 255 : 1;
 
   for (gint y = 0; y < out->height * out->n_images; y++) {
     for (gint x = 0; x < out->width; x++) {

@@ -17,7 +17,7 @@ ref_grid (const TestFrame *frame, gint component, RefAxis axis)
 
   if (step == 1 || component == 0 || component == 3)
     return (RefGrid){ 1, 0 };
-  return (RefGrid){ step, ref_video_info (frame).chroma_site & cosited ? 0 : 0.5 };
+  return (RefGrid){ step, ref_video_info (frame).chroma_site & cosited ? 0 : (step - 1) / 2.0 };
 }
 
 RefSpan
@@ -195,11 +195,11 @@ ref_result_store (RefResult *result, const RefConversion *conversion, const RefP
 }
 
 static gdouble
-round_sample (const TestFormat *format, RefRounding rounding, gdouble value)
+round_sample (const TestFormat *format, gint component, RefRounding rounding, gdouble value)
 {
   if (!format->is_float && rounding != REF_ROUND_NEAREST)
     value = rounding == REF_ROUND_UP ? ceil (value) : trunc (value);
-  return test_format_round (format, value);
+  return test_format_round (format, component, value);
 }
 
 void
@@ -211,8 +211,8 @@ ref_result_assert (const RefResult *result, const TestFrame *got, const gchar *w
 
     for (gsize i = 0, n = test_frame_n_samples (got, c); i < n; i++) {
       gdouble value = result->values->samples[c][i], slack = result->slack->samples[c][i];
-      gdouble low = round_sample (got->format, result->rounding, value - slack);
-      gdouble high = round_sample (got->format, result->rounding, value + slack);
+      gdouble low = round_sample (got->format, c, result->rounding, value - slack);
+      gdouble high = round_sample (got->format, c, result->rounding, value + slack);
       gdouble sample = got->samples[c][i];
 
       if (isnan (low) ? !isnan (sample) : !(sample >= low && sample <= high)) {
@@ -252,8 +252,8 @@ constant_sample (const RefRender *render, const TestFrame *out, gint component, 
   value = convert_with_slack (&conversion, &pixel, component, slack);
   if (out->format->is_float)
     return value;
-  low = test_format_round (out->format, value - *slack);
-  high = test_format_round (out->format, value + *slack);
+  low = test_format_round (out->format, component, value - *slack);
+  high = test_format_round (out->format, component, value + *slack);
   *slack = (high - low) / 2;
   return (high + low) / 2;
 }
@@ -378,6 +378,13 @@ render_sample (const RefRender *render, RefResult *result, const Component *out,
   }
 }
 
+static gboolean
+is_made_apart_from_luma (const TestFormat *format, gint component)
+{
+  return (component == 1 || component == 2) &&
+      (format->sub_x > 1 || g_str_equal (format->name, "NV24"));
+}
+
 RefResult *
 ref_render (const RefRender *render, const TestFrame *out)
 {
@@ -388,7 +395,7 @@ ref_render (const RefRender *render, const TestFrame *out)
   for (gint to = 0; to < out->n_components; to++) {
     Component component = { to };
 
-    if (ref_grid (out, to, REF_X).step > 1 && n_sources > 1)
+    if (is_made_apart_from_luma (out->format, to) && n_sources > 1)
       component.judge = 1;
     component.constant = constant_sample (render, out, to, &component.constant_slack);
     for (gint from = 0; from < n_sources; from++) {

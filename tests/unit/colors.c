@@ -4,6 +4,7 @@
 #include "color/conversion.h"
 #include "common/test-suite.h"
 #include "format/colorimetry.h"
+#include "format/video-formats.h"
 
 #include <math.h>
 
@@ -11,11 +12,10 @@ static VkfFrameInfo
 describe (const gchar *name, const gchar *tag)
 {
   VkfFrameInfo info;
-  VkfFormat format;
+  const VkfFormat *format = vkf_video_format_find (name);
 
-  fail_unless (vkf_format_init_video (&format, name));
-  fail_unless (vkf_frame_info_init (&info, &format, (gint[]){ 8, 8 }, 1, NULL));
-  vkf_frame_info_set_colorimetry (&info, vkf_colorimetry_parse (tag, &format, 8));
+  fail_unless (vkf_frame_info_init (&info, format, (gint[]){ 8, 8 }, 1, NULL));
+  vkf_frame_info_set_colorimetry (&info, vkf_colorimetry_parse (tag, format, 8));
   return info;
 }
 

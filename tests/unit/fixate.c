@@ -31,7 +31,7 @@ GST_START_TEST (test_choices)
     { HD ",interlace-mode=mixed", "video/x-raw", "video/x-raw,interlace-mode=mixed" },
     { HD ",framerate=30/1", "video/x-raw,framerate=25/1", NULL },
   };
-  g_autoptr (GstCaps) template_caps = vkf_caps_new_template (1, FALSE);
+  g_autoptr (GstCaps) template_caps = vkf_caps_new_template (GST_PAD_SRC, 1, FALSE);
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autoptr (GstStructure) input = gst_structure_from_string (cases[i][0], NULL);

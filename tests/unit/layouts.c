@@ -3,6 +3,7 @@
 #include "common/test-suite.h"
 #include "format/field.h"
 #include "format/parse.h"
+#include "format/video-formats.h"
 
 static gboolean
 parse (VkfFrameInfo *info, const gchar *caps, VkfTensorLayout layout)
@@ -12,55 +13,56 @@ parse (VkfFrameInfo *info, const gchar *caps, VkfTensorLayout layout)
   return vkf_frame_info_from_structure (info, structure, layout, NULL);
 }
 
-/* A row of the table is all that a format needs only if this holds; docs/architecture.md says what
- * to do if not. */
+/* docs/architecture.md says what the kernels can address. */
 GST_START_TEST (test_every_format_fits_the_kernels)
 {
-  VkfFormat format;
+  const VkfFormat *format;
 
-  for (guint n = 0; vkf_format_init_nth_video (&format, n); n++) {
-    const GstVideoFormatInfo *stock = gst_video_format_get_info (format.video_format);
-    gint bytes = vkf_format_sample_size (&format);
-
-    for (gint c = 0; format.video_format && c < format.n_components; c++) {
-      gint grid = vkf_format_grid_of (&format, c);
-
-      fail_unless (
-          stock->pixel_stride[c] == format.step[grid] * bytes, "%s: component %d", format.name, c);
-      fail_unless (stock->w_sub[c] == (guint) vkf_format_grid_shift (&format, grid, VKF_X) &&
-              stock->h_sub[c] == (guint) vkf_format_grid_shift (&format, grid, VKF_Y) &&
-              stock->w_sub[c] <= 1 && stock->h_sub[c] <= stock->w_sub[c],
-          "%s: subsampling", format.name);
-      fail_unless (
-          stock->depth[c] == (guint) format.depth && stock->shift[c] == (guint) format.shift,
-          "%s: bits", format.name);
-      fail_unless (format.position[c] < format.step[grid], "%s: position", format.name);
+  for (guint n = 0; (format = vkf_video_format_nth (n)); n++) {
+    fail_unless (
+        format->subsampling[VKF_X] <= 2 && format->subsampling[VKF_Y] <= format->subsampling[VKF_X],
+        "%s: subsampling", format->name);
+    for (gint c = 0; c < format->n_components; c++) {
+      fail_unless (format->position[c] < MIN (format->step[vkf_format_grid_of (format, c)], 4),
+          "%s: position", format->name);
       for (gint other = 0; other < c; other++)
-        fail_if (
-            format.plane[c] == format.plane[other] && format.position[c] == format.position[other],
-            "%s: two components in one place", format.name);
+        fail_if (format->plane[c] == format->plane[other] &&
+                format->position[c] == format->position[other],
+            "%s: two components in one place", format->name);
     }
   }
 }
 GST_END_TEST
 
+static void
+check_default_layout (const VkfFormat *format, const gint size[2])
+{
+  VkfFrameInfo info;
+  GstVideoInfo stock;
+
+  fail_unless (vkf_frame_info_init (&info, format, size, 1, NULL));
+  gst_video_info_set_format (&stock, format->video_format, size[0], size[1]);
+  fail_unless_equals_uint64 (info.image_bytes, stock.size);
+  for (gint p = 0; p < format->n_planes; p++) {
+    gsize end = stock.offset[p] + vkf_frame_info_row_bytes (&info, p) +
+        (gsize) stock.stride[p] * (vkf_frame_info_plane_rows (&info, p) - 1);
+
+    fail_unless (
+        info.layout.offset[p] == stock.offset[p] && info.layout.stride[p] == stock.stride[p]);
+    fail_unless (stock.offset[p] % 4 == 0 && stock.stride[p] % 4 == 0 &&
+            end <= (p + 1 < format->n_planes ? stock.offset[p + 1] : stock.size),
+        "%s at %dx%d: plane %d", format->name, size[0], size[1], p);
+  }
+}
+
+/* Shaders rely on every row's starting on a word. */
 GST_START_TEST (test_default_layouts_are_gstreamers)
 {
-  static const gint sizes[][2] = { { 1, 1 }, { 13, 7 }, { 720, 486 } };
-  VkfFormat format;
+  const VkfFormat *format;
 
-  for (guint n = 0; vkf_format_init_nth_video (&format, n); n++) {
-    for (gsize s = 0; format.video_format && s < G_N_ELEMENTS (sizes); s++) {
-      VkfFrameInfo info;
-      GstVideoInfo stock;
-
-      fail_unless (vkf_frame_info_init (&info, &format, sizes[s], 1, NULL));
-      gst_video_info_set_format (&stock, format.video_format, sizes[s][0], sizes[s][1]);
-      fail_unless_equals_uint64 (info.image_bytes, stock.size);
-      for (gint p = 0; p < format.n_planes; p++)
-        fail_unless (
-            info.layout.offset[p] == stock.offset[p] && info.layout.stride[p] == stock.stride[p]);
-    }
+  for (guint n = 0; (format = vkf_video_format_nth (n)); n++) {
+    for (gint i = 0; format->video_format && i < 50 * 9; i++)
+      check_default_layout (format, (gint[]){ 1 + i % 50, 1 + i / 50 });
   }
 }
 GST_END_TEST

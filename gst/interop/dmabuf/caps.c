@@ -4,6 +4,7 @@
 #include "caps.h"
 
 #include "format/parse.h"
+#include "format/video-formats.h"
 #include "interop/support.h"
 
 #if GST_CHECK_VERSION(1, 24, 0)
@@ -49,7 +50,7 @@ translate (GstStructure *structure, const gchar *from, const gchar *to, Translat
 static gboolean
 fits_images (const VkfFormat *format)
 {
-  return format->step[0] != 3;
+  return format->step[0] != 3 && !vkf_format_n_slots (format);
 }
 
 /* `data` has the modifiers besides the linear one, or is NULL. */
@@ -57,15 +58,15 @@ static void
 append_drm_formats (GValue *list, const gchar *name, gconstpointer data)
 {
   const VkfSharing *sharing = data;
-  VkfFormat format;
-  guint32 fourcc = vkf_format_init_video (&format, name) && format.video_format
-      ? gst_video_dma_drm_fourcc_from_format (format.video_format)
+  const VkfFormat *format = vkf_video_format_find (name);
+  guint32 fourcc = format && format->video_format
+      ? gst_video_dma_drm_fourcc_from_format (format->video_format)
       : 0;
 
   if (!fourcc)
     return;
   append_name (list, gst_video_dma_drm_fourcc_to_string (fourcc, VKF_MODIFIER_LINEAR));
-  for (guint i = 0; sharing && fits_images (&format) && i < sharing->n_modifiers; i++)
+  for (guint i = 0; sharing && fits_images (format) && i < sharing->n_modifiers; i++)
     append_name (list, gst_video_dma_drm_fourcc_to_string (fourcc, sharing->modifiers[i]));
 }
 

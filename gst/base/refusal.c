@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Watches the caps that come to a sink pad.
+ */
+#include "refusal.h"
+
+#include "caps/narrow.h"
+#include "error.h"
+#include "format/parse.h"
+#include "format/video-formats.h"
+
+/* In this stream. Refused caps are offered again with each buffer. Both are atomic. */
+typedef struct {
+  gint has_warned, has_failed;
+} Told;
+
+/* Formats in other memory have names of their own, such as DMA_DRM. */
+static const GValue *
+get_plain_formats (GstCaps *caps, guint n)
+{
+  const GstStructure *structure = gst_caps_get_structure (caps, n);
+
+  return gst_structure_has_name (structure, "video/x-raw") &&
+          gst_caps_features_contains (
+              gst_caps_get_features (caps, n), GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY)
+      ? gst_structure_get_value (structure, "format")
+      : NULL;
+}
+
+static gboolean
+check_name (const gchar *name, gboolean for_writing, GError **error)
+{
+  return vkf_check_video_format (name, error) &&
+      (!for_writing || !vkf_video_format_find (name)->has_palette ||
+          vkf_refuse_format (error, "The paletted format %s can be read, but not written", name));
+}
+
+/* The error names the first. */
+static gboolean
+check_formats (GstCaps *caps, gboolean for_writing, GError **error)
+{
+  const gchar *first = NULL;
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    const GValue *names = get_plain_formats (caps, i), *name;
+
+    if (!names)
+      return TRUE;
+    for (guint n = 0; (name = vkf_nth_alternative (names, n)); n++) {
+      if (!G_VALUE_HOLDS_STRING (name) || check_name (g_value_get_string (name), for_writing, NULL))
+        return TRUE;
+      first = first ? first : g_value_get_string (name);
+    }
+  }
+  return !first || check_name (first, for_writing, error);
+}
+
+static gboolean
+check_downstream (GstPad *sink, GError **error)
+{
+  g_autoptr (GstPad) src = gst_element_get_static_pad (GST_PAD_PARENT (sink), "src");
+  g_autoptr (GstCaps) wanted = gst_pad_peer_query_caps (src, NULL);
+
+  return check_formats (wanted, TRUE, error);
+}
+
+static GstPadProbeReturn
+watch_events (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstEvent *event = gst_pad_probe_info_get_event (info);
+  g_autoptr (GError) error = NULL;
+  Told *told = data;
+  GstCaps *caps;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START) {
+    g_atomic_int_set (&told->has_warned, FALSE);
+    g_atomic_int_set (&told->has_failed, FALSE);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
+    gst_event_parse_caps (event, &caps);
+    if (!(check_formats (caps, FALSE, &error) && check_downstream (pad, &error)) &&
+        g_atomic_int_compare_and_exchange (&told->has_failed, FALSE, TRUE))
+      vkf_error_post (error, GST_PAD_PARENT (pad));
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static gboolean
+check_answer (GstPad *sink, GstQuery *query, GError **error)
+{
+  GstCaps *caps;
+
+  if (GST_QUERY_TYPE (query) == GST_QUERY_ACCEPT_CAPS) {
+    gst_query_parse_accept_caps (query, &caps);
+    return check_formats (caps, FALSE, error);
+  }
+  if (GST_QUERY_TYPE (query) != GST_QUERY_CAPS)
+    return TRUE;
+  gst_query_parse_caps_result (query, &caps);
+  if (!caps || !gst_caps_is_empty (caps))
+    return TRUE;
+  gst_query_parse_caps (query, &caps);
+  return (!caps || check_formats (caps, FALSE, error)) && check_downstream (sink, error);
+}
+
+static GstPadProbeReturn
+watch_answers (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  g_autoptr (GError) error = NULL;
+  Told *told = data;
+
+  if (!g_atomic_int_get (&told->has_failed) &&
+      !check_answer (pad, gst_pad_probe_info_get_query (info), &error) &&
+      g_atomic_int_compare_and_exchange (&told->has_warned, FALSE, TRUE))
+    GST_ELEMENT_WARNING (GST_PAD_PARENT (pad), STREAM, FORMAT, ("%s", error->message), (NULL));
+  return GST_PAD_PROBE_OK;
+}
+
+void
+vkf_pad_explain_refusals (GstPad *sink)
+{
+  Told *told = g_new0 (Told, 1);
+
+  gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_events, told, NULL);
+  gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PULL,
+      watch_answers, told, g_free);
+}

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * The table of video formats, and their layouts as GStreamer's descriptors give them.
+ */
+#include "video-formats.h"
+
+#include <string.h>
+
+static const gchar *const basic_names[] = { "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx", "xRGB",
+  "xBGR", "RGB", "BGR", "RGBP", "BGRP", "GBR", "RGBA64_LE", "AYUV", "Y444", "Y42B", "YUY2", "UYVY",
+  "NV12", "NV21", "I420", "YV12", "P010_10LE", "I420_10LE", "GRAY8", "GRAY16_LE", "RGBA_F16LE",
+  "RGBA_F32LE" };
+
+/* A name belongs here once the tests have compared it with GStreamer's pack and unpack. */
+static const gchar *const further_names[] = {
+  /* RGB */
+  "RGBA64_BE", "BGRA64_LE", "BGRA64_BE", "ARGB64", "ARGB64_LE", "ARGB64_BE", "ABGR64_LE",
+  "ABGR64_BE", "GBRA_12LE", "GBRA_12BE", "GBRA_10LE", "GBRA_10BE", "RGB10A2_LE", "BGR10A2_LE",
+  "GBRA", "RBGA", "GBR_16LE", "GBR_16BE", "GBR_12LE", "GBR_12BE", "GBR_10LE", "GBR_10BE",
+  "RGB10x2_LE", "BGR10x2_LE", "r210", "RGB16", "BGR16", "RGB15", "BGR15", "RGB8P",
+  /* YUV with alpha */
+  "AYUV64", "Y416_LE", "Y416_BE", "A444_16LE", "A444_16BE", "A422_16LE", "A422_16BE", "A420_16LE",
+  "A420_16BE", "Y412_LE", "Y412_BE", "A444_12LE", "A444_12BE", "A422_12LE", "A422_12BE",
+  "A420_12LE", "A420_12BE", "A444_10LE", "A444_10BE", "A422_10LE", "A422_10BE", "A420_10LE",
+  "A420_10BE", "Y410", "VUYA", "A444", "A422", "A420", "AV12",
+  /* YUV */
+  "Y444_16LE", "Y444_16BE", "Y216_LE", "Y216_BE", "v216", "P016_LE", "P016_BE", "Y444_12LE",
+  "Y444_12BE", "I422_12LE", "I422_12BE", "Y212_LE", "Y212_BE", "I420_12LE", "I420_12BE", "P012_LE",
+  "P012_BE", "Y444_10LE", "Y444_10BE", "I422_10LE", "I422_10BE", "Y210", "v210", "I420_10BE",
+  "P010_10BE", "NV24", "v308", "IYU2", "NV16", "NV61", "YVYU", "VYUY", "Y41B", "IYU1", "YUV9",
+  "YVU9",
+  /* Grey */
+  "GRAY16_BE", "GRAY10_LE16"
+};
+
+/* A format of one plane whose descriptor does not tell the whole truth */
+typedef struct {
+  const gchar *name;
+  const gchar *order; /* of the samples, until it repeats */
+  gint slot_bits[VKF_MAX_COMPONENTS];
+  gboolean is_big_endian; /* though its name does not say so */
+  gboolean swaps_odd_end;
+} Correction;
+
+static const Correction corrections[] = {
+  { "RGB10A2_LE", "RGBA", { 10, 10, 10, 2 } },
+  { "BGR10A2_LE", "BGRA", { 10, 10, 10, 2 } },
+  { "RGB10x2_LE", "RGBx", { 10, 10, 10, 2 } },
+  { "BGR10x2_LE", "BGRx", { 10, 10, 10, 2 } },
+  { "r210", "BGR", { 10, 10, 10 }, TRUE },
+  { "RGB16", "BGR", { 5, 6, 5 } },
+  { "BGR16", "RGB", { 5, 6, 5 } },
+  { "RGB15", "BGR", { 5, 5, 5 } },
+  { "BGR15", "RGB", { 5, 5, 5 } },
+  { "RGB8P", "BGRA", { 8, 8, 8, 8 } },
+  { "Y416_LE", "UYVA" },
+  { "Y416_BE", "UYVA" },
+  { "Y412_LE", "UYVA" },
+  { "Y412_BE", "UYVA" },
+  { "Y410", "UYVA", { 10, 10, 10, 2 } },
+  { "Y216_LE", "YUYV" },
+  { "Y216_BE", "YUYV" },
+  { "Y212_LE", "YUYV" },
+  { "Y212_BE", "YUYV" },
+  { "Y210", "YUYV" },
+  { "v210", "UYVY", { 10, 10, 10 } },
+  /* GStreamer packs and unpacks a last, single pixel as UYVY. */
+  { "VYUY", "VYUY", .swaps_odd_end = TRUE },
+  { "IYU1", "UYYVYY" },
+};
+
+static void
+describe_stock_format (VkfFormat *format, const GstVideoFormatInfo *info)
+{
+  gint sample_size;
+
+  format->video_format = info->format;
+  format->family = GST_VIDEO_FORMAT_INFO_IS_YUV (info) ? VKF_FAMILY_YUV
+      : GST_VIDEO_FORMAT_INFO_IS_RGB (info)            ? VKF_FAMILY_RGB
+                                                       : VKF_FAMILY_GRAY;
+  format->type = info->depth[0] > 8 ? VKF_TYPE_U16 : VKF_TYPE_U8;
+  format->depth = (gint) info->depth[0];
+  format->shift = (gint) info->shift[0];
+  format->is_big_endian = g_str_has_suffix (info->name, "BE");
+  format->has_palette = GST_VIDEO_FORMAT_INFO_HAS_PALETTE (info);
+  format->n_components = (gint) info->n_components;
+  format->n_planes = (gint) info->n_planes;
+  format->subsampling[VKF_X] = (gint) info->w_sub[1];
+  format->subsampling[VKF_Y] = (gint) info->h_sub[1];
+
+  sample_size = vkf_format_sample_size (format);
+  format->step[0] = info->pixel_stride[0] / sample_size;
+  if (format->family == VKF_FAMILY_YUV &&
+      (info->w_sub[1] || info->pixel_stride[1] != info->pixel_stride[0]))
+    format->step[1] = info->pixel_stride[1] / sample_size;
+  for (gint c = 0; c < format->n_components; c++) {
+    format->plane[c] = (gint) info->plane[c];
+    /* Rounded up, because GStreamer 1.22 gives P010's V an offset of one byte */
+    format->position[c] = ((gint) info->poffset[c] + sample_size - 1) / sample_size;
+  }
+  format->padded = format->n_components == 3 && format->step[0] == 4;
+  if (format->padded)
+    format->position[VKF_ALPHA] =
+        0 + 1 + 2 + 3 - format->position[0] - format->position[1] - format->position[2];
+}
+
+static void
+correct (VkfFormat *format, const Correction *correction)
+{
+  const gchar *order = correction->order, *letters = strchr (order, 'Y') ? "YUV" : "RGB";
+  const gchar *fourth = strpbrk (order, "Ax");
+  gint length = (gint) strlen (order), pixels = 1 << format->subsampling[VKF_X];
+
+  format->padded = fourth && *fourth == 'x';
+  format->n_components = fourth && *fourth == 'A' ? 4 : 3;
+  memset (format->plane, 0, sizeof format->plane);
+  for (gint c = 0; c < 3; c++)
+    format->position[c] = (gint) (strchr (order, letters[c]) - order);
+  format->position[VKF_ALPHA] = fourth ? (gint) (fourth - order) : 0;
+
+  format->steps_by_pairs = length % pixels != 0;
+  format->step[0] = (length << format->steps_by_pairs) / pixels;
+  format->step[1] = pixels > 1 ? length : 0;
+  format->is_big_endian |= correction->is_big_endian;
+  format->swaps_odd_end = correction->swaps_odd_end;
+  memcpy (format->slot_bits, correction->slot_bits, sizeof format->slot_bits);
+  format->depth = MAX (format->depth, format->slot_bits[1]);
+  format->shift =
+      vkf_format_n_slots (format) ? 0 : 8 * vkf_format_sample_size (format) - format->depth;
+}
+
+static gboolean
+describe (VkfFormat *format, const gchar *name)
+{
+  GstVideoFormat known = gst_video_format_from_string (name);
+
+  *format = (VkfFormat){ 0 };
+  if (g_str_has_prefix (name, "RGBA_F")) {
+    /* GStreamer describes these only from 1.30 on. They lie in memory as such a tensor does. */
+    vkf_format_init_tensor (
+        format, strstr (name, "16") ? VKF_TYPE_F16 : VKF_TYPE_F32, 4, VKF_TENSOR_LAYOUT_NHWC);
+    format->tensor_layout = VKF_TENSOR_LAYOUT_AUTO;
+  } else if (known != GST_VIDEO_FORMAT_UNKNOWN) {
+    describe_stock_format (format, gst_video_format_get_info (known));
+  } else {
+    return FALSE;
+  }
+  format->name = name;
+  for (gsize i = 0; i < G_N_ELEMENTS (corrections); i++)
+    if (g_str_equal (name, corrections[i].name))
+      correct (format, &corrections[i]);
+  return TRUE;
+}
+
+typedef struct {
+  VkfFormat formats[G_N_ELEMENTS (basic_names) + G_N_ELEMENTS (further_names)];
+  guint length;
+  GHashTable *by_name;
+} Table;
+
+static void
+add_formats (Table *table, const gchar *const *names, gsize count, gboolean are_further)
+{
+  for (gsize i = 0; i < count; i++) {
+    VkfFormat *format = &table->formats[table->length];
+
+    if (!describe (format, names[i]))
+      continue;
+    format->is_further = are_further;
+    g_hash_table_insert (table->by_name, (gpointer) format->name, format);
+    table->length++;
+  }
+}
+
+static gpointer
+make_table (gpointer unused)
+{
+  static Table table;
+
+  table.by_name = g_hash_table_new (g_str_hash, g_str_equal);
+  add_formats (&table, basic_names, G_N_ELEMENTS (basic_names), FALSE);
+  add_formats (&table, further_names, G_N_ELEMENTS (further_names), TRUE);
+  return &table;
+}
+
+static const Table *
+get_table (void)
+{
+  static GOnce once = G_ONCE_INIT;
+
+  return g_once (&once, make_table, NULL);
+}
+
+const VkfFormat *
+vkf_video_format_nth (guint n)
+{
+  const Table *table = get_table ();
+
+  return n < table->length ? &table->formats[n] : NULL;
+}
+
+const VkfFormat *
+vkf_video_format_find (const gchar *name)
+{
+  return name ? g_hash_table_lookup (get_table ()->by_name, name) : NULL;
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * A video format that an element cannot take is named on the bus. */
+#include "common/test-model.h"
+#include "harness.h"
+
+static const gchar *const elements[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge",
+  "vknetwork model=%s", "vkupscale model=%s" };
+
+/* The caps come after linking, as a decoder's do. */
+static TestRun *
+run_with_late_caps (const gchar *chain, const gchar *input, const gchar *wanted)
+{
+  g_autoptr (GstCaps) usual = gst_caps_from_string (VIDEO (NV12, 128, 64));
+  g_autoptr (GstCaps) in_caps = gst_caps_from_string (input);
+  g_autoptr (GstCaps) out_caps = gst_caps_from_string (wanted);
+  TestRun *run = test_run_new (usual, "%s", chain);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (run->pipeline), "sink");
+
+  g_object_set (run->source, "caps", in_caps, NULL);
+  g_object_set (sink, "caps", out_caps, NULL);
+  test_run_push (run, gst_buffer_new_allocate (NULL, 1 << 16, NULL));
+  test_run_finish (run);
+  return run;
+}
+
+static void
+assert_one_warning (const TestRun *run, const gchar *text)
+{
+  g_autoptr (GError) warning = NULL;
+
+  fail_unless (run->error && run->samples->len == 0, "%s was not refused", run->chain);
+  fail_unless (run->warnings->len == 1, "%s gave %u warnings", run->chain, run->warnings->len);
+  gst_message_parse_warning (run->warnings->pdata[0], &warning, NULL);
+  fail_unless (strstr (warning->message, text) != NULL, "%s: %s", run->chain, warning->message);
+}
+
+GST_START_TEST (test_error_names_the_format)
+{
+  static const gchar *const cases[][3] = {
+    { VIDEO (NV12_64Z32, 128, 64), "video/x-raw", "tiled video format NV12_64Z32" },
+    { VIDEO (UYVP, 128, 64), "video/x-raw", "video format UYVP is not supported" },
+    { VIDEO (NV13, 128, 64), "video/x-raw", "NV13 is unknown" },
+    { VIDEO (NV12, 128, 64), "video/x-raw,format={NV12_4L4,UYVP}", "tiled video format NV12_4L4" },
+    { VIDEO (RGB8P, 128, 64), "video/x-raw,format=RGB8P", "RGB8P can be read, but not written" },
+  };
+  g_autoptr (TestModel) model = test_model_new (3, 2, 1, NULL);
+  g_autoptr (GString) chain = g_string_new (elements[__i__]);
+
+  g_string_replace (chain, "%s", model->path, 1);
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (TestRun) run = run_with_late_caps (chain->str, cases[i][0], cases[i][1]);
+
+    test_run_assert_error (run, cases[i][2]);
+  }
+}
+GST_END_TEST
+
+/* The caps never get past the queue, which only asks. */
+GST_START_TEST (test_warning_names_what_is_only_proposed)
+{
+  g_autoptr (TestRun) run =
+      run_with_late_caps ("queue ! vkscale", VIDEO (NV12_64Z32, 128, 64), "video/x-raw");
+
+  assert_one_warning (run, "NV12_64Z32");
+}
+GST_END_TEST
+
+GST_START_TEST (test_nothing_is_said_where_a_converter_helps)
+{
+  g_autoptr (TestRun) run = run_with_late_caps ("videoconvert ! vkscale ! videoconvert",
+      VIDEO (NV12_64Z32, 128, 64), VIDEO (NV12_4L4, 64, 32));
+
+  test_run_assert_samples (run, 1);
+  fail_unless_equals_int (run->warnings->len, 0);
+}
+GST_END_TEST
+
+static Suite *
+refusals_suite (void)
+{
+  Suite *suite = suite_create ("refusals");
+  TCase *tcase = test_suite_add_case (suite, "general");
+
+  tcase_add_loop_test (tcase, test_error_names_the_format, 0, G_N_ELEMENTS (elements));
+  tcase_add_test (tcase, test_warning_names_what_is_only_proposed);
+  tcase_add_test (tcase, test_nothing_is_said_where_a_converter_helps);
+  return suite;
+}
+
+VKF_CHECK_MAIN (refusals)

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Files in the formats of editors, cameras and capture cards become the photo they were made of."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from pipelines import IMAGEIO, Gst, ffmpeg, run
+
+PRORES = "-c:v prores_ks -qscale:v 1 -color_primaries bt709 -color_trc bt709 -colorspace bt709"
+DV = "-r 30000/1001 -c:v dvvideo"
+VP9 = "-c:v libvpx-vp9 -lossless 1"
+
+# The file, how ffmpeg makes it, and what the decoder gives.
+FILES = {
+    "prores-422": ("in.mov", "yuv422p10le", PRORES, "I422_10LE"),
+    "prores-4444": ("in.mov", "yuva444p10le", f"{PRORES} -profile:v 4444", "A444_10LE"),
+    "vp9-alpha": ("in.webm", "yuva420p", VP9, "A420"),
+    "dv-411": ("in.avi", "yuv411p", DV, "Y41B"),
+    "v210": ("in.mov", "yuv422p10le", "-c:v v210", "v210"),
+    "paletted": ("in.avi", "pal8", "-c:v zmbv", "RGB8P"),
+    "png-grey": ("in.png", "gray16be", "", "GRAY16_BE"),
+    "png-alpha": ("in.png", "rgba64be", "", "ARGB64"),
+    "png-grey-alpha": ("in.png", "ya16be", "", "ARGB64"),
+}
+
+
+def make_photo(path, pixel_format):
+    """In RGBA, as much of it as the format keeps."""
+    photo = Image.open(IMAGEIO / "chelsea.png").resize((720, 480), Image.Resampling.BICUBIC)
+    if pixel_format.startswith(("gray", "ya")):
+        photo = photo.convert("L")
+    if pixel_format == "pal8":
+        photo = photo.quantize()
+    photo.save(path)
+    pixels = np.array(photo.convert("RGBA"))
+    if pixel_format.startswith(("yuva", "rgba", "ya")):
+        pixels[..., 3] = np.linspace(0, 255, 720)
+        Image.fromarray(pixels).save(path)
+    return pixels.astype(float)
+
+
+def convert(source, rest):
+    """Returns the format that vkscale got."""
+    pipeline = Gst.parse_launch(
+        f"filesrc name=file ! decodebin ! vkscale name=scaler ! {rest} ! filesink name=result"
+    )
+    pipeline.get_by_name("file").set_property("location", str(source))
+    pipeline.get_by_name("result").set_property("location", str(source.with_name("result")))
+    formats = []
+
+    def note(pad, _spec):
+        if caps := pad.get_current_caps():
+            formats.append(caps.get_structure(0).get_string("format"))
+
+    pipeline.get_by_name("scaler").get_static_pad("sink").connect("notify::caps", note)
+    run(pipeline)
+    return formats[-1]
+
+
+def mean_error(got, expected):
+    """Of the worst channel."""
+    return abs(got - expected).mean(axis=(0, 1)).max()
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_png_and_h264_show_the_photo(tmp_path, kind):
+    name, pixel_format, options, decoded = FILES[kind]
+    source, result = tmp_path / name, tmp_path / "result"
+    photo = make_photo(tmp_path / "photo.png", pixel_format)
+    # What the codecs lose. The wrong matrix would cost more than 3.
+    tolerance = 2 if options == DV else 1
+    matrix = "bt709" if "bt709" in options else "bt601"
+    ffmpeg(
+        *("-i", tmp_path / "photo.png", "-sws_flags", "accurate_rnd+full_chroma_inp"),
+        *(("-vf", f"scale=out_color_matrix={matrix}") if "yuv" in pixel_format else ()),
+        *("-pix_fmt", pixel_format, *options.split(), source),
+    )
+
+    assert convert(source, "pngenc") == decoded
+    png = Image.open(result)
+    if png.mode.startswith("I"):
+        png = Image.fromarray(np.rint(np.asarray(png) / 257).astype(np.uint8))
+    assert mean_error(np.asarray(png.convert("RGBA")), photo) < tolerance
+
+    convert(
+        source,
+        "video/x-raw,colorimetry=bt709 ! x264enc pass=quant quantizer=2 ! "
+        "video/x-h264,stream-format=byte-stream",
+    )
+    rgb = ffmpeg(
+        *("-i", result, "-vf", "scale=flags=accurate_rnd+full_chroma_int:in_color_matrix=bt709"),
+        *("-frames:v", "1", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"),
+    )
+    shown = np.frombuffer(rgb, np.uint8).reshape(480, 720, 3)
+    assert mean_error(shown, photo[..., :3]) < tolerance
