@@ -54,6 +54,10 @@ read_light (VkfPass *pass, const VkfFrameInfo *light, guint stages)
   pass->src = *light;
   vkf_conversion_init (&pass->conversion, light, &pass->dst);
   vkf_conversion_add_light (&pass->conversion, stages, &original);
+  /* Grey is the source's own luma, as it is without the way through RGB. */
+  if (pass->dst.format.family == VKF_FAMILY_GRAY && original.format.family == VKF_FAMILY_YUV &&
+      !(pass->conversion.stages & VKF_STAGE_LIGHT))
+    pass->conversion.matrix = vkf_matrix_from_rgb (&original);
 }
 
 GPtrArray *
