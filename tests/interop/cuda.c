@@ -16,7 +16,7 @@ const TestMemory test_memory = {
   .input_route = SHARED,
   .output_route = SHARED,
   .formats = "RGBA BGRA ARGB ABGR RGBx BGRx RGB BGR RGBP BGRP GBR Y444 Y42B YUY2 UYVY NV12 NV21 "
-             "I420 YV12 P010_10LE I420_10LE",
+             "I420 YV12 P010_10LE I420_10LE P012_LE P016_LE Y444_16LE GBR_16LE",
   .has_contexts = TRUE,
 };
 

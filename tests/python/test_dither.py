@@ -90,3 +90,20 @@ def test_flatten_alpha_into_subsampled_yuv_while_scaling():
     alpha = colours[..., 3:] / 255
     over = colours[..., :3] / 255 * alpha + 1 - alpha
     assert_close(NV12.unpack(contents(sample), 24, 40)[4::8, 4::8], NV12.codes(over, BT709), 0.52)
+
+
+@pytest.mark.parametrize("size", [(48, 80), (24, 40)], ids=["unscaled", "halved"])
+def test_flatten_a_plane_of_alpha(size):
+    rng = np.random.default_rng(SEED)
+    codes, alpha = np.rint(NV12.codes(rng.random((3, 5, 3)), BT709)), rng.integers(0, 256, (3, 5))
+    y, u, v = codes.transpose(2, 0, 1)
+    planes = (enlarge(y, 16), enlarge(u, 8), enlarge(v, 8), enlarge(alpha, 16))
+    sample = push(
+        b"".join(plane.astype(np.uint8).tobytes() for plane in planes),
+        "video/x-raw,format=A420,colorimetry=bt709",
+        (48, 80),
+        f"vkscale flatten-alpha=true ! {NV12.caps(BT709)},width={size[1]},height={size[0]}",
+    )
+    share, side = alpha[..., None] / 255, size[0] // 3
+    got = NV12.unpack(contents(sample), *size)[side // 2 :: side, side // 2 :: side]
+    assert_close(got, codes * share + np.array([16, 128, 128]) * (1 - share), 0.52)
