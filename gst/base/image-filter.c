@@ -126,6 +126,7 @@ fixate_caps (GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, G
   g_autoptr (GError) error = NULL;
   GstCaps *result;
 
+  gst_clear_caps (&self->allowed);
   /* Without a peer, GstBaseTransform allows only the input's own caps. */
   if (!gst_pad_is_linked (base->srcpad))
     gst_caps_take (&choice, vkf_element_get_allowed_caps (&self->parent));
@@ -155,12 +156,18 @@ update (GstVkfImageFilter *self, GError **error)
 {
   GstBaseTransform *base = GST_BASE_TRANSFORM (self);
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (base->srcpad);
-  g_autoptr (GstCaps) allowed = NULL, wanted = NULL;
+  g_autoptr (GstCaps) wanted = NULL;
 
   if (!describe_input (self, error))
     return FALSE;
-  allowed = vkf_element_get_allowed_caps (&self->parent);
-  wanted = fixate (self, allowed, error);
+  /* A query takes longer than a frame. An old answer is enough to find that the caps can stay. */
+  if (current && self->allowed)
+    wanted = fixate (self, self->allowed, NULL);
+  if (wanted && gst_caps_is_equal (current, wanted))
+    return describe_output (self, wanted, error);
+
+  gst_caps_take (&self->allowed, vkf_element_get_allowed_caps (&self->parent));
+  gst_caps_take (&wanted, fixate (self, self->allowed, error));
   if (!wanted)
     return FALSE;
 
@@ -463,6 +470,7 @@ take_input_caps (GstVkfImageFilter *self, GstCaps *caps)
     self->givens.in_caps = self->parent.in_caps;
     self->givens.crop = (VkfBufferCrop){ 0 };
     gst_clear_caps (&self->out_caps);
+    gst_clear_caps (&self->allowed);
     g_clear_pointer (&self->weaver, vkf_weaver_free);
   }
 
@@ -510,6 +518,7 @@ stop (GstBaseTransform *base)
   forget_plan (self);
   g_clear_pointer (&self->weaver, vkf_weaver_free);
   gst_clear_caps (&self->out_caps);
+  gst_clear_caps (&self->allowed);
   g_atomic_int_set (&self->is_cropped_by_meta, FALSE);
   gst_base_transform_set_passthrough (base, FALSE);
   return PARENT_CLASS->stop (base);

@@ -42,6 +42,7 @@ typedef struct {
   VkfSetup setup;
   gboolean needs_update; /* the setup is not that of the givens */
   GstCaps *out_caps; /* dressed; NULL until the present input caps have been negotiated */
+  GstCaps *allowed; /* by downstream, when it was last asked about these input caps; or NULL */
 
   VkfImageProgram *programs[VKF_N_SCANS];
   VkfTarget target; /* of those */

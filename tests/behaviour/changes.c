@@ -180,6 +180,31 @@ GST_START_TEST (test_controllers_act_on_their_own_frame)
 }
 GST_END_TEST
 
+static GstPadProbeReturn
+count_caps_queries (GstPad *pad, GstPadProbeInfo *info, gpointer count)
+{
+  *(guint *) count += GST_QUERY_TYPE (gst_pad_probe_info_get_query (info)) == GST_QUERY_CAPS;
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (test_a_moving_crop_asks_downstream_once)
+{
+  g_autoptr (GstHarness) harness = harness_new ("vkscale crop-width=8", INPUT, SQUARE);
+  guint n_queries = 0;
+
+  gst_pad_add_probe (harness->sinkpad,
+      GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, count_caps_queries, &n_queries,
+      NULL);
+  for (gint x = 0; x < 6; x++) {
+    if (x == 2)
+      n_queries = 0;
+    g_object_set (harness->element, "crop-x", x, NULL);
+    gst_buffer_unref (harness_process (harness, harness_new_buffer (harness)));
+  }
+  fail_unless_equals_int (n_queries, 0);
+}
+GST_END_TEST
+
 GST_START_TEST (test_input_caps_change)
 {
   static const struct {
@@ -323,6 +348,7 @@ changes_suite (void)
       tcase, test_properties_change_while_playing, 0, G_N_ELEMENTS (property_steps));
   tcase_add_test (tcase, test_numbers_are_controllable);
   tcase_add_test (tcase, test_controllers_act_on_their_own_frame);
+  tcase_add_test (tcase, test_a_moving_crop_asks_downstream_once);
   tcase_add_test (tcase, test_input_caps_change);
   tcase_add_test (tcase, test_downstream_changes_its_mind);
   tcase_add_test (tcase, test_animated_crop_keeps_the_caps);
