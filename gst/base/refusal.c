@@ -8,9 +8,10 @@
 #include "format/parse.h"
 #include "format/video-formats.h"
 
-/* In this stream. Refused caps are offered again with each buffer. Both are atomic. */
+/* In this stream. Refused caps are offered again with each buffer. All are atomic. */
 typedef struct {
   gint has_warned, has_failed;
+  gint has_asked; /* why an answer is empty; each time, a chain would take exponential time */
 } Told;
 
 /* Formats in other memory have names of their own, such as DMA_DRM. */
@@ -55,17 +56,24 @@ check_formats (GstCaps *caps, gboolean for_writing, GError **error)
 }
 
 static gboolean
-check_downstream (GstPad *sink, GError **error)
+check_downstream (GstElement *element, GError **error)
 {
-  g_autoptr (GstPad) src = gst_element_get_static_pad (GST_PAD_PARENT (sink), "src");
+  g_autoptr (GstPad) src = gst_element_get_static_pad (element, "src");
   g_autoptr (GstCaps) wanted = gst_pad_peer_query_caps (src, NULL);
 
   return check_formats (wanted, TRUE, error);
 }
 
+static gboolean
+is_first_time (gint *has_happened)
+{
+  return g_atomic_int_compare_and_exchange (has_happened, FALSE, TRUE);
+}
+
 static GstPadProbeReturn
 watch_events (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
+  g_autoptr (GstElement) element = gst_pad_get_parent_element (pad);
   GstEvent *event = gst_pad_probe_info_get_event (info);
   g_autoptr (GError) error = NULL;
   Told *told = data;
@@ -74,17 +82,18 @@ watch_events (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START) {
     g_atomic_int_set (&told->has_warned, FALSE);
     g_atomic_int_set (&told->has_failed, FALSE);
-  } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
+    g_atomic_int_set (&told->has_asked, FALSE);
+  } else if (element && GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
     gst_event_parse_caps (event, &caps);
-    if (!(check_formats (caps, FALSE, &error) && check_downstream (pad, &error)) &&
-        g_atomic_int_compare_and_exchange (&told->has_failed, FALSE, TRUE))
-      vkf_error_post (error, GST_PAD_PARENT (pad));
+    if (!(check_formats (caps, FALSE, &error) && check_downstream (element, &error)) &&
+        is_first_time (&told->has_failed))
+      vkf_error_post (error, element);
   }
   return GST_PAD_PROBE_OK;
 }
 
 static gboolean
-check_answer (GstPad *sink, GstQuery *query, GError **error)
+check_answer (GstElement *element, Told *told, GstQuery *query, GError **error)
 {
   GstCaps *caps;
 
@@ -98,19 +107,21 @@ check_answer (GstPad *sink, GstQuery *query, GError **error)
   if (!caps || !gst_caps_is_empty (caps))
     return TRUE;
   gst_query_parse_caps (query, &caps);
-  return (!caps || check_formats (caps, FALSE, error)) && check_downstream (sink, error);
+  return (!caps || check_formats (caps, FALSE, error)) &&
+      (!is_first_time (&told->has_asked) || check_downstream (element, error));
 }
 
 static GstPadProbeReturn
 watch_answers (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
+  g_autoptr (GstElement) element = gst_pad_get_parent_element (pad);
   g_autoptr (GError) error = NULL;
   Told *told = data;
 
-  if (!g_atomic_int_get (&told->has_failed) &&
-      !check_answer (pad, gst_pad_probe_info_get_query (info), &error) &&
-      g_atomic_int_compare_and_exchange (&told->has_warned, FALSE, TRUE))
-    GST_ELEMENT_WARNING (GST_PAD_PARENT (pad), STREAM, FORMAT, ("%s", error->message), (NULL));
+  if (element && !g_atomic_int_get (&told->has_failed) &&
+      !check_answer (element, told, gst_pad_probe_info_get_query (info), &error) &&
+      is_first_time (&told->has_warned))
+    GST_ELEMENT_WARNING (element, STREAM, FORMAT, ("%s", error->message), (NULL));
   return GST_PAD_PROBE_OK;
 }
 

@@ -65,6 +65,32 @@ GST_START_TEST (test_warning_names_what_is_only_proposed)
 }
 GST_END_TEST
 
+/* Such a source asks first, and sends no caps if the answer is empty. */
+GST_START_TEST (test_warning_names_what_ends_a_long_chain)
+{
+  g_autoptr (GString) text = g_string_new ("videotestsrc");
+  g_autoptr (GstCaps) tiled = gst_caps_from_string ("video/x-raw,format=NV12_4L4");
+  g_autoptr (GstElement) pipeline = NULL, filter = NULL;
+  g_autoptr (GstMessage) message = NULL;
+  g_autoptr (GError) warning = NULL;
+
+  for (gint i = 0; i < 40; i++)
+    g_string_append (text, " ! vkscale");
+  g_string_append (text, " ! capsfilter name=filter ! fakesink");
+  pipeline = gst_parse_launch (text->str, NULL);
+  filter = gst_bin_get_by_name (GST_BIN (pipeline), "filter");
+  g_object_set (filter, "caps", tiled, NULL);
+
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  message = gst_bus_timed_pop_filtered (
+      GST_ELEMENT_BUS (pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless_equals_int (GST_MESSAGE_TYPE (message), GST_MESSAGE_WARNING);
+  gst_message_parse_warning (message, &warning, NULL);
+  fail_unless (strstr (warning->message, "NV12_4L4") != NULL, "%s", warning->message);
+}
+GST_END_TEST
+
 GST_START_TEST (test_nothing_is_said_where_a_converter_helps)
 {
   g_autoptr (TestRun) run = run_with_late_caps ("videoconvert ! vkscale ! videoconvert",
@@ -83,6 +109,7 @@ refusals_suite (void)
 
   tcase_add_loop_test (tcase, test_error_names_the_format, 0, G_N_ELEMENTS (elements));
   tcase_add_test (tcase, test_warning_names_what_is_only_proposed);
+  tcase_add_test (tcase, test_warning_names_what_ends_a_long_chain);
   tcase_add_test (tcase, test_nothing_is_said_where_a_converter_helps);
   return suite;
 }
