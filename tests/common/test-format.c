@@ -35,7 +35,7 @@ describe_video (const gchar *name)
     .bytes = (depth + 7) / 8,
     .depth = depth,
     .is_float = is_float,
-    .max = is_float ? 1 : (1 << depth) - 1,
+    .max = is_float ? 1 : ldexp (1, depth) - 1,
     .has_alpha = info->n_components == 4 || has_palette,
     .has_padding = strchr (name, 'x') != NULL,
     .sub_x = 1 << info->w_sub[1],

@@ -7,6 +7,9 @@
 #define NO_TAP_REMAINS 1e-6
 /* Positions are small fractions, so anything closer than this is equal. */
 #define SAME_POSITION 1e-10
+/* Of the output's range. After filtering in light, a result this near an integer is not rounded
+ * away from it, so that flat pictures stay flat. */
+#define COUNTS_AS_WHOLE 0x1p-17
 
 typedef struct {
   RefScale scale;
@@ -217,6 +220,15 @@ to_filter_space (
   return rgba;
 }
 
+static void
+widen_slack (RefResult *result, gdouble more)
+{
+  for (gint c = 0; c < result->slack->n_components; c++) {
+    for (gsize i = 0; i < test_frame_n_samples (result->slack, c); i++)
+      result->slack->samples[c][i] += result->slack->samples[c][i] > 0 ? more : 0;
+  }
+}
+
 RefResult *
 ref_scale (const TestFrame *in, RefRect region, const TestFrame *out, const RefValues *values,
     const RefScale *scale)
@@ -238,5 +250,7 @@ ref_scale (const TestFrame *in, RefRect region, const TestFrame *out, const RefV
   }
   result = ref_render (&render, out);
   result->rounding = scale->rounding;
+  if (rgba && scale->rounding != REF_ROUND_NEAREST && !out->format->is_float)
+    widen_slack (result, COUNTS_AS_WHOLE * (out->format->max - out->format->min));
   return result;
 }
