@@ -180,6 +180,14 @@ GST_START_TEST (test_grey_is_luma_in_every_light)
 }
 GST_END_TEST
 
+GST_START_TEST (test_constant_in_light_beside_a_bgr_tensor)
+{
+  job_check (&(Job){ JOB_SCALE, "uint8/nhwc/3", "RGBA", 4, 3, 15, 7,
+      { REF_CATROM, .edge = REF_EDGE_CONSTANT, .gamma_decode = TRUE, .constant = { 0xffd08020 } },
+      .values.bgr = TRUE });
+}
+GST_END_TEST
+
 GST_START_TEST (test_premultiply_with_edges_and_gamma)
 {
   for (guint i = 0; i < 6; i++) {
@@ -207,6 +215,7 @@ scale_suite (void)
   tcase_add_test (tcase, test_letterbox);
   tcase_add_test (tcase, test_gamma_decode_follows_the_transfer);
   tcase_add_test (tcase, test_grey_is_luma_in_every_light);
+  tcase_add_test (tcase, test_constant_in_light_beside_a_bgr_tensor);
   tcase_add_test (tcase, test_premultiply_with_edges_and_gamma);
   return suite;
 }

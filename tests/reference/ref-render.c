@@ -339,8 +339,11 @@ mix_in_filter_space (const RefRender *render, RefPixel *pixel, gdouble inside)
   g_assert (render->constant.n_values == 0);
   unpack_color (render->constant.argb, 1 / 255.0, constant);
   ref_to_filter_space (&render->conversion, constant);
-  for (gint c = 0; c < 4; c++)
-    pixel->samples[c] = inside * pixel->samples[c] + (1 - inside) * constant[c];
+  for (gint c = 0; c < 4; c++) {
+    gint color = render->conversion.in.bgr && c < 3 ? 2 - c : c;
+
+    pixel->samples[c] = inside * pixel->samples[c] + (1 - inside) * constant[color];
+  }
 }
 
 static void
