@@ -8,43 +8,20 @@
 #include "format/video-formats.h"
 #include "interlacing.h"
 
-static gboolean
-is_basic (const VkfFormat *format)
-{
-  return !format->is_further;
-}
-
-static gboolean
-can_be_written (const VkfFormat *format)
-{
-  return !format->has_palette;
-}
-
-/* `takes` is NULL for every format. */
 static GstCaps *
-new_video_caps (gboolean (*takes) (const VkfFormat *))
+new_video_caps (VkfFormatList formats)
 {
   GstCaps *caps = gst_caps_new_empty_simple ("video/x-raw");
-  GValue names = G_VALUE_INIT;
-  const VkfFormat *format;
 
-  gst_value_list_init (&names, 0);
-  for (guint n = 0; (format = vkf_video_format_nth (n)); n++) {
-    GValue name = G_VALUE_INIT;
-
-    if (takes && !takes (format))
-      continue;
-    g_value_set_static_string (g_value_init (&name, G_TYPE_STRING), format->name);
-    gst_value_list_append_and_take_value (&names, &name);
-  }
-  gst_structure_take_value (gst_caps_get_structure (caps, 0), "format", &names);
+  gst_caps_set_value (caps, "format", vkf_video_format_list (formats));
   return caps;
 }
 
 GstCaps *
 vkf_caps_new_template (GstPadDirection direction, gint max_tensors, gboolean alternate)
 {
-  GstCaps *caps = new_video_caps (direction == GST_PAD_SRC ? can_be_written : NULL);
+  GstCaps *caps =
+      new_video_caps (direction == GST_PAD_SRC ? VKF_WRITABLE_FORMATS : VKF_READABLE_FORMATS);
 
   /* Sizes past the limit are let in, so that their refusal can name it. */
   gst_caps_set_simple (caps, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height", GST_TYPE_INT_RANGE,
@@ -176,7 +153,7 @@ merge_supported (GstCaps **result, GstCaps *caps, GstCaps *template_caps)
 static gpointer
 make_basic_caps (gpointer unused)
 {
-  GstCaps *caps = new_video_caps (is_basic);
+  GstCaps *caps = new_video_caps (VKF_BASIC_FORMATS);
 
   gst_caps_set_features_simple (caps, gst_caps_features_new_any ());
   append_any_tensors (caps, NULL);

@@ -83,10 +83,11 @@ make_stock_caps (const GstStructure *structure, const VkfFrameInfo *info)
 gboolean
 vkf_check_video_format (const gchar *name, GError **error)
 {
-  GstVideoFormat known = name ? gst_video_format_from_string (name) : GST_VIDEO_FORMAT_UNKNOWN;
+  GstVideoFormat known;
 
   if (vkf_video_format_find (name))
     return TRUE;
+  known = name ? gst_video_format_from_string (name) : GST_VIDEO_FORMAT_UNKNOWN;
   if (known == GST_VIDEO_FORMAT_UNKNOWN)
     return vkf_refuse_format (error, "The video format %s is unknown", name ? name : "in the caps");
   return vkf_refuse_format (error, "The %svideo format %s is not supported; add a videoconvert",

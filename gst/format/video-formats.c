@@ -155,7 +155,17 @@ typedef struct {
   VkfFormat formats[G_N_ELEMENTS (basic_names) + G_N_ELEMENTS (further_names)];
   guint length;
   GHashTable *by_name;
+  GValue lists[VKF_N_FORMAT_LISTS];
 } Table;
+
+static void
+append_name (GValue *list, const VkfFormat *format)
+{
+  GValue name = G_VALUE_INIT;
+
+  g_value_set_static_string (g_value_init (&name, G_TYPE_STRING), format->name);
+  gst_value_list_append_and_take_value (list, &name);
+}
 
 static void
 add_formats (Table *table, const gchar *const *names, gsize count, gboolean are_further)
@@ -167,6 +177,11 @@ add_formats (Table *table, const gchar *const *names, gsize count, gboolean are_
       continue;
     format->is_further = are_further;
     g_hash_table_insert (table->by_name, (gpointer) format->name, format);
+    append_name (&table->lists[VKF_READABLE_FORMATS], format);
+    if (!format->has_palette)
+      append_name (&table->lists[VKF_WRITABLE_FORMATS], format);
+    if (!are_further)
+      append_name (&table->lists[VKF_BASIC_FORMATS], format);
     table->length++;
   }
 }
@@ -177,6 +192,8 @@ make_table (gpointer unused)
   static Table table;
 
   table.by_name = g_hash_table_new (g_str_hash, g_str_equal);
+  for (gint list = 0; list < VKF_N_FORMAT_LISTS; list++)
+    gst_value_list_init (&table.lists[list], 0);
   add_formats (&table, basic_names, G_N_ELEMENTS (basic_names), FALSE);
   add_formats (&table, further_names, G_N_ELEMENTS (further_names), TRUE);
   return &table;
@@ -202,4 +219,10 @@ const VkfFormat *
 vkf_video_format_find (const gchar *name)
 {
   return name ? g_hash_table_lookup (get_table ()->by_name, name) : NULL;
+}
+
+const GValue *
+vkf_video_format_list (VkfFormatList list)
+{
+  return &get_table ()->lists[list];
 }

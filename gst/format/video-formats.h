@@ -11,3 +11,13 @@
 const VkfFormat *vkf_video_format_nth (guint n);
 /* NULL for a name that is not among them, or NULL */
 const VkfFormat *vkf_video_format_find (const gchar *name);
+
+typedef enum {
+  VKF_READABLE_FORMATS,
+  VKF_WRITABLE_FORMATS,
+  VKF_BASIC_FORMATS,
+  VKF_N_FORMAT_LISTS
+} VkfFormatList;
+
+/* Their names, as the value of a field in caps */
+const GValue *vkf_video_format_list (VkfFormatList list);

@@ -38,18 +38,25 @@ vkf_context_publish (GstPad *pad, GstContext *context)
 }
 
 gboolean
-vkf_structure_keep_formats (GstStructure *structure, GstStaticCaps *possible)
+vkf_structure_keep_format_list (GstStructure *structure, const GValue *possible)
 {
   const GValue *wanted = gst_structure_get_value (structure, "format");
-  g_autoptr (GstCaps) caps = gst_static_caps_get (possible);
   GValue both = G_VALUE_INIT;
 
   if (vkf_structure_is_tensor (structure) || !wanted ||
-      !gst_value_intersect (
-          &both, wanted, gst_structure_get_value (gst_caps_get_structure (caps, 0), "format")))
+      !gst_value_intersect (&both, wanted, possible))
     return FALSE;
   gst_structure_take_value (structure, "format", &both);
   return TRUE;
+}
+
+gboolean
+vkf_structure_keep_formats (GstStructure *structure, GstStaticCaps *possible)
+{
+  g_autoptr (GstCaps) caps = gst_static_caps_get (possible);
+
+  return vkf_structure_keep_format_list (
+      structure, gst_structure_get_value (gst_caps_get_structure (caps, 0), "format"));
 }
 
 GstVideoInfo

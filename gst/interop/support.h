@@ -14,6 +14,7 @@ GstContext *vkf_context_find (GstPad *pad, const gchar *type);
 void vkf_context_publish (GstPad *pad, GstContext *context);
 
 /* Narrows video to the formats of `possible`. FALSE if none is left. */
+gboolean vkf_structure_keep_format_list (GstStructure *structure, const GValue *possible);
 gboolean vkf_structure_keep_formats (GstStructure *structure, GstStaticCaps *possible);
 #define VKF_FORMATS(list) GST_STATIC_CAPS ("video/x-raw, format = (string) " list)
 

@@ -2,6 +2,7 @@
  * memory:GLMemory. Shaders cannot reach textures, so OpenGL copies them to and from shared buffers.
  */
 #include "buffer.h"
+#include "format/video-formats.h"
 #include "interop/inlet.h"
 
 #define TARGET_FIELD "texture-target"
@@ -16,13 +17,9 @@ static gboolean
 dress (GstStructure *structure, const VkfDevice *device, gboolean is_input)
 {
   static GstStaticCaps formats = VKF_FORMATS (GST_GL_MEMORY_VIDEO_FORMATS_STR);
-  static GstStaticCaps basic = VKF_FORMATS (
-      "{ RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGB, BGR, RGBP, BGRP, GBR, RGBA64_LE, "
-      "AYUV, Y444, Y42B, YUY2, UYVY, NV12, NV21, I420, YV12, P010_10LE, I420_10LE, GRAY8, "
-      "GRAY16_LE }");
 
   gst_structure_set (structure, TARGET_FIELD, G_TYPE_STRING, GST_GL_TEXTURE_TARGET_2D_STR, NULL);
-  return vkf_structure_keep_formats (structure, &basic) &&
+  return vkf_structure_keep_format_list (structure, vkf_video_format_list (VKF_BASIC_FORMATS)) &&
       vkf_structure_keep_formats (structure, &formats);
 }
 
