@@ -71,7 +71,7 @@ pad_planes (const TestFrame *frame)
   for (guint p = 0; p < frame->format->video->n_planes; p++) {
     planes.stride[p] += 12 * (gint) (p + 1);
     planes.offset[p] = planes.size;
-    planes.size += (gsize) planes.stride[p] * test_frame_component_height (frame, (gint) p);
+    planes.size += (gsize) planes.stride[p] * test_frame_plane_height (frame, p);
   }
   return planes;
 }

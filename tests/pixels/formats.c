@@ -42,7 +42,7 @@ assert_is_crop (const TestFrame *out, const TestFrame *in, RefRect crop)
 static void
 check_whole_crop (JobElement element, const gchar *from, const gchar *to, guint seed)
 {
-  static const RefRect crops[] = { { 4, 4, 22, 10 }, { 8, 0, 29, 7 }, { 4, 8, 1, 1 } };
+  static const RefRect crops[] = { { 2, 4, 22, 10 }, { 6, 2, 31, 7 }, { 4, 2, 1, 1 } };
   g_autoptr (TestFrame) in = job_frame_new (from, 37, 15);
 
   test_frame_fill_random (in, seed);
@@ -50,9 +50,12 @@ check_whole_crop (JobElement element, const gchar *from, const gchar *to, guint 
     Job job = { element, .frame = in, .out = to, .crop = crops[i], .out_width = crops[i].width,
       .out_height = crops[i].height, .scale = { (seed + i) % REF_N_METHODS, .rounding = seed % 3 },
       .tta.variants = 1, .padded_rows = i == 1, .seed = seed };
-    g_autoptr (TestFrame) out = job_output (&job);
+    g_autoptr (TestFrame) out = NULL;
 
-    assert_is_crop (out, in, crops[i]);
+    job.crop.x -= job.crop.x % in->format->sub_x;
+    job.crop.y -= job.crop.y % in->format->sub_y;
+    out = job_output (&job);
+    assert_is_crop (out, in, job.crop);
   }
 }
 

@@ -46,7 +46,7 @@ lay_out (Layout layout, const TestFrame *frame)
   planes.size = 0;
   for (guint i = 0; i < video->n_planes; i++) {
     guint p = layout == LAYOUT_PLANES_REVERSED ? video->n_planes - 1 - i : i;
-    gsize last_row = test_frame_component_height (frame, (gint) p) - 1;
+    gsize last_row = test_frame_plane_height (frame, p) - 1;
     gint row_size = planes.stride[p];
 
     if (layout == LAYOUT_ODD_BYTES) {
@@ -172,7 +172,7 @@ next_cut (Cut cut, const TestFrame *frame, const TestPlanes *planes, gsize start
   if (cut == CUT_INSIDE_A_PLANE && start < inside)
     return inside;
   for (guint p = 0; cut == CUT_BETWEEN_PLANES && p < frame->format->video->n_planes; p++) {
-    gssize last_row = test_frame_component_height (frame, (gint) p) - 1;
+    gssize last_row = test_frame_plane_height (frame, p) - 1;
     gsize lowest = planes->offset[p] + MIN (0, last_row * planes->stride[p]);
 
     if (lowest > start)
