@@ -26,6 +26,8 @@ math_dep = cc.find_library('m', required: false)
 protobuf_dep = dependency('libprotobuf-c', required: get_option('onnx'))
 protoc = find_program('protoc-c', required: get_option('onnx'))
 have_onnx = protobuf_dep.found() and protoc.found()
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
+  required: get_option('analytics'))
 
 gl_dep = dependency('gstreamer-gl-1.0', version: gst_version, required: get_option('gl'))
 # OpenGL's own headers, without its library: all calls go through a context.
@@ -47,6 +49,7 @@ subdir('gst')
 summary({
   'ONNX models': have_onnx,
   'Cooperative matrices': have_matrices,
+  'Analytics metas': analytics_dep.found(),
   'CUDA memory': have_cuda,
   'OpenGL memory': have_gl,
   'dma-bufs': dmabuf_dep.found(),

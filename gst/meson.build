@@ -3,6 +3,7 @@ configure_file(output: 'config.h', configuration: {
   'VERSION': '"@0@"'.format(meson.project_version()),
   'GST_PACKAGE_NAME': '"@0@"'.format(get_option('package-name')),
   'GST_PACKAGE_ORIGIN': '"@0@"'.format(get_option('package-origin')),
+  'HAVE_ANALYTICS': analytics_dep.found(),
   'HAVE_CUDA': have_cuda,
   'HAVE_DMABUF': dmabuf_dep.found(),
   'HAVE_GL': have_gl,
@@ -47,11 +48,17 @@ sources = files(
   'elements/model-property.c',
   'elements/orientation.c',
   'elements/overflow.c',
+  'elements/overlays.c',
+  'elements/regions-meta.c',
+  'elements/regions.c',
   'elements/reorder.c',
+  'elements/scaler-properties.c',
   'elements/tile-meta.c',
+  'elements/upright.c',
   'elements/upscale-plan.c',
   'elements/vkborderfill.c',
   'elements/vknetwork.c',
+  'elements/vkroi.c',
   'elements/vkscale.c',
   'elements/vktta.c',
   'elements/vkttamerge.c',
@@ -65,6 +72,8 @@ sources = files(
   'exec/layer-kernel.c',
   'exec/network.c',
   'exec/passes.c',
+  'exec/region-program.c',
+  'exec/rules.c',
   'exec/slices.c',
   'exec/tables.c',
   'format/colorimetry.c',
@@ -129,6 +138,7 @@ sources = files(
   'nn/windows.c',
   'plan/border.c',
   'plan/filter.c',
+  'plan/framing.c',
   'plan/geometry.c',
   'plan/grid.c',
   'plan/inference.c',
@@ -139,6 +149,7 @@ sources = files(
   'plan/taps.c',
   'plan/tiling.c',
   'plan/tta.c',
+  'plan/turn.c',
 )
 foreach kernel : kernels
   sources += files('exec' / kernel.split('/')[1] + '.c')
@@ -146,6 +157,9 @@ endforeach
 
 plugin_includes = [include_directories('.'), shaders_include]
 plugin_deps = [glib_dep, gst_dep, gst_base_dep, gst_video_dep, vulkan_dep, threads_dep, math_dep]
+if analytics_dep.found()
+  plugin_deps += analytics_dep
+endif
 if have_onnx
   sources += [files('nn/onnx.c'), custom_target(
     input: 'nn/onnx.proto',

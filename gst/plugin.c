@@ -6,6 +6,7 @@
 #include "debug.h"
 #include "elements/elements.h"
 #include "elements/geometry-meta.h"
+#include "elements/regions-meta.h"
 #include "elements/tile-meta.h"
 #include "memory/allocator.h"
 
@@ -14,12 +15,14 @@ plugin_init (GstPlugin *plugin)
 {
   vkf_debug_init ();
   vkf_geometry_meta_register ();
+  vkf_regions_meta_register ();
   vkf_tile_meta_register ();
   g_type_ensure (vkf_device_memory_meta_api_get_type ());
 
   return GST_ELEMENT_REGISTER (vkscale, plugin) && GST_ELEMENT_REGISTER (vkborderfill, plugin) &&
       GST_ELEMENT_REGISTER (vktta, plugin) && GST_ELEMENT_REGISTER (vkttamerge, plugin) &&
-      GST_ELEMENT_REGISTER (vknetwork, plugin) && GST_ELEMENT_REGISTER (vkupscale, plugin);
+      GST_ELEMENT_REGISTER (vknetwork, plugin) && GST_ELEMENT_REGISTER (vkupscale, plugin) &&
+      GST_ELEMENT_REGISTER (vkroi, plugin);
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, vkfilters,

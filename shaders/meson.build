@@ -31,9 +31,16 @@ endif
 # Without -O: it would inline every format's code before the driver has picked one.
 spirv = []
 foreach kernel : kernels
-  spirv += custom_target(
-    input: kernel + '.comp',
-    output: '@BASENAME@.spv.inc',
-    depfile: '@BASENAME@.d',
-    command: [glslc_command, '-mfmt=num', '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
+  forms = {'': []}
+  if kernel in ['image/remap', 'image/scale']
+    forms += {'-by-rule': ['-DTAPS_BY_RULE']}
+  endif
+  foreach suffix, defines : forms
+    spirv += custom_target(
+      input: kernel + '.comp',
+      output: '@BASENAME@' + suffix + '.spv.inc',
+      depfile: '@BASENAME@' + suffix + '.d',
+      command: [glslc_command, defines, '-mfmt=num', '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@',
+        '@INPUT@'])
+  endforeach
 endforeach

@@ -365,9 +365,10 @@ map_navigation (GstVkfElement *self, GstEvent *event)
   GST_OBJECT_UNLOCK (self);
 
   if (!vkf_rect_is_empty (geometry.dst) && gst_navigation_event_get_coordinates (event, &x, &y)) {
+    const VkfArea point = vkf_geometry_to_input (&geometry, (VkfArea){ { x, y } });
+
     event = gst_event_make_writable (event);
-    gst_navigation_event_set_coordinates (event, vkf_geometry_to_input (&geometry, VKF_X, x),
-        vkf_geometry_to_input (&geometry, VKF_Y, y));
+    gst_navigation_event_set_coordinates (event, point.origin[VKF_X], point.origin[VKF_Y]);
   }
   return event;
 }

@@ -32,12 +32,14 @@ transform_caps (GstBaseTransform *base, GstPadDirection direction, GstCaps *caps
 {
   GstVkfImageFilter *self = GST_VKF_IMAGE_FILTER (base);
   const VkfFilterRules *own = &CLASS_OF (self)->rules;
-  g_autofree VkfElementSettings *settings = vkf_settings_store_copy (self->parent.store);
+  g_autofree VkfFilterSettings *settings = vkf_settings_store_copy (self->parent.store);
   const VkfCapsRules rules = {
     .keeps_stream = own->keeps_stream,
     .keeps_pixel_aspect = own->keeps_pixel_aspect,
     .makes_progressive = own->runs_model,
-    .layout = direction == GST_PAD_SRC ? settings->tensor_layout : settings->input_layout,
+    .transposes = vkf_turn_transposes (vkf_turn_from_method (settings->direction)),
+    .layout =
+        direction == GST_PAD_SRC ? settings->element.tensor_layout : settings->element.input_layout,
     .map_length = g_atomic_int_get (&self->is_cropped_by_meta) ? NULL : own->map_length,
     .data = settings,
   };
@@ -46,10 +48,24 @@ transform_caps (GstBaseTransform *base, GstPadDirection direction, GstCaps *caps
 }
 
 static gboolean
+has_controlled_zoom (GstVkfImageFilter *self)
+{
+  for (const gchar *const *name = CLASS_OF (self)->zoom_properties; name && *name; name++) {
+    g_autoptr (GstControlBinding) binding =
+        gst_object_get_control_binding (GST_OBJECT (self), *name);
+
+    if (binding && !gst_control_binding_is_disabled (binding))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
 describe_input (GstVkfImageFilter *self, GError **error)
 {
   VkfSetup *setup = &self->setup;
 
+  self->givens.has_controlled_zoom = has_controlled_zoom (self);
   /* Until the output is described too, no buffer may go by the old description. */
   self->needs_update = TRUE;
   forget_plan (self);
@@ -94,11 +110,22 @@ set_passthrough (GstBaseTransform *base, gboolean passthrough)
     gst_base_transform_reconfigure_sink (base);
 }
 
+static void
+announce_geometry (GstVkfImageFilter *self)
+{
+  VkfGeometry navigation = self->setup.geometry;
+
+  /* Upstream counts from the corner of what its crop meta leaves. */
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    navigation.src.origin[d] -= self->setup.visible.origin[d];
+  vkf_element_set_navigation (&self->parent, &navigation);
+  set_passthrough (GST_BASE_TRANSFORM (self), self->setup.changes_nothing && keeps_memory (self));
+}
+
 static gboolean
 describe_output (GstVkfImageFilter *self, GstCaps *out_caps, GError **error)
 {
   g_autoptr (GstCaps) plain = vkf_caps_undress_fixed (out_caps);
-  VkfGeometry navigation;
 
   gst_clear_caps (&self->out_caps);
   if (!vkf_setup_describe_output (&self->setup, &self->givens, plain, error))
@@ -108,13 +135,7 @@ describe_output (GstVkfImageFilter *self, GstCaps *out_caps, GError **error)
   self->needs_update = FALSE;
   if (!vkf_setup_weaves (&self->setup))
     g_clear_pointer (&self->weaver, vkf_weaver_free);
-
-  /* Upstream counts from the corner of what its crop meta leaves. */
-  navigation = self->setup.geometry;
-  for (gint d = VKF_X; d <= VKF_Y; d++)
-    navigation.src.origin[d] -= self->setup.visible.origin[d];
-  vkf_element_set_navigation (&self->parent, &navigation);
-  set_passthrough (GST_BASE_TRANSFORM (self), self->setup.changes_nothing && keeps_memory (self));
+  announce_geometry (self);
   return TRUE;
 }
 
@@ -177,6 +198,46 @@ update (GstVkfImageFilter *self, GError **error)
   return describe_output (self, wanted, error);
 }
 
+/* A zoom changes no caps, and keeps a program that takes the geometry with each frame. */
+static void
+follow_zoom (GstVkfImageFilter *self)
+{
+  VkfSetup *setup = &self->setup;
+  const VkfZoom *zoom = &self->givens.settings->zoom;
+
+  if (zoom->factor == setup->zoom.factor && zoom->pan[VKF_X] == setup->zoom.pan[VKF_X] &&
+      zoom->pan[VKF_Y] == setup->zoom.pan[VKF_Y])
+    return;
+  /* A zoom that has ended may leave nothing to do. */
+  self->needs_update = zoom->factor == 1 && setup->zoom.factor != 1 && !has_controlled_zoom (self);
+  if (self->needs_update || !vkf_setup_move (setup, &self->givens))
+    return;
+
+  for (gint scan = 0; scan < VKF_N_SCANS; scan++)
+    if (self->programs[scan] && !vkf_image_program_is_ruled (self->programs[scan]))
+      g_clear_pointer (&self->programs[scan], vkf_image_program_free);
+  announce_geometry (self);
+}
+
+void
+vkf_image_filter_take_settings (GstVkfImageFilter *self)
+{
+  self->needs_update |= vkf_settings_store_take (self->parent.store);
+}
+
+void
+vkf_image_filter_set_tagged_turn (GstVkfImageFilter *self, VkfTurn turn)
+{
+  if (turn == self->givens.tagged_turn)
+    return;
+  self->givens.tagged_turn = turn;
+  if (self->givens.settings->direction != GST_VIDEO_ORIENTATION_AUTO)
+    return;
+  /* Like new input caps, it frees the output from the shape that it had. */
+  self->needs_update = TRUE;
+  gst_clear_caps (&self->out_caps);
+}
+
 /* ---- Input ---- */
 
 static void
@@ -211,9 +272,11 @@ submit_input_buffer (GstBaseTransform *base, gboolean is_discont, GstBuffer *buf
   owned = buffer;
 
   crop = vkf_buffer_read_crop (buffer, &self->setup.buffer);
-  self->needs_update |= vkf_settings_store_take (self->parent.store) ||
-      memcmp (&crop, &self->givens.crop, sizeof crop) != 0;
+  vkf_image_filter_take_settings (self);
+  self->needs_update |= memcmp (&crop, &self->givens.crop, sizeof crop) != 0;
   self->givens.crop = crop;
+  if (!self->needs_update)
+    follow_zoom (self);
   if (self->needs_update && !update (self, &error))
     return vkf_element_give_up (&self->parent, error);
 
@@ -242,7 +305,8 @@ set_frame (GstVkfImageFilter *self, GstBuffer *buffer, VkfLayout layout)
 {
   end_frame (self);
   if (buffer)
-    self->frame = (VkfFrame){ buffer, layout, find_scan (&self->setup, buffer) };
+    self->frame =
+        (VkfFrame){ buffer, layout, find_scan (&self->setup, buffer), (guint) self->setup.n_parts };
 }
 
 /* Replaces the frame, which is a field, by a whole one or by none. */
@@ -393,8 +457,9 @@ vkf_image_filter_render (GstVkfImageFilter *self, GstBuffer **output, GError **e
 
   *output = vkf_image_filter_new_output (self, 0);
   return *output &&
-      vkf_image_program_run (*program, &self->frame.view, vkf_buffer_get_storage (*output, 0),
-          self->setup.in.n_images) &&
+      vkf_image_program_run (*program,
+          &(VkfImageCall){ &self->frame.view, vkf_buffer_get_storage (*output, 0),
+              self->setup.in.n_images, .geometries = &self->setup.geometry }) &&
       GST_BASE_TRANSFORM_GET_CLASS (base)->copy_metadata (base, self->frame.buffer, *output);
 }
 
@@ -415,6 +480,7 @@ generate_output (GstBaseTransform *base, GstBuffer **output)
   VkfFrame *frame = &self->frame;
   g_autoptr (GError) error = NULL;
   GstFlowReturn flow = GST_FLOW_OK;
+  gboolean is_first;
 
   *output = NULL;
   if (base->queued_buf)
@@ -422,17 +488,23 @@ generate_output (GstBaseTransform *base, GstBuffer **output)
   if (flow != GST_FLOW_OK || !frame->buffer)
     return flow;
 
-  if ((frame->image == 0 && frame->part == 0 && !prepare_output (self, &error)) ||
+  is_first = frame->image == 0 && frame->part == 0;
+  if (is_first && CLASS_OF (self)->count_parts)
+    flow = CLASS_OF (self)->count_parts (self, &frame->n_parts);
+  if (flow != GST_FLOW_OK || frame->n_parts == 0)
+    return flow;
+
+  if ((is_first && !prepare_output (self, &error)) ||
       !CLASS_OF (self)->render (self, output, &error) ||
       !vkf_element_hand_over (&self->parent, *output)) {
     gst_clear_buffer (output);
     return vkf_element_give_up (&self->parent, error);
   }
   self->parent.has_posted_error = FALSE;
-  if (frame->image > 0 || frame->part > 0)
+  if (!is_first)
     drop_captions (*output);
 
-  if (++frame->part == (guint) self->setup.n_parts) {
+  if (++frame->part == frame->n_parts) {
     frame->part = 0;
     vkf_view_clear (&frame->view);
     if (++frame->image == (guint) self->setup.n_splits)
@@ -519,6 +591,7 @@ stop (GstBaseTransform *base)
   g_clear_pointer (&self->weaver, vkf_weaver_free);
   gst_clear_caps (&self->out_caps);
   gst_clear_caps (&self->allowed);
+  self->givens.tagged_turn = VKF_TURN_NONE;
   g_atomic_int_set (&self->is_cropped_by_meta, FALSE);
   gst_base_transform_set_passthrough (base, FALSE);
   return PARENT_CLASS->stop (base);
@@ -529,6 +602,8 @@ vkf_image_filter_init_settings (GstVkfImageFilter *self, VkfFilterSettings *sett
 {
   vkf_element_init_settings (&self->parent, settings, size);
   self->givens = (VkfSetupGivens){ &CLASS_OF (self)->rules, settings };
+  vkf_settings_store_overlook (
+      self->parent.store, offsetof (VkfFilterSettings, zoom), sizeof settings->zoom);
 }
 
 static void

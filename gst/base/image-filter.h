@@ -29,6 +29,7 @@ typedef struct {
   GstBuffer *buffer;
   VkfLayout layout;
   VkfScan scan;
+  guint n_parts; /* outputs for each image */
   guint image, part; /* of the next output: up to n_splits and n_parts */
   VkfView view; /* of that image, once it is open */
 } VkfFrame;
@@ -56,6 +57,7 @@ typedef struct {
   GstVkfElementClass parent;
 
   VkfFilterRules rules;
+  const gchar *const *zoom_properties; /* optional: those that set the settings' zoom */
   /* The passes that make one picture, as for vkf_record_passes () */
   GPtrArray *(*plan) (GstVkfImageFilter *self, const VkfPictures *pictures, GError **error);
 
@@ -64,6 +66,9 @@ typedef struct {
   gboolean (*render) (GstVkfImageFilter *self, GstBuffer **output, GError **error);
   /* Optional: frees what render () has recorded, when the setup or the target changes. */
   void (*forget_plan) (GstVkfImageFilter *self);
+  /* Optional, before render (): how many outputs this frame has, which may be none. It posts its
+   * own errors. */
+  GstFlowReturn (*count_parts) (GstVkfImageFilter *self, guint *n_parts);
   /* Optional: whether QoS may drop this buffer */
   gboolean (*may_drop) (GstBuffer *buffer);
 } GstVkfImageFilterClass;
@@ -73,6 +78,11 @@ GType gst_vkf_image_filter_get_type (void);
 /* For the instance initialiser. `settings` is the start of the subclass' own, of `size` bytes. */
 void vkf_image_filter_init_settings (
     GstVkfImageFilter *self, VkfFilterSettings *settings, gsize size);
+
+/* For the sink's events, which come between frames: brings the settings up to date. */
+void vkf_image_filter_take_settings (GstVkfImageFilter *self);
+/* Likewise: what video-direction=auto does from the next frame on */
+void vkf_image_filter_set_tagged_turn (GstVkfImageFilter *self, VkfTurn turn);
 
 /* ---- For render () ---- */
 

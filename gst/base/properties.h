@@ -8,6 +8,7 @@
 
 #include "caps/fixate.h"
 #include "color/constant.h"
+#include "plan/framing.h"
 #include "settings.h"
 
 #define VKF_PARAM_FLAGS \
@@ -31,6 +32,9 @@ typedef struct {
 typedef struct {
   VkfElementSettings element;
   VkfRect crop;
+  /* Zero unless it has such properties */
+  GstVideoOrientationMethod direction;
+  VkfZoom zoom;
 } VkfFilterSettings;
 
 #define VKF_PROP_DEVICE_NAME VKF_FIRST_FREE_PROPERTY

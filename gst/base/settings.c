@@ -13,6 +13,7 @@ struct VkfSettingsStore {
   GCond was_published;
   gsize size;
   gpointer edited, published, current;
+  gsize overlooked_offset, overlooked_size;
   gboolean is_streaming;
 
   guint64 n_publications;
@@ -60,6 +61,8 @@ write_field (gpointer field, const GValue *value)
     *(guint *) field = g_value_get_flags (value);
   else if (G_VALUE_HOLDS_DOUBLE (value))
     *(gdouble *) field = g_value_get_double (value);
+  else if (G_VALUE_HOLDS_STRING (value))
+    *(const gchar **) field = g_intern_string (g_value_get_string (value));
   else
     vkf_numbers_from_array (field, value);
 }
@@ -79,6 +82,8 @@ read_field (gconstpointer field, GValue *value)
     g_value_set_flags (value, *(const guint *) field);
   else if (G_VALUE_HOLDS_DOUBLE (value))
     g_value_set_double (value, *(const gdouble *) field);
+  else if (G_VALUE_HOLDS_STRING (value))
+    g_value_set_static_string (value, *(const gchar *const *) field);
   else
     vkf_numbers_to_array (field, value);
 }
@@ -104,6 +109,13 @@ vkf_settings_store_free (VkfSettingsStore *self)
   g_free (self->edited);
   g_free (self->published);
   g_free (self);
+}
+
+void
+vkf_settings_store_overlook (VkfSettingsStore *self, gsize offset, gsize size)
+{
+  self->overlooked_offset = offset;
+  self->overlooked_size = size;
 }
 
 void
@@ -155,6 +167,8 @@ vkf_settings_store_take (VkfSettingsStore *self)
         self->n_publications == seen)
       publish (self, TRUE);
 
+  memcpy (G_STRUCT_MEMBER_P (self->current, self->overlooked_offset),
+      G_STRUCT_MEMBER_P (self->published, self->overlooked_offset), self->overlooked_size);
   changed = memcmp (self->current, self->published, self->size) != 0;
   memcpy (self->current, self->published, self->size);
   self->is_streaming = TRUE;

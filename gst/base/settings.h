@@ -26,7 +26,10 @@ typedef struct VkfSettingsStore VkfSettingsStore;
 VkfSettingsStore *vkf_settings_store_new (gpointer current, gsize size);
 void vkf_settings_store_free (VkfSettingsStore *store);
 
-/* Of int, uint, boolean, enum, flags and double, and of arrays as VkfNumbers */
+/* Changes of these bytes are taken, but not reported. Call it before the store is shared. */
+void vkf_settings_store_overlook (VkfSettingsStore *store, gsize offset, gsize size);
+
+/* Of int, uint, boolean, enum, flags and double; of strings, interned; of arrays, as VkfNumbers */
 void vkf_settings_store_set (VkfSettingsStore *store, guint id, const GValue *value);
 void vkf_settings_store_get (VkfSettingsStore *store, guint id, GValue *value);
 void vkf_settings_store_publish (VkfSettingsStore *store);

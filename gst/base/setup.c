@@ -38,6 +38,13 @@ vkf_setup_describe_input (VkfSetup *setup, const VkfSetupGivens *givens, GError 
 {
   const VkfRect *meta = &givens->crop.visible, *crop = &givens->settings->crop;
   VkfFrameInfo *buffer = &setup->buffer;
+  GstVideoOrientationMethod direction = givens->settings->direction;
+
+  if (direction == GST_VIDEO_ORIENTATION_CUSTOM)
+    return vkf_refuse_settings (error, "video-direction=custom names no turn");
+  setup->turn = direction == GST_VIDEO_ORIENTATION_AUTO ? givens->tagged_turn
+                                                        : vkf_turn_from_method (direction);
+  setup->zoom = givens->settings->zoom;
 
   if (!vkf_frame_info_from_structure (buffer, gst_caps_get_structure (givens->in_caps, 0),
           givens->settings->element.input_layout, error))
@@ -63,8 +70,12 @@ vkf_setup_describe_input (VkfSetup *setup, const VkfSetupGivens *givens, GError 
 static gboolean
 shifts_oddly (const VkfGeometry *geometry)
 {
-  return geometry->src.size[VKF_Y] == geometry->dst.size[VKF_Y] &&
-      (geometry->src.origin[VKF_Y] + geometry->dst.origin[VKF_Y]) % 2 != 0;
+  const VkfRect *src = &geometry->src, *dst = &geometry->dst;
+  gint first_row =
+      src->origin[VKF_Y] + (vkf_turn_mirrors (geometry->turn, VKF_Y) ? src->size[VKF_Y] - 1 : 0);
+
+  return src->size[VKF_Y] == dst->size[VKF_Y] && geometry->hidden[VKF_Y] == 0 &&
+      !vkf_turn_transposes (geometry->turn) && (first_row + dst->origin[VKF_Y]) % 2 != 0;
 }
 
 typedef struct {
@@ -122,7 +133,8 @@ vkf_setup_fixate (VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *allowe
   const VkfFixation fixation = {
     .source_caps = gst_caps_get_structure (givens->in_caps, 0),
     .source = &setup->buffer,
-    .is_progressive = !givens->rules->keeps_stream || givens->rules->runs_model,
+    .is_progressive = !givens->rules->keeps_stream || givens->rules->runs_model ||
+        vkf_turn_transposes (setup->turn),
     .conversion = settings->rendering.conversion,
     .tensor_type = settings->tensor_type,
     .tensor_layout = vkf_output_layout (settings, &setup->buffer),
@@ -151,20 +163,30 @@ apply_tensor_values (VkfSetup *setup, const VkfSetupGivens *givens, GError **err
           VKF_APPLY_NORMALIZATION | (from_video ? VKF_APPLY_CHANNEL_ORDER : 0), error);
 }
 
+static gboolean
+find_geometry (VkfSetup *setup, const VkfSetupGivens *givens)
+{
+  const VkfFrameInfo *out = &setup->out;
+  const VkfPictureSize size = { { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect };
+
+  return givens->rules->locate &&
+      givens->rules->locate (givens->settings, setup, &size, &out->format, &setup->geometry);
+}
+
 static void
 locate (VkfSetup *setup, const VkfSetupGivens *givens)
 {
   const VkfFrameInfo *in = &setup->in, *out = &setup->out;
-  const VkfPictureSize size = { { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect };
-  gboolean paints_nothing = givens->rules->locate &&
-      givens->rules->locate (givens->settings, setup, &size, &out->format, &setup->geometry);
+  gboolean paints_nothing = find_geometry (setup, givens);
 
+  setup->moves = givens->has_controlled_zoom;
   setup->swaps_fields = in->field_order != GST_VIDEO_FIELD_ORDER_UNKNOWN &&
           out->field_order != GST_VIDEO_FIELD_ORDER_UNKNOWN
       ? in->field_order != out->field_order
       : shifts_oddly (&setup->geometry);
-  setup->changes_nothing = paints_nothing && !setup->swaps_fields && !vkf_setup_weaves (setup) &&
-      vkf_rect_is_equal (setup->region, vkf_frame_info_rect (in)) && vkf_frames_are_alike (in, out);
+  setup->changes_nothing = paints_nothing && !setup->moves && !setup->swaps_fields &&
+      !vkf_setup_weaves (setup) && vkf_rect_is_equal (setup->region, vkf_frame_info_rect (in)) &&
+      vkf_frames_are_alike (in, out);
 }
 
 gboolean
@@ -179,6 +201,10 @@ vkf_setup_describe_output (
           out, gst_caps_get_structure (out_caps, 0), vkf_output_layout (settings, in), error) ||
       !apply_tensor_values (setup, givens, error))
     return FALSE;
+  if (vkf_turn_transposes (setup->turn) &&
+      out->interlace_mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE)
+    return vkf_refuse_caps (error,
+        "A quarter turn makes columns of the fields, but downstream expects interlaced video");
   vkf_rendering_apply (&settings->rendering, in, out);
 
   setup->n_splits = vkf_format_is_tensor (&out->format) ? 1 : in->n_images;
@@ -188,4 +214,19 @@ vkf_setup_describe_output (
     return FALSE;
   locate (setup, givens);
   return TRUE;
+}
+
+gboolean
+vkf_setup_move (VkfSetup *setup, const VkfSetupGivens *givens)
+{
+  const VkfGeometry old = setup->geometry, *now = &setup->geometry;
+  gboolean has_moved = FALSE;
+
+  setup->zoom = givens->settings->zoom;
+  find_geometry (setup, givens);
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    has_moved |= now->hidden[d] != old.hidden[d] || now->skipped[d] != old.skipped[d];
+  setup->moves |= has_moved;
+  setup->changes_nothing &= !has_moved;
+  return has_moved;
 }

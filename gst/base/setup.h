@@ -20,6 +20,7 @@ typedef struct {
   VkfFrameInfo buffer; /* as it arrives */
   VkfRect visible; /* what the crop meta leaves of the frame */
   VkfRect region; /* what the crop properties leave of that */
+  VkfTurn turn;
 
   /* From vkf_setup_fixate (), and set by get_shape () */
   gint n_parts; /* buffers that are made from each image */
@@ -32,6 +33,8 @@ typedef struct {
   VkfGeometry geometry; /* empty without locate () */
   gboolean swaps_fields; /* the top field becomes the bottom one */
   gboolean changes_nothing;
+  VkfZoom zoom; /* that the geometry has */
+  gboolean moves; /* the zoom may be another for each frame */
 } VkfSetup;
 
 /* What sets a filter apart. The functions get the subclass' own settings, and keep no state. */
@@ -60,6 +63,8 @@ typedef struct {
   const VkfFilterSettings *settings;
   GstCaps *in_caps;
   VkfBufferCrop crop;
+  VkfTurn tagged_turn; /* that would make the stream upright */
+  gboolean has_controlled_zoom;
 } VkfSetupGivens;
 
 VkfBufferCrop vkf_buffer_read_crop (GstBuffer *buffer, const VkfFrameInfo *info);
@@ -70,6 +75,9 @@ GstCaps *vkf_setup_fixate (VkfSetup *setup, const VkfSetupGivens *givens, GstCap
     const VkfFrameInfo *current, GError **error);
 gboolean vkf_setup_describe_output (
     VkfSetup *setup, const VkfSetupGivens *givens, GstCaps *out_caps, GError **error);
+
+/* Follows a change of the zoom alone. FALSE if that leaves the geometry as it was. */
+gboolean vkf_setup_move (VkfSetup *setup, const VkfSetupGivens *givens);
 
 /* Whether alternate fields are made frames before anything else */
 static inline gboolean

@@ -157,8 +157,9 @@ fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Candid
     gst_structure_set (allowed, "width", G_TYPE_INT, info.size[VKF_X], "height", G_TYPE_INT,
         info.size[VKF_Y], NULL);
   }
-  if (!get_shape (
-          fixation, &(VkfOffer){ &info.format, allowed, candidate->one_tensor }, &shape, error))
+  if (!get_shape (fixation,
+          &(VkfOffer){ &info.format, allowed, candidate->one_tensor, info.n_images }, &shape,
+          error))
     return FALSE;
 
   memcpy (info.size, shape.picture.size, sizeof info.size);
@@ -216,7 +217,9 @@ rate_video (Candidate *candidate, const gchar *name, const VkfFixation *fixation
   candidate->format = *format;
   candidate->loss = LOSS_OF_BASIC_FORMAT * (format->is_further && !source->is_further) +
       LOSS_OF_KIND * vkf_format_is_tensor (source) +
-      LOSS_OF_FIELDS * vkf_interlacing_loss (candidate->structure, wanted_interlacing (fixation)) +
+      LOSS_OF_FIELDS *
+          vkf_interlacing_loss (
+              candidate->structure, fixation->source->interlace_mode, fixation->is_progressive) +
       LOSS_OF_FORMAT * vkf_format_loss (source, &candidate->format) +
       LOSS_OF_COLORIMETRY * !vkf_color_tags_can_suit (candidate->structure, &candidate->format);
   return TRUE;

@@ -23,6 +23,7 @@ typedef struct {
   const VkfFormat *format;
   const GstStructure *allowed; /* may limit width, height and pixel-aspect-ratio; tensors too */
   gboolean one_tensor; /* a buffer cannot have two */
+  gint n_images; /* that a tensor's dimensions ask for, or 0 */
 } VkfOffer;
 
 /* What an element makes of its input under an offer */

@@ -66,8 +66,11 @@ vkf_interlacing_append_others (
 }
 
 guint
-vkf_interlacing_loss (const GstStructure *allowed, GstVideoInterlaceMode source)
+vkf_interlacing_loss (
+    const GstStructure *allowed, GstVideoInterlaceMode source, gboolean makes_progressive)
 {
+  if (makes_progressive)
+    return allows_mode (allowed, GST_VIDEO_INTERLACE_MODE_PROGRESSIVE) ? 0 : 1;
   if (source == GST_VIDEO_INTERLACE_MODE_PROGRESSIVE || allows_mode (allowed, source))
     return 0;
   return allows_mode (allowed, GST_VIDEO_INTERLACE_MODE_INTERLEAVED) ? 1 : 2;

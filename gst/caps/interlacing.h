@@ -16,8 +16,9 @@ gboolean vkf_features_are_alternate (const GstCapsFeatures *features);
 void vkf_interlacing_append_others (
     GstCaps *caps, const GstStructure *video, gboolean alternate, gboolean upstream);
 
-/* From 0 if `allowed` takes the source's mode, to 2 if its fields must become one picture */
-guint vkf_interlacing_loss (const GstStructure *allowed, GstVideoInterlaceMode source);
+/* From 0 if `allowed` takes the mode that is best made, to 2 if fields must become one picture */
+guint vkf_interlacing_loss (
+    const GstStructure *allowed, GstVideoInterlaceMode source, gboolean makes_progressive);
 
 /* Narrows the mode to `wanted` or the next best, and then the order, if that is known. FALSE if the
  * result has fields, but cannot have that order. */

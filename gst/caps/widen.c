@@ -150,6 +150,35 @@ merge_supported (GstCaps **result, GstCaps *caps, GstCaps *template_caps)
       *result, gst_caps_intersect_full (caps, template_caps, GST_CAPS_INTERSECT_FIRST));
 }
 
+static void
+set_or_remove (GstStructure *structure, const gchar *field, const GValue *value)
+{
+  if (value)
+    gst_structure_set_value (structure, field, value);
+  else
+    gst_structure_remove_field (structure, field);
+}
+
+static GstCaps *
+transpose_caps (GstCaps *caps)
+{
+  GstCaps *result = gst_caps_copy (caps);
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    const GstStructure *given = gst_caps_get_structure (caps, i);
+    GstStructure *turned = gst_caps_get_structure (result, i);
+    VkfFraction aspect;
+
+    for (gint d = VKF_X; d <= VKF_Y; d++)
+      set_or_remove (
+          turned, vkf_length_field (d), gst_structure_get_value (given, vkf_length_field (!d)));
+    if (gst_structure_get_fraction (given, "pixel-aspect-ratio", &aspect.n, &aspect.d) &&
+        aspect.n > 0)
+      gst_structure_set (turned, "pixel-aspect-ratio", GST_TYPE_FRACTION, aspect.d, aspect.n, NULL);
+  }
+  return result;
+}
+
 static gpointer
 make_basic_caps (gpointer unused)
 {
@@ -198,8 +227,11 @@ vkf_caps_widen (GstCaps *caps, GstCaps *template_caps, const VkfCapsRules *rules
 
   result = gst_caps_new_empty ();
   /* Upstream had best make what downstream wants, which leaves a scaler nothing to do. */
-  if (rules->upstream && rules->keeps_stream && !rules->map_length)
-    merge_supported (&result, caps, template_caps);
+  if (rules->upstream && rules->keeps_stream && !rules->map_length) {
+    g_autoptr (GstCaps) wanted = rules->transposes ? transpose_caps (caps) : gst_caps_ref (caps);
+
+    merge_supported (&result, wanted, template_caps);
+  }
   merge_supported (&result, alike, template_caps);
   merge_supported (&result, others, template_caps);
   return result;

@@ -23,6 +23,7 @@ typedef struct {
   gboolean keeps_stream; /* the frame rate, and all fields that mean nothing here, pass unchanged */
   gboolean keeps_pixel_aspect;
   gboolean makes_progressive; /* of any input, though it keeps the stream */
+  gboolean transposes;
   gboolean upstream; /* the caps asked for are the sink pad's */
   VkfTensorLayout layout; /* of the given caps */
   VkfMapLengthFunc map_length; /* NULL for any length */

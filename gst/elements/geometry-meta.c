@@ -68,67 +68,87 @@ vkf_geometry_meta_register (void)
   gst_meta_register_custom (VKF_GEOMETRY_META, tags, transform, NULL, NULL);
 }
 
-/* A rectangle of the first frame, and where it lies now */
-typedef struct {
-  gdouble source_origin[2], source_size[2];
-  VkfRect dest;
-} History;
-
-static gboolean
-read_history (GstBuffer *buffer, History *history)
+gboolean
+vkf_placement_read (VkfPlacement *self, GstBuffer *buffer)
 {
   GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, VKF_GEOMETRY_META);
+  const GstStructure *fields = meta ? gst_custom_meta_get_structure (meta) : NULL;
+  gint direction = GST_VIDEO_ORIENTATION_IDENTITY;
 
-  for (gint d = VKF_X; meta && d <= VKF_Y; d++)
-    if (!gst_structure_get (gst_custom_meta_get_structure (meta), source_fields[d][0],
-            G_TYPE_DOUBLE, &history->source_origin[d], source_fields[d][1], G_TYPE_DOUBLE,
-            &history->source_size[d], dest_fields[d][0], G_TYPE_INT, &history->dest.origin[d],
-            dest_fields[d][1], G_TYPE_INT, &history->dest.size[d], NULL) ||
-        history->dest.size[d] < 1)
+  if (!fields)
+    return FALSE;
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    if (!gst_structure_get (fields, source_fields[d][0], G_TYPE_DOUBLE, &self->source.origin[d],
+            source_fields[d][1], G_TYPE_DOUBLE, &self->source.size[d], dest_fields[d][0],
+            G_TYPE_INT, &self->dest.origin[d], dest_fields[d][1], G_TYPE_INT, &self->dest.size[d],
+            NULL) ||
+        self->dest.size[d] < 1)
       return FALSE;
-  return meta != NULL;
+  gst_structure_get_int (fields, "direction", &direction);
+  self->turn = vkf_turn_from_method ((GstVideoOrientationMethod) direction);
+  return TRUE;
 }
 
-static gdouble
-to_first_frame (const History *history, const VkfGeometry *geometry, gint d, gint position)
+void
+vkf_placement_write (const VkfPlacement *self, GstStructure *fields)
 {
-  gdouble in_input = vkf_geometry_to_input (geometry, d, position);
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    gst_structure_set (fields, source_fields[d][0], G_TYPE_DOUBLE, self->source.origin[d],
+        source_fields[d][1], G_TYPE_DOUBLE, self->source.size[d], dest_fields[d][0], G_TYPE_INT,
+        self->dest.origin[d], dest_fields[d][1], G_TYPE_INT, self->dest.size[d], NULL);
+  gst_structure_set (fields, "direction", G_TYPE_INT, vkf_turn_to_method (self->turn), NULL);
+}
 
-  return history->source_origin[d] +
-      (in_input - history->dest.origin[d]) * history->source_size[d] / history->dest.size[d];
+static VkfArea
+to_first_frame (const VkfPlacement *self, VkfArea area)
+{
+  VkfArea first = { 0 };
+
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gint from = vkf_turn_direction (self->turn, d);
+    gdouble start = area.origin[d] - self->dest.origin[d];
+
+    if (vkf_turn_mirrors (self->turn, d))
+      start = self->dest.size[d] - start - area.size[d];
+    first.origin[from] =
+        self->source.origin[from] + start * self->source.size[from] / self->dest.size[d];
+    first.size[from] = area.size[d] * self->source.size[from] / self->dest.size[d];
+  }
+  return first;
 }
 
 /* The destination is rounded to pixels, and the source follows it so that the mapping stays exact.
  */
-static void
-add_geometry_meta (GstBuffer *buffer, const History *history, const VkfGeometry *geometry)
+VkfPlacement
+vkf_placement_continue (const VkfPlacement *before, const VkfGeometry *geometry)
 {
-  GstStructure *fields =
-      gst_custom_meta_get_structure (gst_buffer_add_custom_meta (buffer, VKF_GEOMETRY_META));
-  VkfRect dest = history->dest;
+  VkfPlacement next = { .dest = before ? before->dest : geometry->dst, .turn = geometry->turn };
 
-  if (!vkf_geometry_map_rect (geometry, &dest))
-    dest = geometry->dst;
-  for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gdouble start = to_first_frame (history, geometry, d, dest.origin[d]);
-    gdouble end = to_first_frame (history, geometry, d, dest.origin[d] + dest.size[d]);
-
-    gst_structure_set (fields, source_fields[d][0], G_TYPE_DOUBLE, start, source_fields[d][1],
-        G_TYPE_DOUBLE, end - start, dest_fields[d][0], G_TYPE_INT, dest.origin[d],
-        dest_fields[d][1], G_TYPE_INT, dest.size[d], NULL);
+  if (before && !vkf_geometry_map_rect (geometry, &next.dest))
+    next.dest = geometry->dst;
+  next.source = vkf_geometry_to_input (geometry, vkf_area_from_rect (next.dest));
+  if (before) {
+    next.source = to_first_frame (before, next.source);
+    next.turn = vkf_turn_after (geometry->turn, before->turn);
   }
+  return next;
+}
+
+void
+vkf_geometry_meta_add (GstBuffer *buffer, const VkfPlacement *placement)
+{
+  vkf_placement_write (placement,
+      gst_custom_meta_get_structure (gst_buffer_add_custom_meta (buffer, VKF_GEOMETRY_META)));
 }
 
 void
 vkf_geometry_meta_map (GstBuffer *dst, GstBuffer *src, const VkfGeometry *geometry, gboolean begin)
 {
-  const VkfRect *shown = &geometry->src;
-  const History fresh = { { shown->origin[VKF_X], shown->origin[VKF_Y] },
-    { shown->size[VKF_X], shown->size[VKF_Y] }, *shown };
-  History history;
+  VkfPlacement before, next;
+  gboolean has_history = vkf_placement_read (&before, src);
 
-  if (read_history (src, &history))
-    add_geometry_meta (dst, &history, geometry);
-  else if (begin)
-    add_geometry_meta (dst, &fresh, geometry);
+  if (!has_history && !begin)
+    return;
+  next = vkf_placement_continue (has_history ? &before : NULL, geometry);
+  vkf_geometry_meta_add (dst, &next);
 }

@@ -11,7 +11,21 @@
 
 #define VKF_GEOMETRY_META "GstVkfGeometryMeta"
 
+/* What the meta says: a rectangle of the first frame is turned, and fills one of this frame. */
+typedef struct {
+  VkfArea source;
+  VkfRect dest;
+  VkfTurn turn;
+} VkfPlacement;
+
+/* FALSE if the buffer has no such meta */
+gboolean vkf_placement_read (VkfPlacement *placement, GstBuffer *buffer);
+void vkf_placement_write (const VkfPlacement *placement, GstStructure *fields);
+/* `before` is NULL where the geometry's input is the first frame. */
+VkfPlacement vkf_placement_continue (const VkfPlacement *before, const VkfGeometry *geometry);
+
 void vkf_geometry_meta_register (void);
+void vkf_geometry_meta_add (GstBuffer *buffer, const VkfPlacement *placement);
 
 /* Continues the meta of `src` through `geometry`. If there is none, `begin` begins one. */
 void vkf_geometry_meta_map (

@@ -4,10 +4,11 @@
 #include "metas.h"
 
 #include <gst/video/video.h>
-#include <math.h>
 
 #include "debug.h"
 #include "geometry-meta.h"
+#include "overlays.h"
+#include "regions-meta.h"
 #include "tile-meta.h"
 
 #define GST_CAT_DEFAULT vkf_debug
@@ -31,57 +32,6 @@ map_region_of_interest (
     gst_video_region_of_interest_meta_add_param (copy, gst_structure_copy (param->data));
 }
 
-static gint
-to_output (const VkfGeometry *geometry, gint d, gdouble position)
-{
-  return (gint) CLAMP (
-      round (vkf_geometry_to_output (geometry, d, position)), G_MININT / 2, G_MAXINT / 2);
-}
-
-/* An overlay's pixels cannot be cut, so one that is partly shown moves as a whole. */
-static GstVideoOverlayRectangle *
-map_overlay (GstVideoOverlayRectangle *overlay, const VkfGeometry *geometry)
-{
-  GstVideoOverlayRectangle *copy;
-  gint origin[2];
-  guint size[2];
-  VkfRect shown;
-
-  gst_video_overlay_rectangle_get_render_rectangle (
-      overlay, &origin[VKF_X], &origin[VKF_Y], &size[VKF_X], &size[VKF_Y]);
-  for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gint end = to_output (geometry, d, (gdouble) origin[d] + size[d]);
-
-    shown.origin[d] = origin[d];
-    shown.size[d] = (gint) MIN (size[d], G_MAXINT);
-    origin[d] = to_output (geometry, d, origin[d]);
-    size[d] = (guint) MAX (end - origin[d], 1);
-  }
-  if (!vkf_geometry_map_rect (geometry, &shown))
-    return NULL;
-
-  copy = gst_video_overlay_rectangle_copy (overlay);
-  gst_video_overlay_rectangle_set_render_rectangle (
-      copy, origin[VKF_X], origin[VKF_Y], size[VKF_X], size[VKF_Y]);
-  return copy;
-}
-
-static void
-map_overlays (GstBuffer *dst, GstVideoOverlayComposition *overlays, const VkfGeometry *geometry)
-{
-  g_autoptr (GstVideoOverlayComposition) mapped = gst_video_overlay_composition_new (NULL);
-
-  for (guint i = 0; i < gst_video_overlay_composition_n_rectangles (overlays); i++) {
-    g_autoptr (GstVideoOverlayRectangle) overlay =
-        map_overlay (gst_video_overlay_composition_get_rectangle (overlays, i), geometry);
-
-    if (overlay)
-      gst_video_overlay_composition_add_rectangle (mapped, overlay);
-  }
-  if (gst_video_overlay_composition_n_rectangles (mapped) > 0)
-    gst_buffer_add_video_overlay_composition_meta (dst, mapped);
-}
-
 static gboolean
 has_tag (const GstMeta *meta, const gchar *tag)
 {
@@ -98,14 +48,19 @@ describes_memory (const GstMeta *meta)
       g_str_equal (g_type_name (meta->info->api), "GstGLSyncMetaAPI");
 }
 
-/* Steps through the metas that can be transformed and do not describe the input's memory. */
+static gboolean
+is_portable (const GstMeta *meta)
+{
+  return meta->info->transform_func && !describes_memory (meta);
+}
+
 static GstMeta *
 next_portable_meta (GstBuffer *buffer, gpointer *state)
 {
   GstMeta *meta;
 
   while ((meta = gst_buffer_iterate_meta (buffer, state)))
-    if (meta->info->transform_func && !describes_memory (meta))
+    if (is_portable (meta))
       break;
   return meta;
 }
@@ -129,7 +84,8 @@ has_position (const GstMeta *meta)
 static gboolean
 only_scales (const VkfMetaMapping *mapping)
 {
-  return vkf_size_is_equal (mapping->geometry.src.size, mapping->in_size) &&
+  return vkf_geometry_is_plain (&mapping->geometry) &&
+      vkf_size_is_equal (mapping->geometry.src.size, mapping->in_size) &&
       vkf_size_is_equal (mapping->geometry.dst.size, mapping->out_size);
 }
 
@@ -139,6 +95,8 @@ transform_by_matrix (GstBuffer *dst, GstBuffer *src, GstMeta *meta,
     const GstVideoMetaTransform *frames, const VkfGeometry *geometry)
 {
   const VkfRect *from = &geometry->src, *to = &geometry->dst;
+  const VkfArea corner =
+      vkf_geometry_to_output (geometry, (VkfArea){ { from->origin[VKF_X], from->origin[VKF_Y] } });
   GstVideoMetaTransformMatrix matrix;
 
   gst_video_meta_transform_matrix_init (&matrix, frames->in_info,
@@ -147,6 +105,14 @@ transform_by_matrix (GstBuffer *dst, GstBuffer *src, GstMeta *meta,
       frames->out_info,
       &(GstVideoRectangle){
           to->origin[VKF_X], to->origin[VKF_Y], to->size[VKF_X], to->size[VKF_Y] });
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gdouble factor = to->size[d] / vkf_geometry_window (geometry, d);
+
+    matrix.matrix[d][d] = 0;
+    matrix.matrix[d][vkf_turn_direction (geometry->turn, d)] =
+        (gfloat) (vkf_turn_mirrors (geometry->turn, d) ? -factor : factor);
+    matrix.matrix[d][2] = (gfloat) (corner.origin[d] - to->origin[d]);
+  }
   return meta->info->transform_func (
       dst, meta, src, gst_video_meta_transform_matrix_get_quark (), &matrix);
 }
@@ -195,12 +161,15 @@ vkf_metas_map (GstBuffer *dst, GstBuffer *src, const VkfMetaMapping *mapping, gb
 
     if (has_tag (meta, GST_META_TAG_VIDEO_COLORSPACE_STR) && !mapping->keeps_colors)
       continue;
-    if (!moves || !has_position (meta))
+    if (!moves ||
+        !(has_position (meta) ||
+            (geometry->turn != VKF_TURN_NONE &&
+                has_tag (meta, GST_META_TAG_VIDEO_ORIENTATION_STR))))
       copy_meta (dst, src, meta);
     else if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
       map_region_of_interest (dst, (GstVideoRegionOfInterestMeta *) meta, geometry);
     else if (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE)
-      map_overlays (dst, ((GstVideoOverlayCompositionMeta *) meta)->overlay, geometry);
+      vkf_overlays_map (dst, ((GstVideoOverlayCompositionMeta *) meta)->overlay, geometry);
     else if (!is_custom (meta, VKF_GEOMETRY_META) && !transform_meta (dst, src, meta, mapping))
       GST_INFO ("dropping %s, which cannot follow the picture", g_type_name (api));
   }
@@ -218,6 +187,13 @@ vkf_metas_copy (GstBuffer *dst, GstBuffer *src)
     copy_meta (dst, src, meta);
 }
 
+static gboolean
+holds_for_part (const GstMeta *meta)
+{
+  return !has_position (meta) && !has_tag (meta, GST_META_TAG_VIDEO_ORIENTATION_STR) &&
+      !has_tag (meta, GST_META_TAG_VIDEO_COLORSPACE_STR) && !is_custom (meta, VKF_TILE_META);
+}
+
 void
 vkf_metas_copy_to_part (GstBuffer *dst, GstBuffer *src)
 {
@@ -225,7 +201,19 @@ vkf_metas_copy_to_part (GstBuffer *dst, GstBuffer *src)
   GstMeta *meta;
 
   while ((meta = next_portable_meta (src, &state)))
-    if (!has_position (meta) && !has_tag (meta, GST_META_TAG_VIDEO_ORIENTATION_STR) &&
-        !has_tag (meta, GST_META_TAG_VIDEO_COLORSPACE_STR) && !is_custom (meta, VKF_TILE_META))
+    if (holds_for_part (meta))
+      copy_meta (dst, src, meta);
+}
+
+/* The regions are most of the metas, and asking for their tags would take longer than all else. */
+void
+vkf_metas_copy_to_region (GstBuffer *dst, GstBuffer *src)
+{
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  while ((meta = gst_buffer_iterate_meta (src, &state)))
+    if (!vkf_meta_holds_regions (meta) && is_portable (meta) && holds_for_part (meta) &&
+        !is_custom (meta, VKF_REGIONS_META))
       copy_meta (dst, src, meta);
 }

@@ -22,3 +22,5 @@ void vkf_metas_map (
 void vkf_metas_copy (GstBuffer *dst, GstBuffer *src);
 /* For one of several buffers that show parts of a frame: nothing that depends on position */
 void vkf_metas_copy_to_part (GstBuffer *dst, GstBuffer *src);
+/* The same for a buffer that shows some of a frame's regions */
+void vkf_metas_copy_to_region (GstBuffer *dst, GstBuffer *src);

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * vkscale: resizes, converts and letterboxes.
+ * vkscale: resizes, converts, turns and frames.
  */
 
 /**
  * SECTION:element-vkscale
  * @title: vkscale
  *
- * Resizes, converts and letterboxes video and tensors on a GPU. Downstream's caps choose the size
- * and the format. Where they ask for what comes in, buffers pass through untouched.
+ * Resizes, converts, turns, zooms and letterboxes video and tensors on a GPU. Downstream's caps
+ * choose the size and the format. Where they ask for what comes in, buffers pass through untouched.
  *
  * ## Example launch line
  *
@@ -17,16 +17,19 @@
  * ]|
  */
 
+#include "caps/narrow.h"
 #include "elements.h"
+#include "exec/passes.h"
 #include "filter-class.h"
 #include "plan/scale.h"
+#include "scaler-properties.h"
+#include "upright.h"
 
 typedef struct {
   VkfFilterSettings filter;
   VkfBorder border;
   VkfScaling scaling;
-  gboolean add_borders;
-  VkfAnchor anchor;
+  VkfFitting fitting;
 } Settings;
 
 #define SETTING(member) VKF_SETTING (Settings, member)
@@ -34,46 +37,21 @@ typedef struct {
 typedef struct {
   GstVkfImageFilter parent;
   Settings settings;
+  VkfUpright upright;
 } GstVkScale;
 
 typedef GstVkfImageFilterClass GstVkScaleClass;
 
-G_DEFINE_TYPE (GstVkScale, gst_vk_scale, GST_TYPE_VKF_IMAGE_FILTER)
+G_DEFINE_TYPE_WITH_CODE (GstVkScale, gst_vk_scale, GST_TYPE_VKF_IMAGE_FILTER,
+    G_IMPLEMENT_INTERFACE (GST_TYPE_VIDEO_DIRECTION, NULL))
 GST_ELEMENT_REGISTER_DEFINE (vkscale, "vkscale", GST_RANK_NONE, gst_vk_scale_get_type ())
 
-static const GEnumValue methods[] = {
-  { VKF_METHOD_NEAREST, "Nearest neighbour", "nearest-neighbour" },
-  { VKF_METHOD_BILINEAR, "Bilinear, always two taps: fast, but aliases when shrinking",
-      "bilinear" },
-  { VKF_METHOD_4_TAP, "Lanczos-2, always four taps", "4-tap" },
-  { VKF_METHOD_LANCZOS, "Lanczos, antialiased", "lanczos" },
-  { VKF_METHOD_BILINEAR2, "Bilinear, antialiased", "bilinear2" },
-  { VKF_METHOD_SINC, "Sinc without a window, antialiased", "sinc" },
-  { VKF_METHOD_HERMITE, "Hermite cubic (B=0, C=0), antialiased", "hermite" },
-  { VKF_METHOD_SPLINE, "Cubic B-spline (B=1, C=0), antialiased", "spline" },
-  { VKF_METHOD_CATROM, "Catmull-Rom cubic (B=0, C=1/2), antialiased", "catrom" },
-  { VKF_METHOD_MITCHELL, "Mitchell cubic (B=1/3, C=1/3), antialiased", "mitchell" },
-  { VKF_METHOD_AREA, "The mean of what each output pixel covers", "area" },
-  { 0 },
-};
-
-GType
-vkf_scale_method_get_type (void)
-{
-  return vkf_enum_type ("GstVkfScaleMethod", methods);
-}
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_vk_scale_parent_class)
 
 static const GEnumValue samplings[] = {
   { VKF_SAMPLING_CENTER, "The edges of input and output meet", "center" },
   { VKF_SAMPLING_TOP_LEFT, "The first pixels' centres meet", "top-left" },
   { VKF_SAMPLING_ALIGN_CORNERS, "The first and the last pixels' centres meet", "align-corners" },
-  { 0 },
-};
-
-static const GEnumValue edges[] = {
-  { VKF_EDGE_RENORMALIZE, "Nothing: the other taps share their weight", "renormalize" },
-  { VKF_EDGE_REPLICATE, "The nearest pixel of the region", "replicate" },
-  { VKF_EDGE_CONSTANT, "border-color or border-value", "constant" },
   { 0 },
 };
 
@@ -84,18 +62,34 @@ static const GEnumValue roundings[] = {
   { 0 },
 };
 
-static const GEnumValue anchors[] = {
-  { VKF_ANCHOR_CENTER, "Bars on both sides", "center" },
-  { VKF_ANCHOR_TOP_LEFT, "One bar, to the right or below", "top-left" },
-  { 0 },
-};
+static VkfSubject
+get_subject (const VkfSetup *setup)
+{
+  return (VkfSubject){ setup->region, setup->buffer.pixel_aspect, setup->turn };
+}
+
+/* Whoever asks for bars or a cut at a fixed size does not want other pixels to make up the shape.
+ */
+static GstStructure *
+limit_offer (const Settings *settings, const VkfOffer *offer)
+{
+  GstStructure *allowed = gst_structure_copy (offer->allowed);
+
+  if ((settings->fitting.fit == VKF_FIT_CONTAIN || settings->fitting.fit == VKF_FIT_COVER) &&
+      gst_structure_has_field_typed (allowed, "width", G_TYPE_INT) &&
+      gst_structure_has_field_typed (allowed, "height", G_TYPE_INT))
+    vkf_narrow_fraction (allowed, "pixel-aspect-ratio", (VkfFraction){ 1, 1 });
+  return allowed;
+}
 
 static gboolean
 get_shape (gconstpointer settings, VkfSetup *setup, const VkfOffer *offer,
     const VkfFrameInfo *current, VkfShape *shape, GError **error)
 {
   static const gint any_size[] = { 0, 0 };
-  const VkfPictureSize in = shape->picture;
+  const VkfSubject subject = get_subject (setup);
+  const VkfPictureSize in = vkf_subject_get_size (&subject);
+  g_autoptr (GstStructure) allowed = limit_offer (settings, offer);
   const gint *had = setup->buffer.format.subsampling, *gets = offer->format->subsampling;
 
   /* Encoders and muxers cannot follow a pixel aspect ratio that changes with an animated crop. */
@@ -108,49 +102,146 @@ get_shape (gconstpointer settings, VkfSetup *setup, const VkfOffer *offer,
   }
 
   /* A subsampled picture that needs no scaling keeps its size, even if that is odd. */
-  setup->fills_output = vkf_size_fixate (&in, offer->allowed, any_size, &shape->picture);
-  if (!vkf_size_is_equal (in.size, shape->picture.size) || gets[VKF_X] > had[VKF_X] ||
-      gets[VKF_Y] > had[VKF_Y])
-    setup->fills_output = vkf_size_fixate (&in, offer->allowed, gets, &shape->picture);
+  setup->fills_output = vkf_size_fixate (&in, allowed, any_size, &shape->picture);
+  if (!vkf_size_is_equal (in.size, shape->picture.size) ||
+      gets[VKF_X] > had[vkf_turn_direction (setup->turn, VKF_X)] ||
+      gets[VKF_Y] > had[vkf_turn_direction (setup->turn, VKF_Y)])
+    setup->fills_output = vkf_size_fixate (&in, allowed, gets, &shape->picture);
   return vkf_check_size (shape->picture.size[VKF_X], shape->picture.size[VKF_Y], error);
 }
 
+static VkfGeometry
+frame_region (const Settings *settings, const VkfSetup *setup, const VkfZoom *zoom,
+    const VkfPictureSize *out, const VkfFormat *format)
+{
+  const VkfSubject subject = get_subject (setup);
+
+  return vkf_frame_subject (&subject,
+      setup->fills_output ? &(VkfFitting){ VKF_FIT_FILL } : &settings->fitting, zoom, out,
+      format->subsampling);
+}
+
 static gboolean
-locate (gconstpointer data, const VkfSetup *setup, const VkfPictureSize *out,
+locate (gconstpointer settings, const VkfSetup *setup, const VkfPictureSize *out,
     const VkfFormat *format, VkfGeometry *geometry)
 {
-  const Settings *settings = data;
-  const VkfPictureSize in = { { setup->region.size[VKF_X], setup->region.size[VKF_Y] },
-    setup->buffer.pixel_aspect };
-
-  *geometry = (VkfGeometry){ setup->region, { { 0, 0 }, { out->size[VKF_X], out->size[VKF_Y] } } };
-  if (settings->add_borders && !setup->fills_output)
-    geometry->dst = vkf_letterbox (&in, out, format->subsampling, settings->anchor);
-  return vkf_rect_is_equal (geometry->src, geometry->dst);
+  *geometry = frame_region (settings, setup, &setup->zoom, out, format);
+  return vkf_rect_is_equal (geometry->src, geometry->dst) && vkf_geometry_is_plain (geometry);
 }
 
 static GPtrArray *
 plan (GstVkfImageFilter *base, const VkfPictures *pictures, GError **error)
 {
   const Settings *settings = &((GstVkScale *) base)->settings;
+  const VkfSetup *setup = &base->setup;
+  const VkfFrameInfo *out = &setup->out;
 
-  return vkf_plan_scale (
-      pictures, &base->setup.geometry, &settings->scaling, &settings->border, error);
+  if (setup->moves) {
+    const VkfGeometry widest = frame_region (settings, setup, &(VkfZoom){ 1 },
+        &(VkfPictureSize){ { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect },
+        &out->format);
+    g_autoptr (GPtrArray) passes =
+        vkf_plan_zoom (pictures, &widest, &settings->scaling, &settings->border, error);
+
+    if (!passes || vkf_can_record_ruled (passes))
+      return g_steal_pointer (&passes);
+  }
+  return vkf_plan_scale (pictures, &setup->geometry, &settings->scaling, &settings->border, error);
+}
+
+static void
+announce_direction (GstVkScale *self)
+{
+  GstBaseTransform *base = GST_BASE_TRANSFORM (self);
+
+  vkf_upright_set_applied (&self->upright,
+      self->settings.filter.direction == GST_VIDEO_ORIENTATION_AUTO, base->sinkpad, base->srcpad);
+}
+
+static gboolean
+sink_event (GstBaseTransform *base, GstEvent *event)
+{
+  GstVkScale *self = (GstVkScale *) base;
+  GstEventType type = GST_EVENT_TYPE (event);
+  gboolean handled;
+
+  if (type == GST_EVENT_TAG) {
+    vkf_image_filter_take_settings (&self->parent);
+    announce_direction (self);
+    event = vkf_upright_read (&self->upright, event);
+  }
+  handled = PARENT_CLASS->sink_event (base, event);
+  if (type == GST_EVENT_STREAM_START)
+    self->upright = (VkfUpright){ 0 };
+  vkf_image_filter_set_tagged_turn (&self->parent, self->upright.turn);
+  return handled;
+}
+
+static GstFlowReturn
+submit_input_buffer (GstBaseTransform *base, gboolean is_discont, GstBuffer *buffer)
+{
+  GstFlowReturn flow = PARENT_CLASS->submit_input_buffer (base, is_discont, buffer);
+
+  announce_direction ((GstVkScale *) base);
+  return flow;
+}
+
+static gboolean
+stop (GstBaseTransform *base)
+{
+  ((GstVkScale *) base)->upright = (VkfUpright){ 0 };
+  return PARENT_CLASS->stop (base);
+}
+
+static void
+install_framing_properties (GObjectClass *klass)
+{
+  vkf_install_fitting_properties (klass, SETTING (fitting));
+
+  /**
+   * GstVkScale:video-direction:
+   *
+   * How the source region is turned. auto follows the image-orientation tag, and passes that on as
+   * rotate-0.
+   */
+  g_object_class_override_property (klass, SETTING (filter.direction), "video-direction");
+
+  /**
+   * GstVkScale:zoom:
+   *
+   * Divides the sides of the window that is shown. It never changes caps.
+   */
+  g_object_class_install_property (klass, SETTING (filter.zoom.factor),
+      g_param_spec_double ("zoom", "Zoom", "Divides the sides of the window that is shown", 1, 1000,
+          1, VKF_PARAM_CONTROLLABLE));
+
+  /**
+   * GstVkScale:pan-x:
+   *
+   * Where the window lies in the turned region, from its left edge to its right.
+   */
+  g_object_class_install_property (klass, SETTING (filter.zoom.pan[VKF_X]),
+      g_param_spec_double ("pan-x", "Pan x",
+          "Where the window lies, from the left edge to the right", 0, 1, 0.5,
+          VKF_PARAM_CONTROLLABLE));
+
+  /**
+   * GstVkScale:pan-y:
+   *
+   * Where the window lies in the turned region, from its top edge to its bottom.
+   */
+  g_object_class_install_property (klass, SETTING (filter.zoom.pan[VKF_Y]),
+      g_param_spec_double ("pan-y", "Pan y",
+          "Where the window lies, from the top edge to the bottom", 0, 1, 0.5,
+          VKF_PARAM_CONTROLLABLE));
 }
 
 static void
 install_properties (GObjectClass *klass)
 {
   vkf_install_border_properties (klass, SETTING (border));
-
-  /**
-   * GstVkScale:method:
-   *
-   * The filter that scales. Its numbers and nicks are those of videoscale, with area added.
-   */
-  g_object_class_install_property (klass, SETTING (scaling.filter.method),
-      g_param_spec_enum ("method", "Method", "The filter that scales", vkf_scale_method_get_type (),
-          VKF_METHOD_BILINEAR, VKF_PARAM_FLAGS));
+  vkf_install_filter_properties (klass, SETTING (scaling.filter));
+  install_framing_properties (klass);
 
   /**
    * GstVkScale:sampling:
@@ -160,24 +251,6 @@ install_properties (GObjectClass *klass)
   g_object_class_install_property (klass, SETTING (scaling.filter.sampling),
       g_param_spec_enum ("sampling", "Sampling", "How the output's pixels lie over the input's",
           vkf_enum_type ("GstVkfSampling", samplings), VKF_SAMPLING_CENTER, VKF_PARAM_FLAGS));
-
-  /**
-   * GstVkScale:border-mode:
-   *
-   * What taps outside the source region see.
-   */
-  g_object_class_install_property (klass, SETTING (scaling.filter.edge),
-      g_param_spec_enum ("border-mode", "Border mode", "What taps outside the source region see",
-          vkf_enum_type ("GstVkfScaleBorderMode", edges), VKF_EDGE_RENORMALIZE, VKF_PARAM_FLAGS));
-
-  /**
-   * GstVkScale:envelope:
-   *
-   * The lobes on each side of lanczos and sinc. Other methods ignore it.
-   */
-  g_object_class_install_property (klass, SETTING (scaling.filter.envelope),
-      g_param_spec_double ("envelope", "Envelope", "Lobes on each side of lanczos and sinc", 1, 5,
-          3, VKF_PARAM_CONTROLLABLE));
 
   /**
    * GstVkScale:rounding:
@@ -206,30 +279,13 @@ install_properties (GObjectClass *klass)
       g_param_spec_boolean ("premultiply", "Premultiply",
           "Weight colour by alpha while filtering, so that invisible pixels tint nothing", FALSE,
           VKF_PARAM_FLAGS));
-
-  /**
-   * GstVkScale:add-borders:
-   *
-   * Whether a picture of another shape than the output's gets bars, or is stretched.
-   */
-  g_object_class_install_property (klass, SETTING (add_borders),
-      g_param_spec_boolean ("add-borders", "Add borders",
-          "Add bars where the output has another display aspect ratio than the input", TRUE,
-          VKF_PARAM_FLAGS));
-
-  /**
-   * GstVkScale:anchor:
-   *
-   * Where the picture lies between the bars.
-   */
-  g_object_class_install_property (klass, SETTING (anchor),
-      g_param_spec_enum ("anchor", "Anchor", "Where the picture lies between the bars",
-          vkf_enum_type ("GstVkfAnchor", anchors), VKF_ANCHOR_CENTER, VKF_PARAM_FLAGS));
 }
 
 static void
 gst_vk_scale_class_init (GstVkScaleClass *klass)
 {
+  static const gchar *const zoom_properties[] = { "zoom", "pan-x", "pan-y", NULL };
+
   klass->rules = (VkfFilterRules){
     .keeps_stream = TRUE,
     .resamples = TRUE,
@@ -237,11 +293,15 @@ gst_vk_scale_class_init (GstVkScaleClass *klass)
     .get_shape = get_shape,
     .locate = locate,
   };
+  klass->zoom_properties = zoom_properties;
   klass->plan = plan;
+  GST_BASE_TRANSFORM_CLASS (klass)->sink_event = sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->submit_input_buffer = submit_input_buffer;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = stop;
   vkf_filter_class_setup (klass, 1);
   install_properties (G_OBJECT_CLASS (klass));
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vulkan scaler", VKF_CLASS,
-      "Resizes, converts and letterboxes video and tensors on a GPU", VKF_AUTHOR);
+      "Resizes, converts, turns and letterboxes video and tensors on a GPU", VKF_AUTHOR);
 }
 
 static void

@@ -27,6 +27,7 @@
 #include "model-property.h"
 #include "plan/filter.h"
 #include "plan/tiling.h"
+#include "scaler-properties.h"
 #include "upscale-plan.h"
 #include "vknetwork.h"
 

@@ -5,6 +5,7 @@
 
 #include "color-uniforms.h"
 #include "color/dither.h"
+#include "rules.h"
 
 /* Where a device has it, this hides more latency for the same shared memory. */
 #define LARGE_GROUP_SIZE 256
@@ -77,7 +78,8 @@ describe_formats (VkfImageDispatch *self, const VkfPass *pass)
   self->uniforms.chroma_widths =
       (gint32) ((guint32) vkf_frame_info_grid_size (&pass->src, 1, VKF_X) |
           (guint32) vkf_frame_info_grid_size (&pass->dst, 1, VKF_X) << 16);
-  self->uniforms.src_image_stride = (gint) pass->src.image_bytes;
+  self->uniforms.src_image_stride =
+      pass->ruling.is_for_each_image ? 0 : (gint) pass->src.image_bytes;
   self->uniforms.dst_image_stride = (gint) pass->dst.image_bytes;
 }
 
@@ -87,7 +89,7 @@ keeps_numbers (const VkfPass *pass)
   const VkfFormat *src = &pass->src.format, *dst = &pass->dst.format;
 
   return !pass->conversion.stages && src->type == dst->type && src->depth == dst->depth &&
-      src->shift == dst->shift && !vkf_pass_any_taps (pass, vkf_taps_blends_border);
+      src->shift == dst->shift && !vkf_pass_blends_border (pass);
 }
 
 /* A flag that makes no difference is left out, since each new set compiles a pipeline. */
@@ -100,9 +102,9 @@ choose_flags (const VkfPass *pass)
     flags |= VKF_FLAG_DITHER;
   else if (pass->rounding != VKF_ROUNDING_NEAREST && !vkf_format_is_float (&pass->dst.format))
     flags |= pass->rounding == VKF_ROUNDING_UP ? VKF_FLAG_ROUND_UP : VKF_FLAG_ROUND_TOWARD_ZERO;
-  else if (keeps_numbers (pass) && !vkf_pass_any_taps (pass, vkf_taps_has_negative_weight))
+  else if (keeps_numbers (pass) && !vkf_pass_has_negative_weight (pass))
     flags |= VKF_FLAG_IN_RANGE;
-  if (vkf_pass_any_taps (pass, vkf_taps_has_border))
+  if (vkf_pass_has_border (pass))
     flags |= VKF_FLAG_BORDER;
   return flags;
 }
@@ -113,7 +115,9 @@ vkf_image_dispatch_init (VkfImageDispatch *self, const VkfKernel *kernel, const 
 {
   gint32 *specs = self->specs;
 
-  if (!vkf_tables_write (&self->tables, self->uniforms.axes, pass, style, error))
+  if (pass->is_ruled)
+    vkf_rules_reserve (&self->tables, self->uniforms.axes, pass);
+  else if (!vkf_tables_write (&self->tables, self->uniforms.axes, pass, style, error))
     return FALSE;
 
   self->kernel = kernel;
@@ -125,6 +129,7 @@ vkf_image_dispatch_init (VkfImageDispatch *self, const VkfKernel *kernel, const 
   specs[VKF_SPEC_TAPS] = self->tables.kinds;
   specs[VKF_SPEC_UPRIGHT_VARIANTS] = pass->n_upright;
   specs[VKF_SPEC_TRANSPOSED_VARIANTS] = pass->n_transposed;
+  specs[VKF_SPEC_FILTER] = pass->ruling.filter.method | pass->ruling.filter.edge << 4;
   describe_formats (self, pass);
   vkf_color_uniforms_init (&self->uniforms.color, pass);
   if (pass->conversion.stages & VKF_STAGE_LIGHT)

@@ -41,6 +41,7 @@ typedef struct {
   gboolean in_software;
   gboolean is_unified; /* there is no PCIe between the GPU and the host's memory */
   guint max_group_size;
+  gint max_shared_words;
 } VkfRoute;
 
 /* A pass, fitted to a kernel and a route */

@@ -3,6 +3,8 @@
  */
 #include "image-program.h"
 
+#include "rules.h"
+
 #define GST_CAT_DEFAULT vkf_debug
 
 enum {
@@ -20,6 +22,8 @@ typedef struct {
   guint64 taps_per_pixel;
   gsize own_argument_bytes;
   VkfRect retouched; /* empty unless it is a retouch */
+  gboolean is_ruled;
+  VkfRuling ruling;
 } Aiming;
 
 struct VkfImageProgram {
@@ -66,8 +70,9 @@ record (VkfImageProgram *self, VkfFitFunc fit, const VkfPass *pass, VkfTarget ta
 {
   const VkfDevice *device = vkf_client_get_device (self->client);
   const VkfRoute route = { target, vkf_device_is_software (device), vkf_device_is_unified (device),
-    vkf_device_max_group_size (device) };
-  g_autoptr (GArray) words = g_array_new (FALSE, FALSE, sizeof (gint32));
+    vkf_device_max_group_size (device),
+    (gint) (vkf_device_max_shared_bytes (device) / sizeof (gint32)) };
+  g_autoptr (GArray) words = g_array_new (FALSE, TRUE, sizeof (gint32));
   VkfImageDispatch fitted = { .tables.words = words };
   VkfDispatch dispatch;
 
@@ -81,6 +86,8 @@ record (VkfImageProgram *self, VkfFitFunc fit, const VkfPass *pass, VkfTarget ta
   aiming->chunk[VKF_X] = fitted.specs[VKF_SPEC_CHUNK_WIDTH];
   aiming->chunk[VKF_Y] = fitted.specs[VKF_SPEC_CHUNK_HEIGHT];
   aiming->margin = fitted.margin;
+  aiming->is_ruled = pass->is_ruled;
+  aiming->ruling = pass->ruling;
   aiming->taps_per_pixel = (guint64) vkf_pass_max_taps (pass, VKF_X) *
       (guint64) vkf_pass_max_taps (pass, VKF_Y) *
       (guint64) MAX (pass->n_upright + pass->n_transposed, 1);
@@ -117,6 +124,24 @@ vkf_image_program_add_retouch (
   return record (self, fit, pass, VKF_TARGET_IN_PLACE, &aiming, error);
 }
 
+static gboolean
+makes_picture (const Aiming *aiming)
+{
+  return aiming->dst_slot == DST_SLOT && aiming->src_slot != DST_SLOT;
+}
+
+gboolean
+vkf_image_program_is_ruled (const VkfImageProgram *self)
+{
+  for (guint i = 0; i < self->aimings->len; i++) {
+    const Aiming *aiming = &g_array_index (self->aimings, Aiming, i);
+
+    if (makes_picture (aiming) && !aiming->is_ruled)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static void
 describe_components (
     const VkfFrameInfo *picture, const VkfLayout *layout, VkfInt4 offset, VkfInt4 stride)
@@ -140,10 +165,10 @@ pack_pair (const gint pair[2])
 static VkfAccess
 destination_access (const Aiming *aiming, const VkfImageCall *call)
 {
-  if (call->first_dst_image > 0)
-    return aiming->dst_access | VKF_ACCESS_DISJOINT;
   if (call->adds_to_dst)
     return aiming->dst_access | VKF_ACCESS_READ;
+  if (call->first_dst_image > 0)
+    return aiming->dst_access | VKF_ACCESS_DISJOINT;
   return aiming->dst_access | (aiming->dst.has_gaps ? VKF_ACCESS_CLEAR : 0);
 }
 
@@ -181,6 +206,31 @@ aim (VkfLaunch *launch, const Aiming *aiming, const VkfImageCall *call)
       (guint64) rect.size[VKF_Y];
 }
 
+/* An empty geometry leaves its rules zero, which is that of an image that is not used. */
+static void
+write_rules (VkfImageProgram *self, VkfJob *job, guint n, const VkfImageCall *call)
+{
+  const VkfRuling *ruling = &g_array_index (self->aimings, Aiming, n).ruling;
+  gsize count = vkf_rules_count (ruling);
+  gsize n_geometries = ruling->is_for_each_image ? (gsize) call->n_images : 1;
+  g_autofree VkfRule *rules = g_new0 (VkfRule, n_geometries * count);
+  guint64 work = 0;
+
+  for (gsize i = 0; i < n_geometries; i++) {
+    const VkfRect *dst = &call->geometries[i].dst;
+    VkfRule *own = &rules[i * count];
+
+    if (vkf_rect_is_empty (*dst))
+      continue;
+    vkf_rules_write (own, ruling, &call->geometries[i]);
+    work += (guint64) own[VKF_X].count * (guint64) own[VKF_Y].count * (guint64) dst->size[VKF_X] *
+        (guint64) dst->size[VKF_Y];
+  }
+  if (ruling->is_for_each_image)
+    vkf_program_get_launch (self->program, n)->work = work;
+  vkf_program_write_tables (self->program, job, n, rules, n_geometries * count * sizeof *rules);
+}
+
 void
 vkf_image_program_replay (VkfImageProgram *self, VkfJob *job, const VkfImageCall *call)
 {
@@ -195,7 +245,7 @@ vkf_image_program_replay (VkfImageProgram *self, VkfJob *job, const VkfImageCall
     const Aiming *aiming = &g_array_index (self->aimings, Aiming, i);
     VkfLaunch *launch = vkf_program_get_launch (self->program, i);
 
-    if (aiming->dst_slot == DST_SLOT && aiming->src_slot != DST_SLOT) {
+    if (makes_picture (aiming)) {
       aim (launch, aiming, &to_dst);
       to_dst.adds_to_dst = TRUE;
     } else {
@@ -203,18 +253,20 @@ vkf_image_program_replay (VkfImageProgram *self, VkfJob *job, const VkfImageCall
           &(VkfImageCall){ call->src, .n_images = call->n_images,
               .adds_to_dst = aiming->dst_slot == DST_SLOT, .rect = aiming->retouched });
     }
+    if (aiming->is_ruled)
+      write_rules (self, job, i, call);
   }
   vkf_program_replay (self->program, job, bindings);
 }
 
 gboolean
-vkf_image_program_run (VkfImageProgram *self, const VkfView *src, VkfStorage *dst, gint n_images)
+vkf_image_program_run (VkfImageProgram *self, const VkfImageCall *call)
 {
   VkfJob job;
 
   vkf_job_begin (&job, self->client);
-  vkf_view_hold (src, &job);
-  vkf_image_program_replay (self, &job, &(VkfImageCall){ src, dst, n_images });
-  vkf_storage_deliver (dst, &job);
+  vkf_view_hold (call->src, &job);
+  vkf_image_program_replay (self, &job, call);
+  vkf_storage_deliver (call->dst, &job);
   return vkf_job_submit (&job);
 }

@@ -28,6 +28,9 @@ gboolean vkf_image_program_add (
 gboolean vkf_image_program_add_retouch (
     VkfImageProgram *program, VkfFitFunc fit, const VkfPass *pass, VkfRect rect, GError **error);
 
+/* Whether the geometry of each call decides all that it writes */
+gboolean vkf_image_program_is_ruled (const VkfImageProgram *program);
+
 /* ---- Replaying ---- */
 
 /* All of it is borrowed, and what is left zero is not used. */
@@ -41,11 +44,12 @@ typedef struct {
   gint shift[2]; /* from its coordinates to the entries of the taps */
   gconstpointer own_arguments; /* as the kernel's header describes them */
   VkfBinding further_operands[2]; /* likewise */
+  /* For a ruled pass. If each image has its own, one with an empty `dst` makes the image zero. */
+  const VkfGeometry *geometries;
 } VkfImageCall;
 
 void vkf_image_program_replay (VkfImageProgram *program, VkfJob *job, const VkfImageCall *call);
 
-/* A whole job: replays the program from `src` to `dst`, delivers that and submits. The source's
+/* A whole job: replays the program, delivers the destination and submits. The source's
  * buffer is held until the GPU is done. FALSE means that the client has failed. */
-gboolean vkf_image_program_run (
-    VkfImageProgram *program, const VkfView *src, VkfStorage *dst, gint n_images);
+gboolean vkf_image_program_run (VkfImageProgram *program, const VkfImageCall *call);

@@ -7,6 +7,7 @@
 #include "plan/separate.h"
 #include "plan/tta.h"
 #include "remap.h"
+#include "rules.h"
 #include "scale.h"
 #include "tta.h"
 
@@ -29,12 +30,13 @@ record_filter (VkfImageProgram *program, VkfPass *pass, gboolean last, GError **
   gint most = MAX (across, down);
   g_autoptr (VkfPass) vertical = NULL;
 
-  if (most == 1 || (most == 2 && shares_few_taps (pass)))
+  if (most == 1 || pass->ruling.is_for_each_image ||
+      (most == 2 && !pass->n_transposed && shares_few_taps (pass)))
     return vkf_image_program_add (program, vkf_remap_fit, pass, last, error);
   if (vkf_scale_can_run (pass))
     return vkf_image_program_add (program, vkf_scale_fit, pass, last, error);
 
-  if (MIN (across, down) >= VKF_TAPS_ROUNDS) {
+  if (MIN (across, down) >= VKF_TAPS_ROUNDS && !pass->is_ruled) {
     vertical = vkf_pass_separate (pass, error);
     if (!vertical || !vkf_image_program_add (program, vkf_remap_fit, vertical, FALSE, error))
       return FALSE;
@@ -51,6 +53,14 @@ record_one (VkfImageProgram *program, VkfPass *pass, gboolean last, GError **err
   if (pass->is_filter)
     return record_filter (program, pass, last, error);
   return vkf_image_program_add (program, mirrors ? vkf_tta_fit : vkf_remap_fit, pass, last, error);
+}
+
+gboolean
+vkf_can_record_ruled (const GPtrArray *passes)
+{
+  const VkfPass *pass = g_ptr_array_index (passes, passes->len - 1);
+
+  return vkf_scale_can_run (pass) || vkf_rules_are_light (&pass->ruling, &pass->widest);
 }
 
 gboolean

@@ -11,7 +11,10 @@
  * destination. It takes the array. NULL gives FALSE, so a planner's result can be handed in. */
 gboolean vkf_record_passes (VkfImageProgram *program, GPtrArray *passes, GError **error);
 
-/* The same for a single pass of a border, a cut or a stitch */
+/* Of vkf_plan_zoom ()'s passes: FALSE if the filter is so wide that it needs planned taps. */
+gboolean vkf_can_record_ruled (const GPtrArray *passes);
+
+/* Records a single pass likewise. */
 gboolean vkf_record_pass (VkfImageProgram *program, VkfPass *pass, GError **error);
 
 /* After passes that write a frame as one picture: fills its spare row, if it has one. */

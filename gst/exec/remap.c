@@ -7,8 +7,20 @@ static const guint32 code[] = {
 #include "remap.spv.inc"
 };
 
-static const VkfKernel kernel = { "remap", code, sizeof code, VKF_N_SHARED_SPECS,
-  sizeof (VkfArguments) + sizeof (gint32), { VKF_IMAGE_OPERANDS } };
+static const guint32 code_by_rule[] = {
+#include "remap-by-rule.spv.inc"
+};
+
+#define KERNEL(name, code) \
+  { \
+    name, code, sizeof (code), VKF_N_SHARED_SPECS, sizeof (VkfArguments) + sizeof (gint32), \
+    { \
+      VKF_IMAGE_OPERANDS \
+    } \
+  }
+
+static const VkfKernel kernels[] = { KERNEL ("remap", code),
+  KERNEL ("remap-by-rule", code_by_rule) };
 
 gboolean
 vkf_remap_fit (
@@ -16,15 +28,23 @@ vkf_remap_fit (
 {
   const VkfFormat *src = &pass->src.format;
   gint across = vkf_pass_max_taps (pass, VKF_X), down = vkf_pass_max_taps (pass, VKF_Y);
-  gboolean has_loops = MAX (across, down) >= VKF_TAPS_ROUNDS;
+  gboolean has_loops = pass->is_ruled ? pass->ruling.filter.method > VKF_METHOD_BILINEAR
+                                      : MAX (across, down) >= VKF_TAPS_ROUNDS;
+  gboolean cuts_regions = pass->ruling.is_for_each_image;
   gint width = 128, height = has_loops ? 2 : 4;
 
-  if (!vkf_image_dispatch_init (dispatch, &kernel, pass, VKF_TABLES_PLAIN, error))
+  if (!vkf_image_dispatch_init (dispatch, &kernels[pass->is_ruled], pass, VKF_TABLES_PLAIN, error))
     return FALSE;
   vkf_image_dispatch_allow_copy (dispatch, pass);
   vkf_image_dispatch_choose_access (dispatch, pass, route,
-      (gint64) across * down <= 4 && !pass->n_transposed && vkf_format_pixel_size (src) >= 4);
+      (gint64) across * down <= 4 && !pass->n_transposed && !cuts_regions &&
+          vkf_format_pixel_size (src) >= 4);
 
+  /* Models take sizes that are multiples of 32. */
+  if (cuts_regions && !has_loops && !route->in_software) {
+    width = 32;
+    height = 32;
+  }
   /* PCIe carries both ways at once only if writing starts long before all reads are made. */
   if (dispatch->loads_and_stores_over_pcie)
     height = 1;

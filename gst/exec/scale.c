@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Describes shaders/image/scale.comp, and fits its lines into shared memory.
  *
- * A line is one row of the chunk after the vertical filter, and a quad is four samples of it.
+ * A line is one row of the chunk after the vertical filter, or one column if the pass transposes.
+ * A quad is four samples of it.
  */
 #include "scale.h"
+
+#include <math.h>
 
 /* As in the shader */
 enum {
@@ -20,15 +23,33 @@ static const guint32 code[] = {
 #include "scale.spv.inc"
 };
 
-static const VkfKernel kernel = { "scale", code, sizeof code, N_SPECS, sizeof (VkfArguments),
-  { VKF_IMAGE_OPERANDS } };
+static const guint32 code_by_rule[] = {
+#include "scale-by-rule.spv.inc"
+};
+
+static const VkfKernel kernels[] = {
+  { "scale", code, sizeof code, N_SPECS, sizeof (VkfArguments), { VKF_IMAGE_OPERANDS } },
+  { "scale-by-rule", code_by_rule, sizeof code_by_rule, N_SPECS, sizeof (VkfArguments),
+      { VKF_IMAGE_OPERANDS } },
+};
 
 typedef struct {
-  gint width, height;
+  gint length, lines;
 } Chunk;
 
-/* Best first: a wide chunk writes long runs, and a tall one spreads the cost of its weights. */
-static const Chunk chunks[] = { { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4 }, { 8, 2 } };
+/* Best first: a long chunk writes long runs, and many lines spread the cost of its weights. */
+static const Chunk upright_chunks[] = { { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4 }, { 8, 2 },
+  { 0 } };
+/* Its length is that of the runs that it reads, and its lines that of those that it writes. */
+static const Chunk transposed_chunks[] = { { 64, 64 }, { 64, 32 }, { 32, 32 }, { 16, 16 },
+  { 16, 8 }, { 8, 4 }, { 0 } };
+
+/* A chunk that fits, and the quads that a line of each pair needs */
+typedef struct {
+  Chunk chunk;
+  gint line_quads[VKF_N_PAIRS];
+  gint max_words;
+} Layout;
 
 static gint
 source_planes (const VkfFormat *src, gint grid)
@@ -38,103 +59,172 @@ source_planes (const VkfFormat *src, gint grid)
   return grid ? 2 : src->n_components - (vkf_format_n_grids (src) == 2 ? 2 : 0);
 }
 
+static gint
+count_quads (const VkfPass *pass, gint pair, gint start, gint end)
+{
+  gint step = pass->src.format.step[pair % 2];
+  gint halving = pair % 2 == 0 && pass->src.format.steps_by_pairs;
+
+  return (((end * step + halving) >> halving) + 3) / 4 - (start * step >> halving) / 4;
+}
+
 /* The most quads that a chunk reads from one source row */
 static gint
-longest_line (const VkfPass *pass, gint pair, gint chunk_width)
+longest_line (const VkfPass *pass, gint pair, gint length)
 {
-  const VkfTaps *taps = pass->taps[0][pair][VKF_X];
-  gint step = pass->src.format.step[pair % 2], entries = (gint) taps->windows->len;
-  gint halving = pair % 2 == 0 && pass->src.format.steps_by_pairs, count, longest = 0;
+  const VkfTaps *taps = pass->taps[0][pair][vkf_pass_along (pass)];
+  gint entries = (gint) taps->windows->len, count, longest = 0;
   g_autofree gint *starts = vkf_tables_find_starts (taps, TRUE, &count);
 
-  chunk_width >>= vkf_format_grid_shift (&pass->dst.format, pair / 2, VKF_X);
-  for (gint left = 0; left < entries; left += chunk_width) {
-    gint end = starts[MIN (left + chunk_width, entries) - 1] + count;
-    gint first_sample = starts[left] * step >> halving,
-         end_sample = (end * step + halving) >> halving;
+  for (gint first = 0; first < entries; first += length) {
+    gint left = starts[first], right = starts[MIN (first + length, entries) - 1];
 
-    longest = MAX (longest, (end_sample + 3) / 4 - first_sample / 4);
+    longest = MAX (longest, count_quads (pass, pair, MIN (left, right), MAX (left, right) + count));
   }
   return longest;
 }
 
-/* Words of shared memory for each quad of a line's length */
+/* The same for any window of a ruled pass, which may start anywhere in a quad */
 static gint
-words_per_quad (const VkfPass *pass, gint pair, gint chunk_height)
+longest_ruled_line (const VkfPass *pass, gint pair, gint length)
 {
-  return 4 * (chunk_height >> vkf_format_grid_shift (&pass->dst.format, pair / 2, VKF_Y)) *
-      source_planes (&pass->src.format, pair % 2);
+  const VkfTapRule rule =
+      vkf_ruling_apply (&pass->ruling, &pass->widest, pair, vkf_pass_along (pass));
+
+  return 1 +
+      count_quads (
+          pass, pair, 0, (gint) ceil (rule.ratio * (length - 1)) + 1 + GST_ROUND_UP_4 (rule.count));
+}
+
+static gint
+count_lines (const VkfPass *pass, gint pair, Chunk chunk)
+{
+  gint shift = vkf_format_grid_shift (&pass->dst.format, pair / 2, !vkf_pass_along (pass));
+
+  return (chunk.lines >> shift) * source_planes (&pass->src.format, pair % 2);
+}
+
+static gint
+words_of_lines (const VkfPass *pass, gint lines, gint quads)
+{
+  return lines * (4 * quads + (pass->n_transposed > 0));
 }
 
 static gboolean
-lines_fit (const VkfPass *pass, Chunk chunk, gint line_quads[VKF_N_PAIRS])
+lines_fit (const VkfPass *pass, Layout *layout)
 {
+  const VkfFormat *dst = &pass->dst.format;
+  const Chunk chunk = layout->chunk;
+  gint along = vkf_pass_along (pass);
+  gint layers = vkf_format_n_grids (dst) == 2 ? 2 : dst->n_components + dst->padded;
+
+  if (!(chunk.lines >> dst->subsampling[!along]) ||
+      layers * chunk.lines * chunk.length > layout->max_words)
+    return FALSE;
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++) {
-    line_quads[pair] = pass->taps[0][pair][VKF_X] ? longest_line (pass, pair, chunk.width) : 0;
-    if (line_quads[pair] * words_per_quad (pass, pair, chunk.height) > VKF_SHARED_WORDS)
+    gint length = chunk.length >> vkf_format_grid_shift (dst, pair / 2, along);
+    gint *quads = &layout->line_quads[pair];
+
+    if (!vkf_pass_uses_pair (pass, pair))
+      continue;
+    *quads = (pass->is_ruled ? longest_ruled_line : longest_line) (pass, pair, length);
+    if (words_of_lines (pass, count_lines (pass, pair, chunk), *quads) > layout->max_words)
       return FALSE;
   }
   return TRUE;
 }
 
-static const Chunk *
-find_chunk (const VkfPass *pass, gint line_quads[VKF_N_PAIRS])
+static gboolean
+find_layout (const VkfPass *pass, gint max_words, gint max_pixels, Layout *layout)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (chunks); i++)
-    if (chunks[i].height >> pass->dst.format.subsampling[VKF_Y] &&
-        lines_fit (pass, chunks[i], line_quads))
-      return &chunks[i];
-  return NULL;
+  for (const Chunk *chunk = pass->n_transposed ? transposed_chunks : upright_chunks; chunk->lines;
+       chunk++) {
+    *layout = (Layout){ *chunk, .max_words = max_words };
+    if (chunk->length * chunk->lines <= max_pixels && lines_fit (pass, layout))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 gboolean
 vkf_scale_can_run (const VkfPass *pass)
 {
-  gint line_quads[VKF_N_PAIRS];
+  Layout layout;
 
-  return vkf_pass_max_taps (pass, VKF_Y) <= MAX_VERTICAL_TAPS && find_chunk (pass, line_quads);
+  return vkf_pass_max_taps (pass, !vkf_pass_along (pass)) <= MAX_VERTICAL_TAPS &&
+      find_layout (pass, VKF_SHARED_WORDS, G_MAXINT, &layout);
+}
+
+/* Only reads and writes over PCIe repay a transposed chunk that is both long and wide. */
+static Layout
+choose_layout (const VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route)
+{
+  gboolean is_large = pass->n_transposed && dispatch->loads_and_stores_over_pcie;
+  gint max_pixels = pass->n_transposed && route->in_software ? VKF_GROUP_SIZE : 1024;
+  Layout layout;
+
+  if (!find_layout (pass, is_large ? route->max_shared_words : VKF_SHARED_WORDS,
+          is_large ? G_MAXINT : max_pixels, &layout))
+    g_assert_not_reached ();
+  if (!pass->n_transposed)
+    layout.chunk.lines = vkf_route_chunk_height (route, pass, layout.chunk.lines);
+  return layout;
 }
 
 /* On a GPU, little shared memory and many loads in flight pay. In software it pays more that all
  * ratios share one compiled pipeline. */
 static void
-size_line (
-    VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route, gint pair, gint needed)
+size_line (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route,
+    const Layout *layout, gint pair)
 {
-  gint per_quad = words_per_quad (pass, pair, dispatch->specs[VKF_SPEC_CHUNK_HEIGHT]);
-  gint quads = VKF_SHARED_WORDS / per_quad, burst = 1;
+  gint lines = count_lines (pass, pair, layout->chunk), needed = layout->line_quads[pair];
+  gint quads = (layout->max_words - words_of_lines (pass, lines, 0)) / (4 * lines), burst = 1;
 
   if (!route->in_software) {
     /* An odd multiple of 8 puts the four runs of a line in different banks. */
-    quads = MIN (GST_ROUND_UP_16 (needed + 8) - 8, quads);
+    quads = pass->n_transposed ? needed : MIN (GST_ROUND_UP_16 (needed + 8) - 8, quads);
     burst = MIN ((needed - 1) / VKF_LINE_THREADS + 1, MAX_BURST);
   }
   dispatch->specs[SPEC_LINE_QUADS + pair] = quads;
   dispatch->specs[SPEC_BURSTS] |= burst << (4 * pair);
-  vkf_image_dispatch_share (dispatch, quads * per_quad);
+  vkf_image_dispatch_share (dispatch, words_of_lines (pass, lines, quads));
+}
+
+static gboolean
+descends (const VkfPass *pass)
+{
+  gint along = vkf_pass_along (pass);
+
+  if (pass->is_ruled)
+    return vkf_turn_mirrors (pass->widest.turn, along);
+  return pass->taps[0][vkf_pass_uses_pair (pass, 0) ? 0 : 1][along]->descends;
 }
 
 gboolean
 vkf_scale_fit (
     VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route, GError **error)
 {
-  gint line_quads[VKF_N_PAIRS];
-  const Chunk *chunk = find_chunk (pass, line_quads);
+  gint along = vkf_pass_along (pass), size[2];
+  Layout layout;
 
-  g_assert (chunk);
-  if (!vkf_image_dispatch_init (dispatch, &kernel, pass, VKF_TABLES_ASCENDING, error))
+  if (!vkf_image_dispatch_init (
+          dispatch, &kernels[pass->is_ruled], pass, VKF_TABLES_ORDERED, error))
     return FALSE;
   if (vkf_frame_info_is_word_aligned (&pass->src))
     dispatch->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_SRC_ALIGNED;
+  if (descends (pass))
+    dispatch->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_DESCENDS;
   /* With more taps, chunks read their neighbours' rows too. */
-  vkf_image_dispatch_choose_access (dispatch, pass, route, vkf_pass_max_taps (pass, VKF_Y) <= 2);
-  if (chunk->height * VKF_LINE_THREADS > VKF_GROUP_SIZE)
-    vkf_image_dispatch_prefer_large_group (dispatch, route);
+  vkf_image_dispatch_choose_access (dispatch, pass, route, vkf_pass_max_taps (pass, !along) <= 2);
 
-  vkf_image_dispatch_set_chunk (
-      dispatch, chunk->width, vkf_route_chunk_height (route, pass, chunk->height), chunk->width);
+  layout = choose_layout (dispatch, pass, route);
+  if (layout.chunk.lines * VKF_LINE_THREADS > VKF_GROUP_SIZE)
+    vkf_image_dispatch_prefer_large_group (dispatch, route);
+  size[along] = layout.chunk.length;
+  size[!along] = layout.chunk.lines;
+  vkf_image_dispatch_set_chunk (dispatch, size[VKF_X], size[VKF_Y], size[VKF_X]);
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++)
-    if (line_quads[pair] > 0)
-      size_line (dispatch, pass, route, pair, line_quads[pair]);
+    if (layout.line_quads[pair] > 0)
+      size_line (dispatch, pass, route, &layout, pair);
   return TRUE;
 }

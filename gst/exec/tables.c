@@ -11,19 +11,20 @@
 #define MAX_TABLE_BYTES (128 << 20)
 
 gint *
-vkf_tables_find_starts (const VkfTaps *taps, gboolean ascending, gint *count)
+vkf_tables_find_starts (const VkfTaps *taps, gboolean ordered, gint *count)
 {
   guint entries = taps->windows->len;
   gint *starts = g_new (gint, entries);
   gint next = taps->last;
 
   *count = 1;
-  for (guint i = entries; i-- > 0;) {
+  for (guint n = 0; n < entries; n++) {
+    guint i = taps->descends ? n : entries - 1 - n;
     const VkfWindow *window = vkf_taps_window (taps, i);
 
     /* An empty window reads what its neighbour does, which costs nothing more. */
     if (window->count > 0) {
-      next = ascending ? MIN (next, window->first) : window->first;
+      next = ordered ? MIN (next, window->first) : window->first;
       *count = MAX (*count, window->first - next + window->count);
     }
     starts[i] = next;
@@ -80,7 +81,7 @@ static gboolean
 write_axis (VkfTables *tables, VkfAxis *axes, const VkfPass *pass, VkfTableStyle style, gint pair,
     gint direction)
 {
-  gboolean ascending = style == VKF_TABLES_ASCENDING && direction == VKF_X;
+  gboolean ordered = style == VKF_TABLES_ORDERED && direction == vkf_pass_along (pass);
   gboolean is_formula = style == VKF_TABLES_OR_FORMULAS, fits = TRUE;
   gint *starts[VKF_N_VARIANTS] = { NULL };
   gint count = 0;
@@ -91,7 +92,7 @@ write_axis (VkfTables *tables, VkfAxis *axes, const VkfPass *pass, VkfTableStyle
 
     if (!taps)
       continue;
-    starts[variant] = vkf_tables_find_starts (taps, ascending, &own_count);
+    starts[variant] = vkf_tables_find_starts (taps, ordered, &own_count);
     count = MAX (count, own_count);
     is_formula = is_formula && vkf_taps_are_evenly_spaced (taps);
   }

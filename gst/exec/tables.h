@@ -10,9 +10,8 @@
 
 typedef enum {
   VKF_TABLES_PLAIN,
-  /* No entry along x starts before an earlier one, so that a chunk's ends bound all that it reads.
-   */
-  VKF_TABLES_ASCENDING,
+  /* Along the source's rows, entries start in order, so a chunk's ends bound all that it reads. */
+  VKF_TABLES_ORDERED,
   /* Evenly spaced single taps become a formula. The shader then knows of no border. */
   VKF_TABLES_OR_FORMULAS
 } VkfTableStyle;
@@ -28,4 +27,4 @@ gboolean vkf_tables_write (
 
 /* The source index at which each entry starts in a table, which the caller frees. `count` is the
  * taps that every entry then has. */
-gint *vkf_tables_find_starts (const VkfTaps *taps, gboolean ascending, gint *count);
+gint *vkf_tables_find_starts (const VkfTaps *taps, gboolean ordered, gint *count);

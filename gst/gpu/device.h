@@ -51,3 +51,9 @@ vkf_device_max_group_size (const VkfDevice *device)
 
   return MIN (limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);
 }
+
+static inline guint
+vkf_device_max_shared_bytes (const VkfDevice *device)
+{
+  return device->adapter.properties.limits.maxComputeSharedMemorySize;
+}

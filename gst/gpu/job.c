@@ -11,6 +11,9 @@
 #define MAX_WORK_ON_GPU (G_GUINT64_CONSTANT (1) << 30)
 #define MAX_WORK_IN_SOFTWARE (G_GUINT64_CONSTANT (1) << 24)
 
+/* What vkCmdUpdateBuffer () takes at once */
+#define MAX_UPDATE_BYTES 65536
+
 void
 vkf_job_begin_blocking (VkfJob *job, VkfClient *client)
 {
@@ -214,6 +217,16 @@ vkf_job_zero (VkfJob *job, VkfBlock *block)
 {
   if (vkf_job_begin_transfer (job, &(VkfUse){ block, TRUE }, 1))
     vkCmdFillBuffer (job->commands, block->buffer, 0, VK_WHOLE_SIZE, 0);
+}
+
+void
+vkf_job_write (VkfJob *job, VkfBlock *block, gsize offset, gconstpointer data, gsize bytes)
+{
+  if (!vkf_job_begin_transfer (job, &(VkfUse){ block, TRUE }, 1))
+    return;
+  for (gsize done = 0; done < bytes; done += MAX_UPDATE_BYTES)
+    vkCmdUpdateBuffer (job->commands, block->buffer, offset + done,
+        MIN (bytes - done, MAX_UPDATE_BYTES), (const guint8 *) data + done);
 }
 
 static gboolean

@@ -42,6 +42,8 @@ gboolean vkf_job_begin_transfer (VkfJob *job, const VkfUse *uses, guint n_uses);
 /* Copies the same range of bytes from block to block. FALSE if that was not recorded. */
 gboolean vkf_job_copy (VkfJob *job, VkfBlock *to, VkfBlock *from, gsize start, gsize end);
 void vkf_job_zero (VkfJob *job, VkfBlock *block);
+/* Writes a few words, which travel with the commands. */
+void vkf_job_write (VkfJob *job, VkfBlock *block, gsize offset, gconstpointer data, gsize bytes);
 
 typedef struct {
   VkPipeline pipeline;

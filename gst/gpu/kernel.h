@@ -4,7 +4,7 @@
  * A shader gets its data in four ways:
  *
  *   specialisation constants   32 bits each, with the ids 0 to n_constants - 1
- *   uniforms and tables        bindings 0 and 1, a uniform and a storage buffer; fixed in a program
+ *   uniforms and tables        bindings 0 and 1, a uniform and a storage buffer; kept by a program
  *   arguments                  push constants, which may differ in each replay
  *   operands                   the memory that it reads and writes, as addresses in the arguments
  *

@@ -149,6 +149,16 @@ use_data (Recorded *recorded, VkfJob *job)
   return use;
 }
 
+void
+vkf_program_write_tables (VkfProgram *self, VkfJob *job, guint n, gconstpointer words, gsize bytes)
+{
+  Recorded *recorded = &g_array_index (self->recorded, Recorded, n);
+  VkfUse use = vkf_storage_use (recorded->data, job, VKF_ACCESS_READ | VKF_ACCESS_WRITE);
+
+  if (use.block)
+    vkf_job_write (job, use.block, recorded->ranges[1].offset, words, bytes);
+}
+
 static VkfBinding
 find_binding (const VkfProgram *self, const VkfBinding *bindings, guint slot)
 {

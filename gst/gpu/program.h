@@ -56,6 +56,10 @@ gboolean vkf_program_add (VkfProgram *program, const VkfDispatch *dispatch, GErr
 /* Of the n-th dispatch. It is borrowed until the next one is added. */
 VkfLaunch *vkf_program_get_launch (VkfProgram *program, guint n);
 
+/* Replaces the first words of the n-th dispatch's tables, for the replays that follow. */
+void vkf_program_write_tables (
+    VkfProgram *program, VkfJob *job, guint n, gconstpointer words, gsize bytes);
+
 void vkf_program_replay (
     VkfProgram *program, VkfJob *job, const VkfBinding bindings[VKF_N_BOUND_SLOTS]);
 /* Some rows of the workgroups of the n-th dispatch, which must have no uniforms or tables */

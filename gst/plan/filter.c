@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Filter weights in double precision, from positions that are exact fractions.
+ * Filter weights in double precision, from positions that are exact for windows of whole pixels.
  */
 #include "filter.h"
 
@@ -8,14 +8,21 @@
 
 /* With less of the weight inside the region than this, no tap counts as remaining. */
 #define MIN_INSIDE_SHARE 1e-6
+/* Positions this near count as equal, so that rounding decides no tie. */
+#define TIE 1e-10
+/* Keeps a rule's whole positions from falling short, and is too small to change a weight. */
+#define RULE_BIAS 0x1p-28
 
 typedef struct {
   const VkfFilter *filter;
-  const VkfScaleAxis *axis;
   VkfGrid src, dst;
-  gint64 ratio_n, ratio_d; /* in pixels */
+  gint src_origin, src_size, dst_origin; /* this and the next two are in pixels */
+  gdouble skipped;
+  gdouble ratio_n, ratio_d;
+  gboolean is_mirrored;
   gdouble sample_ratio; /* between the two grids */
   VkfSpan region, readable; /* the region's samples, and those of them that there are */
+  VkfSpan picture;
   GArray *weights;
   VkfTaps *taps;
 } Builder;
@@ -35,8 +42,8 @@ cubic (gdouble x, gdouble b, gdouble c)
   return ((((-b - 6 * c) * x + 6 * b + 30 * c) * x - 12 * b - 48 * c) * x + 8 * b + 24 * c) / 6;
 }
 
-static gdouble
-kernel_radius (const VkfFilter *filter)
+gdouble
+vkf_filter_get_radius (const VkfFilter *filter)
 {
   switch (filter->method) {
     case VKF_METHOD_BILINEAR:
@@ -89,13 +96,13 @@ reach (const Builder *self)
 {
   if (self->filter->method == VKF_METHOD_AREA)
     return (self->sample_ratio + 1) / 2;
-  return kernel_radius (self->filter) * widening (self);
+  return vkf_filter_get_radius (self->filter) * widening (self);
 }
 
 static gdouble
 weight_at (const Builder *self, gdouble distance)
 {
-  gdouble radius = kernel_radius (self->filter), x = fabs (distance) / widening (self);
+  gdouble radius = vkf_filter_get_radius (self->filter), x = fabs (distance) / widening (self);
 
   if (self->filter->method == VKF_METHOD_AREA)
     return CLAMP (reach (self) - fabs (distance), 0, MIN (self->sample_ratio, 1));
@@ -103,32 +110,51 @@ weight_at (const Builder *self, gdouble distance)
   return x < radius - 1e-9 ? kernel_value (self->filter->method, radius, x) : 0;
 }
 
-/* The source pixel that nearest-neighbour picks for an output position in half pixels */
-static gint
-nearest_pixel (const Builder *self, gint64 halves)
+/* An output sample's position in the picture, in half pixels */
+static gdouble
+halves_of (const Builder *self, gint sample)
 {
-  gint64 scaled = halves * self->ratio_n;
+  gint pixel = sample * vkf_grid_spacing (self->dst) + vkf_field_parity (self->dst.field);
+
+  return 2.0 * ((pixel << self->dst.shift) - self->dst_origin) + self->dst.site;
+}
+
+/* Nearest-neighbour picks the pixel of the turned region in which this lies. */
+static gdouble
+nearest_position (const Builder *self, gdouble halves)
+{
+  gdouble scaled = halves * self->ratio_n + 2 * self->skipped * self->ratio_d;
 
   if (self->filter->sampling == VKF_SAMPLING_CENTER)
     scaled += self->ratio_n;
   else if (self->filter->sampling == VKF_SAMPLING_ALIGN_CORNERS)
     scaled += self->ratio_d;
-  return self->axis->src_origin +
-      (gint) CLAMP (scaled / (2 * self->ratio_d), 0, self->axis->src_size - 1);
+  return scaled / (2 * self->ratio_d);
 }
 
-/* Of an output position in half pixels, among the source's samples */
-static gdouble
-source_position (const Builder *self, gint64 halves)
+static gint
+nearest_pixel (const Builder *self, gdouble halves)
 {
-  gint64 sample = (2 * self->ratio_d) << self->src.shift;
-  gint64 position = halves * self->ratio_n +
-      (2 * (gint64) self->axis->src_origin - self->src.site) * self->ratio_d -
-      vkf_field_parity (self->src.field) * sample;
+  gint last = self->src_size - 1;
+  gint pixel = (gint) CLAMP (nearest_position (self, halves) + TIE, 0, last);
+
+  return self->src_origin + (self->is_mirrored ? last - pixel : pixel);
+}
+
+/* Among the source's samples */
+static gdouble
+source_position (const Builder *self, gdouble halves)
+{
+  gdouble pixel = 2 * self->ratio_d, sample = pixel * (1 << self->src.shift);
+  gdouble position = halves * self->ratio_n + self->skipped * pixel;
 
   if (self->filter->sampling == VKF_SAMPLING_CENTER)
     position += self->ratio_n - self->ratio_d;
-  return (gdouble) position / (gdouble) (sample * vkf_grid_spacing (self->src));
+  if (self->is_mirrored)
+    position = (self->src_size - 1) * pixel - position;
+  position += self->src_origin * pixel - self->src.site * self->ratio_d -
+      vkf_field_parity (self->src.field) * sample;
+  return position / (sample * vkf_grid_spacing (self->src));
 }
 
 static gint
@@ -144,14 +170,14 @@ in_region (const Builder *self, gint sample)
 }
 
 static void
-append_window (Builder *self, gint64 halves)
+append_window (Builder *self, gdouble halves)
 {
   gdouble center = source_position (self, halves);
   gint from = (gint) ceil (center - reach (self)), to = (gint) floor (center + reach (self));
   gint start = nearest_readable (self, from), count = nearest_readable (self, to) - start + 1;
   gint nearest = self->src.field == VKF_WHOLE_FRAME
       ? nearest_pixel (self, halves) >> self->src.shift
-      : nearest_readable (self, (gint) ceil (center - 0.5));
+      : nearest_readable (self, (gint) ceil (center - 0.5 - TIE));
   gdouble inside = 0, outside = 0, share = 0, *weights;
 
   if (self->filter->method == VKF_METHOD_NEAREST) {
@@ -184,35 +210,85 @@ append_window (Builder *self, gint64 halves)
     vkf_taps_append_single (self->taps, nearest, share);
 }
 
-VkfTaps *
-vkf_filter_make_taps (const VkfFilter *filter, const VkfScaleAxis *axis, VkfGrid src, VkfGrid dst)
+static Builder
+describe_axis (
+    const VkfFilter *filter, const VkfGeometry *geometry, gint direction, VkfGrid src, VkfGrid dst)
 {
-  gint corner = filter->sampling == VKF_SAMPLING_ALIGN_CORNERS && axis->dst_size > 1;
-  g_autoptr (GArray) weights = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  gint from = vkf_turn_direction (geometry->turn, direction);
+  gint dst_size = geometry->dst.size[direction];
+  gint corner = filter->sampling == VKF_SAMPLING_ALIGN_CORNERS && dst_size > 1;
+  gdouble window = vkf_geometry_window (geometry, direction) - corner;
   Builder self = {
     .filter = filter,
-    .axis = axis,
     .src = src,
     .dst = dst,
-    .ratio_n = axis->src_size - corner,
-    .ratio_d = axis->dst_size - corner,
-    .region =
-        vkf_grid_samples (src, vkf_grid_source_pixels (src, axis->src_origin, axis->src_size)),
-    .weights = weights,
+    .src_origin = geometry->src.origin[from],
+    .src_size = geometry->src.size[from],
+    .dst_origin = geometry->dst.origin[direction],
+    .skipped = geometry->skipped[direction],
+    .ratio_n = MAX (window, 0),
+    .ratio_d = dst_size - corner,
+    .is_mirrored = vkf_turn_mirrors (geometry->turn, direction),
   };
-  VkfSpan picture = vkf_grid_samples (dst, vkf_grid_pixels (dst, axis->dst_origin, axis->dst_size));
 
-  self.sample_ratio = (gdouble) (self.ratio_n << dst.shift) / (gdouble) (self.ratio_d << src.shift);
+  self.sample_ratio = self.ratio_n * (1 << dst.shift) / (self.ratio_d * (1 << src.shift));
+  self.region =
+      vkf_grid_samples (src, vkf_grid_source_pixels (src, self.src_origin, self.src_size));
   self.readable = vkf_grid_readable (src, self.region);
+  self.picture = vkf_grid_samples (dst, vkf_grid_pixels (dst, self.dst_origin, dst_size));
+  return self;
+}
+
+VkfTaps *
+vkf_filter_make_taps (
+    const VkfFilter *filter, const VkfGeometry *geometry, gint direction, VkfGrid src, VkfGrid dst)
+{
+  g_autoptr (GArray) weights = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  Builder self = describe_axis (filter, geometry, direction, src, dst);
+
+  self.weights = weights;
   self.taps = vkf_taps_new (self.readable.last);
-
+  self.taps->descends = self.is_mirrored;
   for (gint i = 0; i < dst.length; i++) {
-    gint pixel = (i * vkf_grid_spacing (dst) + vkf_field_parity (dst.field)) << dst.shift;
-
-    if (i < picture.first || i > picture.last)
+    if (i < self.picture.first || i > self.picture.last)
       vkf_taps_append_border (self.taps);
     else
-      append_window (&self, 2 * (gint64) (pixel - axis->dst_origin) + dst.site);
+      append_window (&self, halves_of (&self, i));
   }
   return self.taps;
+}
+
+/* Whose floor is the sample that nearest-neighbour takes */
+static gdouble
+nearest_start (const Builder *self, gdouble halves)
+{
+  gdouble position = nearest_position (self, halves);
+
+  if (self->src.field != VKF_WHOLE_FRAME)
+    return source_position (self, halves) + 0.5 - 2 * RULE_BIAS;
+  if (self->is_mirrored)
+    return (self->src_origin + self->src_size - position) / (1 << self->src.shift) - 2 * RULE_BIAS;
+  return (self->src_origin + position) / (1 << self->src.shift);
+}
+
+VkfTapRule
+vkf_filter_make_rule (
+    const VkfFilter *filter, const VkfGeometry *geometry, gint direction, VkfGrid src, VkfGrid dst)
+{
+  const Builder self = describe_axis (filter, geometry, direction, src, dst);
+  gboolean is_nearest = filter->method == VKF_METHOD_NEAREST;
+  gdouble step = self.sample_ratio * vkf_grid_spacing (dst) / vkf_grid_spacing (src);
+
+  return (VkfTapRule){
+    .start =
+        (is_nearest ? nearest_start : source_position) (&self, halves_of (&self, 0)) + RULE_BIAS,
+    .step = self.is_mirrored ? -step : step,
+    .reach = reach (&self),
+    .widening = widening (&self),
+    .ratio = self.sample_ratio,
+    .count = is_nearest ? 1 : (gint) fmax (ceil (2 * reach (&self)), 2),
+    .region = self.region,
+    .readable = self.readable,
+    .picture = self.picture,
+  };
 }

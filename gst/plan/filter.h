@@ -5,22 +5,12 @@
  */
 #pragma once
 
+#include "geometry.h"
 #include "taps.h"
+#include "terms.h"
 
-/* 0 to 9 are videoscale's numbers. */
-typedef enum {
-  VKF_METHOD_NEAREST,
-  VKF_METHOD_BILINEAR,
-  VKF_METHOD_4_TAP,
-  VKF_METHOD_LANCZOS,
-  VKF_METHOD_BILINEAR2,
-  VKF_METHOD_SINC,
-  VKF_METHOD_HERMITE,
-  VKF_METHOD_SPLINE,
-  VKF_METHOD_CATROM,
-  VKF_METHOD_MITCHELL,
-  VKF_METHOD_AREA
-} VkfMethod;
+/* A VKF_METHOD_* */
+typedef gint VkfMethod;
 
 typedef enum {
   VKF_SAMPLING_CENTER,
@@ -28,12 +18,8 @@ typedef enum {
   VKF_SAMPLING_ALIGN_CORNERS
 } VkfSampling;
 
-/* What taps outside the source region see */
-typedef enum {
-  VKF_EDGE_RENORMALIZE,
-  VKF_EDGE_REPLICATE,
-  VKF_EDGE_CONSTANT
-} VkfEdge;
+/* A VKF_EDGE_* */
+typedef gint VkfEdge;
 
 typedef struct {
   VkfMethod method;
@@ -42,12 +28,27 @@ typedef struct {
   gdouble envelope; /* lobes of lanczos and sinc */
 } VkfFilter;
 
-/* In pixels of the frames. Output samples beside the picture are bars. */
-typedef struct {
-  gint src_origin, src_size;
-  gint dst_origin, dst_size;
-} VkfScaleAxis;
+/* These go along one direction of the output, and `src` is the grid along the input's that becomes
+ * it. Output samples beside the picture are bars. */
 
 /* Has an entry for each sample of `dst`. The caller frees them. */
 VkfTaps *vkf_filter_make_taps (
-    const VkfFilter *filter, const VkfScaleAxis *axis, VkfGrid src, VkfGrid dst);
+    const VkfFilter *filter, const VkfGeometry *geometry, gint direction, VkfGrid src, VkfGrid dst);
+
+/* The same taps as a rule, which takes no time to make. Lengths count source samples. */
+typedef struct {
+  /* Output sample i is centred on start + i * step. Nearest-neighbour takes the floor of that. */
+  gdouble start, step;
+  gdouble reach; /* taps nearer than this have weight */
+  gdouble widening; /* of the kernel */
+  gdouble ratio; /* source samples for each output sample */
+  gint count; /* of taps, at most */
+  VkfSpan region, readable; /* the source's samples, and those of them that there are */
+  VkfSpan picture; /* the output's samples between the bars */
+} VkfTapRule;
+
+VkfTapRule vkf_filter_make_rule (
+    const VkfFilter *filter, const VkfGeometry *geometry, gint direction, VkfGrid src, VkfGrid dst);
+
+/* Before it is widened */
+gdouble vkf_filter_get_radius (const VkfFilter *filter);

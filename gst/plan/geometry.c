@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Crops, letterboxes, and the mapping of coordinates through them.
+ * Crops and letterboxes, and the mapping of coordinates through a geometry.
  */
 #include "geometry.h"
 
 #include <gst/gst.h>
 #include <math.h>
+
+/* Of a position, in pixels */
+#define ROUNDING_ERROR 1e-7
 
 gboolean
 vkf_crop_rect (VkfRect whole, VkfRect crop, VkfRect *part)
@@ -46,42 +49,98 @@ vkf_letterbox (const VkfPictureSize *in, const VkfPictureSize *out, const gint s
   return picture;
 }
 
+gdouble
+vkf_geometry_window (const VkfGeometry *geometry, gint direction)
+{
+  return geometry->src.size[vkf_turn_direction (geometry->turn, direction)] -
+      geometry->hidden[direction];
+}
+
+gboolean
+vkf_geometry_is_plain (const VkfGeometry *geometry)
+{
+  return geometry->turn == VKF_TURN_NONE && geometry->hidden[VKF_X] == 0 &&
+      geometry->hidden[VKF_Y] == 0;
+}
+
+VkfArea
+vkf_area_from_rect (VkfRect rect)
+{
+  return (VkfArea){ { rect.origin[VKF_X], rect.origin[VKF_Y] },
+    { rect.size[VKF_X], rect.size[VKF_Y] } };
+}
+
+/* Where a stretch starts within `src`, before or after the turn, given the other */
 static gdouble
-map (const VkfRect *from, const VkfRect *to, gint d, gdouble position)
+mirror (const VkfGeometry *geometry, gint direction, gdouble start, gdouble length)
 {
-  return to->origin[d] + (position - from->origin[d]) * to->size[d] / from->size[d];
+  return vkf_turn_mirrors (geometry->turn, direction)
+      ? geometry->src.size[vkf_turn_direction (geometry->turn, direction)] - start - length
+      : start;
 }
 
-gdouble
-vkf_geometry_to_output (const VkfGeometry *geometry, gint direction, gdouble position)
+VkfArea
+vkf_geometry_to_output (const VkfGeometry *geometry, VkfArea area)
 {
-  return map (&geometry->src, &geometry->dst, direction, position);
+  const VkfRect *dst = &geometry->dst;
+  VkfArea mapped;
+
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gint from = vkf_turn_direction (geometry->turn, d);
+    gdouble window = vkf_geometry_window (geometry, d);
+    gdouble start =
+        mirror (geometry, d, area.origin[from] - geometry->src.origin[from], area.size[from]);
+
+    mapped.origin[d] = dst->origin[d] + (start - geometry->skipped[d]) * dst->size[d] / window;
+    mapped.size[d] = area.size[from] * dst->size[d] / window;
+  }
+  return mapped;
 }
 
-gdouble
-vkf_geometry_to_input (const VkfGeometry *geometry, gint direction, gdouble position)
+VkfArea
+vkf_geometry_to_input (const VkfGeometry *geometry, VkfArea area)
 {
-  return map (&geometry->dst, &geometry->src, direction, position);
+  const VkfRect *dst = &geometry->dst;
+  VkfArea mapped = { 0 };
+
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gint from = vkf_turn_direction (geometry->turn, d);
+    gdouble window = vkf_geometry_window (geometry, d);
+    gdouble start =
+        geometry->skipped[d] + (area.origin[d] - dst->origin[d]) * window / dst->size[d];
+
+    mapped.size[from] = area.size[d] * window / dst->size[d];
+    mapped.origin[from] =
+        geometry->src.origin[from] + mirror (geometry, d, start, mapped.size[from]);
+  }
+  return mapped;
+}
+
+/* Whether the position is past the limit, by more than the arithmetic's rounding */
+static gboolean
+exceeds (gdouble position, gdouble limit)
+{
+  return position > limit + ROUNDING_ERROR;
 }
 
 gboolean
 vkf_geometry_map_rect (const VkfGeometry *geometry, VkfRect *rect)
 {
-  const VkfRect *src = &geometry->src, *dst = &geometry->dst;
+  const VkfArea area = vkf_geometry_to_output (geometry, vkf_area_from_rect (*rect));
+  const VkfRect *dst = &geometry->dst;
   VkfRect mapped;
 
   for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gdouble start = MAX (rect->origin[d], src->origin[d]);
-    gdouble end = MIN ((gdouble) rect->origin[d] + rect->size[d], src->origin[d] + src->size[d]);
+    gint limit = dst->origin[d] + dst->size[d];
+    gdouble start = MAX (area.origin[d], dst->origin[d]);
+    gdouble end = MIN (area.origin[d] + area.size[d], limit);
+    gboolean has_size = area.size[d] > 0;
 
-    if (end < start || (end == start && rect->size[d] > 0))
+    if (has_size ? !exceeds (end, start) : exceeds (start, end))
       return FALSE;
     /* However small it gets, it keeps a pixel. */
-    mapped.origin[d] = MIN ((gint) round (vkf_geometry_to_output (geometry, d, start)),
-        dst->origin[d] + dst->size[d] - 1);
-    mapped.size[d] =
-        MAX ((gint) round (vkf_geometry_to_output (geometry, d, end)) - mapped.origin[d],
-            MIN (rect->size[d], 1));
+    mapped.origin[d] = MIN ((gint) round (start + ROUNDING_ERROR), limit - 1);
+    mapped.size[d] = MAX ((gint) round (end + ROUNDING_ERROR) - mapped.origin[d], has_size);
   }
   *rect = mapped;
   return TRUE;

@@ -3,17 +3,20 @@
  */
 #pragma once
 
-#include "format/rect.h"
+#include "turn.h"
 
 typedef enum {
   VKF_ANCHOR_CENTER,
   VKF_ANCHOR_TOP_LEFT
 } VkfAnchor;
 
-/* `src` of the input is shown in `dst` of the output. */
+/* `src` of the input is turned, and a window of that is shown in `dst` of the output. */
 typedef struct {
   VkfRect src;
   VkfRect dst;
+  VkfTurn turn;
+  /* By the output's direction: the pixels of `src` outside the window, and those before it */
+  gdouble hidden[2], skipped[2];
 } VkfGeometry;
 
 typedef struct {
@@ -34,8 +37,19 @@ gdouble vkf_fitting_length (const VkfPictureSize *in, const VkfPictureSize *out,
 VkfRect vkf_letterbox (const VkfPictureSize *in, const VkfPictureSize *out,
     const gint subsampling[2], VkfAnchor anchor);
 
-/* A position counts pixels from the frame's edge. */
-gdouble vkf_geometry_to_output (const VkfGeometry *geometry, gint direction, gdouble position);
-gdouble vkf_geometry_to_input (const VkfGeometry *geometry, gint direction, gdouble position);
+/* The window's length along a direction of the output, in pixels of the input */
+gdouble vkf_geometry_window (const VkfGeometry *geometry, gint direction);
+/* Whether all of `src` is shown, and not turned */
+gboolean vkf_geometry_is_plain (const VkfGeometry *geometry);
+
+/* A rectangle that need not lie on whole pixels, which it counts from the frame's edges */
+typedef struct {
+  gdouble origin[2], size[2];
+} VkfArea;
+
+VkfArea vkf_area_from_rect (VkfRect rect);
+/* A point is an area without a size. */
+VkfArea vkf_geometry_to_output (const VkfGeometry *geometry, VkfArea area);
+VkfArea vkf_geometry_to_input (const VkfGeometry *geometry, VkfArea area);
 /* Cuts an input rectangle to the part that is shown and maps that; FALSE if none is. */
 gboolean vkf_geometry_map_rect (const VkfGeometry *geometry, VkfRect *rect);

@@ -11,6 +11,13 @@ nth_taps (const VkfPass *pass, gint n)
   return pass->taps[n / (2 * VKF_N_PAIRS)][n / 2 % VKF_N_PAIRS][n % 2];
 }
 
+VkfTapRule
+vkf_ruling_apply (const VkfRuling *ruling, const VkfGeometry *geometry, gint pair, gint direction)
+{
+  return vkf_filter_make_rule (&ruling->filter, geometry, direction,
+      ruling->src[pair % 2][direction], ruling->dst[pair / 2][direction]);
+}
+
 VkfPass *
 vkf_pass_new (const VkfFrameInfo *src, const VkfFrameInfo *dst)
 {
@@ -83,14 +90,41 @@ vkf_pass_max_taps (const VkfPass *pass, gint direction)
   for (gint n = direction; n < N_TAPS; n += 2)
     if (nth_taps (pass, n))
       count = MAX (count, vkf_taps_max_count (nth_taps (pass, n)));
+  for (gint pair = 0; pass->is_ruled && pair < VKF_N_PAIRS; pair++)
+    if (pass->ruling.uses_pair[pair])
+      count = MAX (count, vkf_ruling_apply (&pass->ruling, &pass->widest, pair, direction).count);
   return count;
 }
 
-gboolean
-vkf_pass_any_taps (const VkfPass *pass, gboolean (*test) (const VkfTaps *))
+static gboolean
+any_taps (const VkfPass *pass, gboolean (*test) (const VkfTaps *))
 {
   for (gint n = 0; n < N_TAPS; n++)
     if (nth_taps (pass, n) && test (nth_taps (pass, n)))
       return TRUE;
   return FALSE;
+}
+
+gboolean
+vkf_pass_has_negative_weight (const VkfPass *pass)
+{
+  return pass->is_ruled ? pass->ruling.filter.method > VKF_METHOD_BILINEAR
+                        : any_taps (pass, vkf_taps_has_negative_weight);
+}
+
+gboolean
+vkf_pass_has_border (const VkfPass *pass)
+{
+  if (!pass->is_ruled)
+    return any_taps (pass, vkf_taps_has_border);
+  return pass->has_bars || vkf_pass_blends_border (pass);
+}
+
+gboolean
+vkf_pass_blends_border (const VkfPass *pass)
+{
+  const VkfFilter *filter = &pass->ruling.filter;
+
+  return pass->is_ruled ? filter->edge == VKF_EDGE_CONSTANT && filter->method != VKF_METHOD_NEAREST
+                        : any_taps (pass, vkf_taps_blends_border);
 }

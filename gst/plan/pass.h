@@ -8,13 +8,24 @@
 
 #include "color/constant.h"
 #include "color/conversion.h"
-#include "taps.h"
+#include "filter.h"
 
 typedef enum {
   VKF_ROUNDING_NEAREST,
   VKF_ROUNDING_TOWARD_ZERO,
   VKF_ROUNDING_UP
 } VkfRounding;
+
+/* What it takes to give a pass its geometry only when it runs */
+typedef struct {
+  VkfFilter filter;
+  gboolean is_for_each_image; /* each has its own geometry, and all read the source's first */
+  gboolean uses_pair[VKF_N_PAIRS];
+  VkfGrid src[2][2], dst[2][2]; /* by grid and by the output's direction */
+} VkfRuling;
+
+VkfTapRule vkf_ruling_apply (
+    const VkfRuling *ruling, const VkfGeometry *geometry, gint pair, gint direction);
 
 typedef struct {
   VkfFrameInfo src, dst; /* whole frames, or a field of each */
@@ -24,6 +35,11 @@ typedef struct {
   gboolean is_filter; /* its taps come from a scaling method, so neighbours may share many */
   gint n_upright, n_transposed; /* variants that it reads or writes at once */
   VkfTaps *taps[VKF_N_VARIANTS][VKF_N_PAIRS][2]; /* owned, or NULL; by the output's direction */
+
+  gboolean is_ruled; /* it has these in place of taps */
+  VkfRuling ruling;
+  VkfGeometry widest; /* none shrinks more, unless each image has its own */
+  gboolean has_bars; /* some geometry may */
 } VkfPass;
 
 /* It converts, and has no taps yet. */
@@ -39,7 +55,18 @@ guint vkf_pass_needs (const VkfPass *pass, gint dst_grid);
 /* Whether the destination's grid pair / 2 needs anything from the source's grid pair % 2 */
 gboolean vkf_pass_uses_pair (const VkfPass *pass, gint pair);
 gint vkf_pass_max_taps (const VkfPass *pass, gint direction);
-gboolean vkf_pass_any_taps (const VkfPass *pass, gboolean (*test) (const VkfTaps *));
+/* As the functions of taps.h, for any of its taps. A ruled pass may have whatever its filter can.
+ */
+gboolean vkf_pass_has_negative_weight (const VkfPass *pass);
+gboolean vkf_pass_has_border (const VkfPass *pass);
+gboolean vkf_pass_blends_border (const VkfPass *pass);
+
+/* The output's direction that runs along the source's rows */
+static inline gint
+vkf_pass_along (const VkfPass *pass)
+{
+  return pass->n_transposed ? VKF_Y : VKF_X;
+}
 
 /* Which picture is made from which. The frames are borrowed. */
 typedef struct {

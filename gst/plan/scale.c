@@ -3,17 +3,37 @@
  */
 #include "scale.h"
 
+#include <math.h>
+
+static VkfGrid
+source_grid (const VkfPass *pass, gint grid, gint direction)
+{
+  return vkf_grid_of (&pass->src, grid, pass->n_transposed ? !direction : direction);
+}
+
 static void
 add_taps (VkfPass *pass, const VkfFilter *filter, const VkfGeometry *geometry)
 {
   pass->is_filter = TRUE;
-  for (gint pair = 0; pair < VKF_N_PAIRS; pair++) {
-    for (gint d = VKF_X; d <= VKF_Y && vkf_pass_uses_pair (pass, pair); d++) {
-      const VkfScaleAxis axis = { geometry->src.origin[d], geometry->src.size[d],
-        geometry->dst.origin[d], geometry->dst.size[d] };
+  for (gint pair = 0; pair < VKF_N_PAIRS; pair++)
+    for (gint d = VKF_X; d <= VKF_Y && vkf_pass_uses_pair (pass, pair); d++)
+      pass->taps[0][pair][d] = vkf_filter_make_taps (filter, geometry, d,
+          source_grid (pass, pair % 2, d), vkf_grid_of (&pass->dst, pair / 2, d));
+}
 
-      pass->taps[0][pair][d] = vkf_filter_make_taps (filter, &axis,
-          vkf_grid_of (&pass->src, pair % 2, d), vkf_grid_of (&pass->dst, pair / 2, d));
+static void
+add_ruling (VkfPass *pass, const VkfFilter *filter, const VkfGeometry *widest)
+{
+  VkfRuling *ruling = &pass->ruling;
+
+  pass->is_filter = pass->is_ruled = TRUE;
+  pass->widest = *widest;
+  ruling->filter = *filter;
+  for (gint pair = 0; pair < VKF_N_PAIRS; pair++) {
+    ruling->uses_pair[pair] = vkf_pass_uses_pair (pass, pair);
+    for (gint d = VKF_X; d <= VKF_Y && ruling->uses_pair[pair]; d++) {
+      ruling->src[pair % 2][d] = source_grid (pass, pair % 2, d);
+      ruling->dst[pair / 2][d] = vkf_grid_of (&pass->dst, pair / 2, d);
     }
   }
 }
@@ -60,14 +80,25 @@ read_light (VkfPass *pass, const VkfFrameInfo *light, guint stages)
     pass->conversion.matrix = vkf_matrix_from_rgb (&original);
 }
 
-GPtrArray *
-vkf_plan_scale (const VkfPictures *pictures, const VkfGeometry *geometry, const VkfScaling *scaling,
-    const VkfBorder *border, GError **error)
+/* Whether its pixels can be copied */
+static gboolean
+keeps_size (const VkfGeometry *geometry)
+{
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    if (vkf_geometry_window (geometry, d) != geometry->dst.size[d] ||
+        geometry->skipped[d] != floor (geometry->skipped[d]))
+      return FALSE;
+  return TRUE;
+}
+
+static GPtrArray *
+plan (const VkfPictures *pictures, const VkfGeometry *geometry, gboolean moves,
+    const VkfScaling *scaling, const VkfBorder *border, GError **error)
 {
   g_autoptr (GPtrArray) passes = vkf_passes_new ();
   g_autoptr (VkfPass) pass = vkf_pass_new_for_pictures (pictures, geometry->src);
-  gboolean mixes_pixels = scaling->filter.method != VKF_METHOD_NEAREST &&
-      !vkf_size_is_equal (geometry->src.size, geometry->dst.size);
+  gboolean mixes_pixels =
+      scaling->filter.method != VKF_METHOD_NEAREST && (moves || !keeps_size (geometry));
   gboolean linear = mixes_pixels && scaling->gamma_decode;
   gboolean premultiplied =
       mixes_pixels && scaling->premultiply && vkf_format_has_alpha (&pass->src.format);
@@ -87,7 +118,37 @@ vkf_plan_scale (const VkfPictures *pictures, const VkfGeometry *geometry, const 
   }
 
   pass->rounding = scaling->rounding;
-  add_taps (pass, &scaling->filter, geometry);
+  pass->n_transposed = vkf_turn_transposes (geometry->turn);
+  pass->has_bars = !vkf_rect_is_equal (geometry->dst, vkf_frame_info_rect (pictures->dst));
+  (moves ? add_ruling : add_taps) (pass, &scaling->filter, geometry);
   g_ptr_array_add (passes, g_steal_pointer (&pass));
   return g_steal_pointer (&passes);
+}
+
+GPtrArray *
+vkf_plan_scale (const VkfPictures *pictures, const VkfGeometry *geometry, const VkfScaling *scaling,
+    const VkfBorder *border, GError **error)
+{
+  return plan (pictures, geometry, FALSE, scaling, border, error);
+}
+
+GPtrArray *
+vkf_plan_zoom (const VkfPictures *pictures, const VkfGeometry *widest, const VkfScaling *scaling,
+    const VkfBorder *border, GError **error)
+{
+  return plan (pictures, widest, TRUE, scaling, border, error);
+}
+
+VkfPass *
+vkf_plan_regions (
+    const VkfPictures *pictures, const VkfFilter *filter, const VkfBorder *border, GError **error)
+{
+  const VkfRect whole = vkf_frame_info_rect (pictures->dst);
+  g_autoptr (VkfPass) pass = vkf_pass_new (pictures->src, pictures->dst);
+
+  if (!vkf_constant_color_init (&pass->constant, border, &pass->dst, error))
+    return NULL;
+  add_ruling (pass, filter, &(VkfGeometry){ whole, whole });
+  pass->ruling.is_for_each_image = pass->has_bars = TRUE;
+  return g_steal_pointer (&pass);
 }

@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include "filter.h"
-#include "geometry.h"
 #include "pass.h"
 
 typedef struct {
@@ -20,3 +18,12 @@ typedef struct {
  * source must first be turned into linear or premultiplied light. The caller frees the array. */
 GPtrArray *vkf_plan_scale (const VkfPictures *pictures, const VkfGeometry *geometry,
     const VkfScaling *scaling, const VkfBorder *border, GError **error);
+
+/* The same for a window that moves: the last pass is ruled, and takes the geometry with each call.
+ * That may differ from `widest` by a smaller window, anywhere. */
+GPtrArray *vkf_plan_zoom (const VkfPictures *pictures, const VkfGeometry *widest,
+    const VkfScaling *scaling, const VkfBorder *border, GError **error);
+
+/* A ruled pass that makes each image of the destination from a region of one whole frame */
+VkfPass *vkf_plan_regions (
+    const VkfPictures *pictures, const VkfFilter *filter, const VkfBorder *border, GError **error);

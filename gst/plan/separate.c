@@ -30,8 +30,9 @@ new_vertical_pass (const VkfPass *pass, const gint rows[2], GError **error)
 VkfPass *
 vkf_pass_separate (VkfPass *pass, GError **error)
 {
-  const gint rows[] = { pass->dst.size[VKF_Y],
-    vkf_format_n_grids (&pass->dst.format) == 2 ? vkf_frame_info_grid_size (&pass->dst, 1, VKF_Y)
+  gint down = !vkf_pass_along (pass);
+  const gint rows[] = { pass->dst.size[down],
+    vkf_format_n_grids (&pass->dst.format) == 2 ? vkf_frame_info_grid_size (&pass->dst, 1, down)
                                                 : 0 };
   VkfPass *vertical = new_vertical_pass (pass, rows, error);
 
@@ -45,7 +46,7 @@ vkf_pass_separate (VkfPass *pass, GError **error)
         vkf_taps_new_identity (0, vkf_frame_info_grid_size (&pass->src, src_grid, VKF_X));
     first[VKF_Y] = vkf_taps_new (0);
     for (gint dst_grid = 0; dst_grid < 2; dst_grid++) {
-      VkfTaps **second = &pass->taps[0][2 * dst_grid + src_grid][VKF_Y];
+      VkfTaps **second = &pass->taps[0][2 * dst_grid + src_grid][down];
       g_autoptr (VkfTaps) moved = g_steal_pointer (second);
 
       vkf_taps_append_all (first[VKF_Y], moved, rows[dst_grid]);

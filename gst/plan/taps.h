@@ -20,6 +20,7 @@ typedef struct {
   GArray *weights; /* of gfloat; a window's add up to 1 */
   gint entry_spacing; /* entries from one output sample to the next */
   gint last; /* source index that no tap passes */
+  gboolean descends; /* later entries read earlier samples */
 } VkfTaps;
 
 VkfTaps *vkf_taps_new (gint last);

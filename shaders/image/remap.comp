@@ -16,9 +16,14 @@ remap_grid (int grid)
   Chunk chunk = workgroup_chunk (grid);
   uvec4 bits[PIXELS_PER_THREAD];
 
-  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    bits[n] = fetch_pixel (
-        variant, TRANSPOSED_VARIANTS > 0, grid, clamped_position (chunk, thread_pixel (grid, n)));
+  if (image_is_unused ()) {
+    UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
+      bits[n] = uvec4 (0);
+  } else {
+    UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
+      bits[n] = fetch_pixel (
+          variant, TRANSPOSED_VARIANTS > 0, grid, clamped_position (chunk, thread_pixel (grid, n)));
+  }
   store_chunk (grid, chunk, bits);
 }
 

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // A separable filter in one dispatch. A workgroup filters its source rows vertically into shared
 // memory, whole words at a time and blind to what the samples mean, and then along those lines.
+// A line makes a row of the output or, if that is transposed, a column.
 #include "common.glsl"
 #include "load.glsl"
 #include "taps.glsl"
@@ -18,11 +19,29 @@ layout (constant_id = VKF_N_SHARED_SPECS + 4) const int LINE_QUADS_3 = 0;
 #define LINE_QUADS_ON(pair) \
   (pair == 0 ? LINE_QUADS_0 : pair == 1 ? LINE_QUADS_1 : pair == 2 ? LINE_QUADS_2 : LINE_QUADS_3)
 
+const bool TRANSPOSED = TRANSPOSED_VARIANTS > 0;
+// The output's directions that run along the source's rows, and down its columns
+const int ALONG = TRANSPOSED ? 1 : 0, DOWN = 1 - ALONG;
+#define CHUNK_LINES_ON(grid) (TRANSPOSED ? CHUNK_WIDTH_ON (grid) : CHUNK_HEIGHT_ON (grid))
+
+// Transposed, neighbouring invocations read neighbouring lines, so those start in other banks.
+int
+line_start (int line, int line_quads)
+{
+  return line * (4 * line_quads + ALONG);
+}
+
 // The samples of a quad lie in four runs, so that neither stage walks shared memory in fours.
 int
 line_word (int line, int line_quads, int index)
 {
-  return (4 * line + (index & 3)) * line_quads + (index >> 2);
+  return line_start (line, line_quads) + (index & 3) * line_quads + (index >> 2);
+}
+
+Taps
+chunk_taps (int pair, int direction, Chunk chunk, ivec2 pixel)
+{
+  return find_taps (0, pair, direction, clamped_position (chunk, pixel)[direction]);
 }
 
 // An invocation filters this many quads at once, so that their loads overlap and share a weight.
@@ -79,25 +98,30 @@ samples_before (int grid, int x)
   return (x * SRC_STEP_ON (grid) + SRC_HALVING_ON (grid)) >> SRC_HALVING_ON (grid);
 }
 
-// Fills a line for each row of the chunk and plane of the source. Returns the lines' first sample.
+// Fills the chunk's lines, for each plane of the source. Returns their first sample.
 int
 filter_vertically (int pair, Chunk chunk)
 {
   int dst_grid = pair >> 1, grid = pair & 1;
   int planes = SRC_STEP_ON (grid) == 1 ? SRC_COUNT_ON (grid) : 1;
-  Taps left = find_taps (0, pair, 0, clamped_position (chunk, ivec2 (0)).x);
-  Taps right = find_taps (0, pair, 0, clamped_position (chunk, chunk.size).x);
-  int end = right.first + count_taps (right);
-  int first_quad = first_sample_of (grid, left.first) >> 2;
+  Taps left = chunk_taps (pair, ALONG, chunk, ivec2 (0));
+  Taps right = chunk_taps (pair, ALONG, chunk, chunk.size);
+  if (HAS (DESCENDS)) {
+    Taps other = left;
+    left = right;
+    right = other;
+  }
+  int end = loose_index (right, count_taps (right) - 1) + 1;
+  int first_quad = first_sample_of (grid, loose_index (left, 0)) >> 2;
   int quads = ((samples_before (grid, end) + 3) >> 2) - first_quad;
   // A burst that overshoots the chunk's samples reads the last of them again.
-  int last = samples_before (grid, min (left.axis.last + 1, end)) - 1;
+  int last = samples_before (grid, min (last_index (left) + 1, end)) - 1;
 
-  UNROLL for (int rows_done = 0; rows_done < CHUNK_HEIGHT_ON (dst_grid); rows_done += N_LINES) {
+  UNROLL for (int rows_done = 0; rows_done < CHUNK_LINES_ON (dst_grid); rows_done += N_LINES) {
     int row = rows_done + LINE;
-    if (CHUNK_HEIGHT_ON (dst_grid) < N_LINES && row >= CHUNK_HEIGHT_ON (dst_grid))
+    if (CHUNK_LINES_ON (dst_grid) < N_LINES && row >= CHUNK_LINES_ON (dst_grid))
       break;
-    Taps y = find_taps (0, pair, 1, clamped_position (chunk, ivec2 (0, row)).y);
+    Taps y = chunk_taps (pair, DOWN, chunk, ivec2 (row));
     for (int quad = PLACE_IN_LINE; quad < quads; quad += BURST_ON (pair) * VKF_LINE_THREADS) {
       UNROLL for (int plane = 0; plane < planes; plane++) {
         int line = row * planes + plane;
@@ -109,7 +133,7 @@ filter_vertically (int pair, Chunk chunk)
           if (own >= quads)
             break;
           UNROLL for (int k = 0; k < 4; k++)
-            shared_words[(4 * line + k) * LINE_QUADS_ON (pair) + own] =
+            shared_words[line_start (line, LINE_QUADS_ON (pair)) + k * LINE_QUADS_ON (pair) + own] =
                 floatBitsToUint (numbers[n][k]);
         }
       }
@@ -130,7 +154,7 @@ line_pixel (int grid, int row, int line_quads, int first_sample, int x)
     if (step == 1)
       word = line_word (row * SRC_COUNT_ON (grid) + n, line_quads, index);
     else if (step == 4)
-      word = (4 * row + SRC_POSITIONS[c]) * line_quads + x - (first_sample >> 2);
+      word = line_start (row, line_quads) + SRC_POSITIONS[c] * line_quads + x - (first_sample >> 2);
     else
       word = line_word (row, line_quads, index + SRC_POSITIONS[c]);
     numbers[c] = uintBitsToFloat (shared_words[word]);
@@ -138,24 +162,20 @@ line_pixel (int grid, int row, int line_quads, int first_sample, int x)
   return SRC_IS_SWAPPED (grid, x) ? numbers.xzyw : numbers;
 }
 
-// Sets the components that the pair's source grid holds.
+// Filters `count` of this invocation's pixels from `first` on, which share their taps.
 void
-filter_pair (int pair, Chunk chunk, inout vec4 numbers[PIXELS_PER_THREAD])
+filter_along_lines (int pair, Chunk chunk, int first_sample, int first, int count,
+    inout vec4 numbers[PIXELS_PER_THREAD])
 {
   int dst_grid = pair >> 1, grid = pair & 1;
-  Taps x = find_taps (0, pair, 0, clamped_position (chunk, thread_pixel (dst_grid, 0)).x);
+  Taps x = chunk_taps (pair, ALONG, chunk, thread_pixel (dst_grid, first));
   int rows[PIXELS_PER_THREAD];
   vec4 base[PIXELS_PER_THREAD], sum[PIXELS_PER_THREAD];
 
-  if (pair > 0)
-    barrier ();
-  int first_sample = filter_vertically (pair, chunk);
-  barrier ();
-
-  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++) {
-    rows[n] = thread_pixel (dst_grid, n).y;
+  UNROLL for (int n = 0; n < count; n++) {
+    rows[n] = thread_pixel (dst_grid, n)[DOWN];
     if (CHUNK_WIDTH_ON (dst_grid) * CHUNK_HEIGHT_ON (dst_grid) < GROUP_SIZE)
-      rows[n] = min (rows[n], CHUNK_HEIGHT_ON (dst_grid) - 1);
+      rows[n] = min (rows[n], CHUNK_LINES_ON (dst_grid) - 1);
     base[n] = finite_base (
         line_pixel (grid, rows[n], LINE_QUADS_ON (pair), first_sample, base_index (x)));
     sum[n] = start_sum (x, base[n]);
@@ -165,15 +185,30 @@ filter_pair (int pair, Chunk chunk, inout vec4 numbers[PIXELS_PER_THREAD])
       if (is_base (x, k))
         continue;
       float weight = tap_weight (x, 4 * nth_round + k);
-      UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++) {
+      UNROLL for (int n = 0; n < count; n++) {
         vec4 value = line_pixel (
-            grid, rows[n], LINE_QUADS_ON (pair), first_sample, x.first + 4 * nth_round + k);
+            grid, rows[n], LINE_QUADS_ON (pair), first_sample, loose_index (x, 4 * nth_round + k));
         sum[n] = add_tap (sum[n], weight, value, base[n]);
       }
     }
   }
-  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (dst_grid); n++)
-    numbers[n] = mix (numbers[n], finish_sum (x, sum[n], base[n]), src_components_on (grid));
+  UNROLL for (int n = 0; n < count; n++)
+    numbers[first + n] =
+        mix (numbers[first + n], finish_sum (x, sum[n], base[n]), src_components_on (grid));
+}
+
+// Sets the components that the pair's source grid holds.
+void
+filter_pair (int pair, Chunk chunk, inout vec4 numbers[PIXELS_PER_THREAD])
+{
+  int count = PIXELS_PER_THREAD_ON ((pair >> 1)), sharing = TRANSPOSED ? 1 : count;
+
+  if (pair > 0)
+    barrier ();
+  int first_sample = filter_vertically (pair, chunk);
+  barrier ();
+  UNROLL for (int first = 0; first < count; first += sharing)
+    filter_along_lines (pair, chunk, first_sample, first, sharing, numbers);
 }
 
 void

@@ -28,8 +28,8 @@ fetch_pair (Image image, int variant, bool transposed, int pair, ivec2 position)
   base = finite_base (base);
   vec4 sum = vec4 (0);
   for (int y_round = 0; y_round < count_rounds (y); y_round++) {
-    UNROLL for (int j = 0; j < ROUND_TAPS (y.kind); j++) {
-      for (int x_round = 0; x_round < count_rounds (x); x_round++) {
+    for (int x_round = 0; x_round < count_rounds (x); x_round++) {
+      UNROLL for (int j = 0; j < ROUND_TAPS (y.kind); j++) {
         UNROLL for (int i = 0; i < ROUND_TAPS (x.kind); i++) {
           ivec2 tap = 4 * ivec2 (x_round, y_round) + ivec2 (i, j);
           uvec4 bits =

@@ -34,7 +34,8 @@
 #define VKF_SPEC_SRC_PACKING 20
 #define VKF_SPEC_DST_PACKING 21
 #define VKF_SPEC_DST_SUBSAMPLING 22 /* of grid 1, as shifts: two bits, x first */
-#define VKF_N_SHARED_SPECS 23
+#define VKF_SPEC_FILTER 23 /* with rules: a VKF_METHOD_* | a VKF_EDGE_* << 4 */
+#define VKF_N_SHARED_SPECS 24
 
 /* A packing begins with the widths of a word's slots, four bits each. A destination whose pixel
  * fills such a word has the count and the step 1. */
@@ -58,6 +59,7 @@
 #define VKF_FLAG_DST_ALIGNED (1 << 6)
 #define VKF_FLAG_GATHERS_WORDS (1 << 7) /* stores leave shared memory as whole words */
 #define VKF_FLAG_DITHER (1 << 8)
+#define VKF_FLAG_DESCENDS (1 << 9) /* the output runs backwards along the source's rows */
 
 /* How an axis is sampled. 1 to 3 are that many taps. */
 #define VKF_TAPS_UNUSED 0
@@ -70,12 +72,36 @@
 #define VKF_ROW_HEAVIEST 2 /* source index of the largest weight */
 #define VKF_ROW_WEIGHTS 3
 
+/* With rules, `offset` is the index of the first image's, and `entries` leads to the next's. */
 VKF_STRUCT (VkfAxis)
 {
   int offset; /* of the table, in words */
   int entries;
   int last; /* source index that no tap passes */
   int entry_spacing; /* entries from one output sample to the next */
+};
+
+#define VKF_RULE_FRACTION_BITS 44
+
+/* In place of an axis' table, as VkfTapRule. Start and step are fixed-point numbers of 64 bits. */
+VKF_STRUCT (VkfRule)
+{
+  int start_low;
+  int start_high;
+  int step_low;
+  int step_high;
+  int readable_first;
+  int readable_last;
+  int picture_first;
+  int picture_last;
+  int region_first;
+  int region_last;
+  int count; /* whole rounds of taps; 0 for an image that is not used */
+  int unused0;
+  float reach;
+  float narrowing; /* the inverse of the widening */
+  float radius;
+  float ratio;
 };
 
 /* As VkfCurve */

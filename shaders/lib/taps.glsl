@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Reads the tables that say which source samples, in what shares, make an output sample.
+// Which source samples, in what shares, make an output sample, and how they are added up.
 //
 // A filter is summed as base + sum (weight * (sample - base)), the base being one of the samples,
 // so that a flat picture stays exactly flat though rounded weights do not add up to exactly 1.
@@ -8,37 +8,11 @@
 #define USES_PAIR(pair) (TAPS_ON (pair, 0) != VKF_TAPS_UNUSED)
 #define ROUND_TAPS(kind) (kind == VKF_TAPS_EVEN ? 1 : kind)
 
-struct Taps {
-  int kind;
-  VkfAxis axis;
-  int entry;
-  int first;
-};
-
-int
-table_word (Taps taps, int row)
-{
-  return tables[taps.axis.offset + row * taps.axis.entries + taps.entry];
-}
-
-Taps
-find_taps (int variant, int pair, int direction, int position)
-{
-  Taps taps;
-  taps.kind = TAPS_ON (pair, direction);
-  taps.axis = uniforms.axes[(variant * VKF_N_PAIRS + pair) * 2 + direction];
-  taps.entry = position * taps.axis.entry_spacing + (direction == 0 ? args.shift_x : args.shift_y);
-  taps.first = taps.kind == VKF_TAPS_EVEN ? taps.axis.offset + taps.axis.entries * taps.entry
-                                          : table_word (taps, VKF_ROW_FIRST);
-  return taps;
-}
-
-// This bounds loops, so it is no uniform; and no constant, so that ratios share a pipeline.
-int
-count_taps (Taps taps)
-{
-  return taps.kind == VKF_TAPS_ROUNDS ? tables[taps.axis.offset - 1] : ROUND_TAPS (taps.kind);
-}
+#ifdef TAPS_BY_RULE
+#include "rules.glsl"
+#else
+#include "tables.glsl"
+#endif
 
 int
 count_rounds (Taps taps)
@@ -46,28 +20,12 @@ count_rounds (Taps taps)
   return taps.kind == VKF_TAPS_ROUNDS ? count_taps (taps) >> 2 : 1;
 }
 
-int
-tap_index (Taps taps, int tap)
-{
-  if (ROUND_TAPS (taps.kind) == 1)
-    return taps.first;
-  return min (taps.first + tap, taps.axis.last);
-}
-
-float
-tap_weight (Taps taps, int tap)
-{
-  if (ROUND_TAPS (taps.kind) == 1)
-    return 1.0;
-  return intBitsToFloat (table_word (taps, VKF_ROW_WEIGHTS + tap));
-}
-
 // Any integer serves as the base. A float of little weight could be huge, and swamp the others.
 int
 base_index (Taps taps)
 {
   if (SRC_IS_FLOAT && ROUND_TAPS (taps.kind) > 1)
-    return table_word (taps, VKF_ROW_HEAVIEST);
+    return heaviest_index (taps);
   return tap_index (taps, 0);
 }
 
@@ -112,7 +70,7 @@ border_share (int grid, ivec2 position)
   if (!HAS (BORDER))
     return 0.0;
   int pair = USES_PAIR (2 * grid) ? 2 * grid : 2 * grid + 1;
-  float x = intBitsToFloat (table_word (find_taps (0, pair, 0, position.x), VKF_ROW_OUTSIDE));
-  float y = intBitsToFloat (table_word (find_taps (0, pair, 1, position.y), VKF_ROW_OUTSIDE));
+  float x = share_outside (find_taps (0, pair, 0, position.x));
+  float y = share_outside (find_taps (0, pair, 1, position.y));
   return x == 1.0 || y == 1.0 ? 1.0 : x + y - x * y;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The numbers by which C and GLSL name sample types, colour stages, curves and variants.
+ * The numbers by which C and GLSL name sample types, colour stages, curves, filters and variants.
  *
  * Both languages include this file. It says nothing of how a kernel gets its data, so every layer
  * may use it.
@@ -42,6 +42,24 @@
 #define VKF_TONE_CLIP 3
 
 #define VKF_DITHER_SIDE 32
+
+/* Also the values of the property method, of which 0 to 9 are videoscale's */
+#define VKF_METHOD_NEAREST 0
+#define VKF_METHOD_BILINEAR 1
+#define VKF_METHOD_4_TAP 2
+#define VKF_METHOD_LANCZOS 3
+#define VKF_METHOD_BILINEAR2 4
+#define VKF_METHOD_SINC 5
+#define VKF_METHOD_HERMITE 6
+#define VKF_METHOD_SPLINE 7
+#define VKF_METHOD_CATROM 8
+#define VKF_METHOD_MITCHELL 9
+#define VKF_METHOD_AREA 10
+
+/* What taps outside the source region see; also the values of a scaler's border-mode */
+#define VKF_EDGE_RENORMALIZE 0
+#define VKF_EDGE_REPLICATE 1
+#define VKF_EDGE_CONSTANT 2
 
 /* A frame's components lie on up to two grids. Grid 0 is full size. Grid 1 holds components 1 and 2
  * of YUV, if they are subsampled or have another step than luma. A pair is destination grid * 2 +

@@ -1,9 +1,13 @@
 behaviour_deps = [test_common_dep, gst_base_dep,
   dependency('gstreamer-controller-1.0', version: gst_version)]
+if analytics_dep.found()
+  behaviour_deps += declare_dependency(dependencies: analytics_dep, compile_args: '-DHAVE_ANALYTICS')
+endif
 behaviour_harness = static_library('harness', 'harness.c', dependencies: behaviour_deps)
 
 foreach name : ['allocation', 'changes', 'color-tags', 'fixation', 'interlacing', 'metas',
-    'negotiation', 'neighbours', 'network', 'refusals', 'tensor-caps', 'tile-stream', 'upscale']
+    'negotiation', 'neighbours', 'network', 'refusals', 'regions', 'tensor-caps', 'tile-stream',
+    'turns', 'upscale']
   test(name,
     executable(name, name + '.c', link_with: behaviour_harness, dependencies: behaviour_deps),
     env: test_env, depends: plugin, suite: 'behaviour', timeout: 300)

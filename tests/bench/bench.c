@@ -37,6 +37,8 @@ bench_announce (Bench *self, const BenchJob *job)
   g_string_printf (text, "%s %dx%d to ", format_name (&job->in), job->in.width, job->in.height);
   if (job->geometry == BENCH_TILED)
     g_string_append_printf (text, "%u x 8 x ", bench_job_buffers_per_frame (job));
+  if (job->geometry == BENCH_REGIONS)
+    g_string_append_printf (text, "%d x ", BENCH_N_REGIONS);
   g_string_append_printf (
       text, "%s %dx%d", format_name (&job->out), job->out.width, job->out.height);
   if (g_str_has_prefix (job->elements, "vkscale"))
@@ -138,6 +140,8 @@ main (int argc, char **argv)
     { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &self.seconds, "Time a measurement (0.3)", "S" },
     { "no-peers", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &self.with_peers,
         "Measure only this plugin's elements" },
+    { "region-peers", 0, 0, G_OPTION_ARG_FILENAME, &self.region_peers,
+        "The path of region-peers.py", "FILE" },
     { "smoke", 0, 0, G_OPTION_ARG_NONE, &smoke, "Only check the outputs, on tiny frames" },
     { "child", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &child },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, &self.filters },
@@ -169,5 +173,6 @@ main (int argc, char **argv)
 
   bench_stream_drop_contexts ();
   g_strfreev (self.filters);
+  g_free (self.region_peers);
   return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -14,6 +14,7 @@ typedef struct {
   gdouble seconds;
   gint divisor; /* of every frame's sides */
   gboolean with_peers;
+  gchar *region_peers; /* the path of their script, or NULL */
 
   BenchGpu gpu;
   BenchReport report;

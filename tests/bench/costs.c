@@ -35,6 +35,21 @@ measure_cpu (Bench *self, GError **error)
 }
 
 static gboolean
+measure_regions (Bench *self, GError **error)
+{
+  const BenchJob job = bench_job_get ("kernel-regions", self->divisor);
+  const BenchSetup setup = { &job, job.elements, .window = bench_window (self), .rotation = 3,
+    .device_output = TRUE };
+  BenchTiming timing;
+
+  if (!bench_measure (&setup, &(BenchRun){ 3 * self->seconds }, &timing, error))
+    return FALSE;
+  bench_report_target (
+      &self->report, "streaming thread a frame", timing.cpu_time * 1e6, "us", BENCH_AT_MOST, 100);
+  return TRUE;
+}
+
+static gboolean
 measure_latency (Bench *self, GError **error)
 {
   const BenchRun run = { self->seconds };
@@ -211,6 +226,8 @@ bench_run_costs (Bench *self)
     gboolean (*measure) (Bench *self, GError **error);
   } costs[] = {
     { "cost-cpu", "RGBA 1080p to 720p, source and queue included", measure_cpu },
+    { "cost-regions", "kernel-regions from system memory, source and sink included",
+        measure_regions },
     { "cost-latency", "RGBA 1080p to 720p, one frame at a time", measure_latency },
     { "cost-first-frame", "RGBA 1080p to 720p in a new process", measure_first_frame },
     { "cost-streams", "RGBA 1080p to 720p in one process", measure_streams },

@@ -19,6 +19,11 @@
 #define SCALE "vkscale method={method}" TO_VIDEO
 #define BORDER "vkborderfill left={border} right={border} top={border} bottom={border}" TO_VIDEO
 #define TTA "vktta tile-width={tile} tile-height={tile} ! other/tensors"
+#define TURN "vkscale video-direction=90r" TO_VIDEO
+#define ZOOM "vkscale method={method} zoom=" G_STRINGIFY (BENCH_ZOOM) TO_VIDEO
+#define REGIONS \
+  "vkroi method={method} fit=fill ! " \
+  "other/tensors,types=float16,dimensions={side}:{side}:3:" G_STRINGIFY (BENCH_N_REGIONS)
 #define MERGE "vkttamerge" TO_VIDEO
 #define REORDER "vkscale ! video/x-raw,{in}"
 
@@ -49,6 +54,12 @@ const BenchJob bench_transfer_jobs[] = {
     .targets = { .over_peers = 1 } },
   { "hdr-down", SCALE, UHD (P010_10LE), FHD (NV12),
     .peers = PEER (CPU_COLOR), .targets = { .of_pcie = 0.85, .over_peers = 10 } },
+  { "nv12-turn", TURN, UHD (NV12), { GST_VIDEO_FORMAT_NV12, 1080, 1920 }, BENCH_TURNED,
+    .targets = { .of_pcie = 0.8 } },
+  { "zoom-bilinear", ZOOM, UHD (NV12), FHD (NV12), BENCH_ZOOMING,
+    .baseline = "still-bilinear", .targets = { .time_of_baseline = 1 / 0.9 } },
+  { "zoom-lanczos", ZOOM, UHD (NV12), FHD (NV12), BENCH_ZOOMING, "lanczos",
+    .baseline = "still-lanczos", .targets = { .time_of_baseline = 1 / 0.9 } },
   { NULL },
 };
 
@@ -71,10 +82,15 @@ const BenchJob bench_kernel_jobs[] = {
     .producer = REORDER, .targets = { .kernel_us = 120 } },
   { "kernel-hdr", SCALE, UHD (P010_10LE), FHD (NV12),
     .producer = REORDER, .targets = { .kernel_us = 45 } },
+  { "kernel-turn", TURN, UHD (NV12), { GST_VIDEO_FORMAT_NV12, 1080, 1920 }, BENCH_TURNED,
+    .producer = REORDER },
+  { "kernel-zoom", ZOOM, UHD (NV12), FHD (NV12), BENCH_ZOOMING, .producer = REORDER },
+  { "kernel-regions", REGIONS, FHD (NV12), { BENCH_FLOAT16_TENSOR, 224, 224 }, BENCH_REGIONS,
+    .producer = REORDER, .targets = { .kernel_us = 60 } },
   { NULL },
 };
 
-/* What the costs are measured on. */
+/* What the costs are measured on, and the baselines that are no job of their own. */
 static const BenchJob workloads[] = {
   { "stream", SCALE, FHD (RGBA), HD (RGBA) },
   { "chain", SCALE " ! vkborderfill inside=true left=1 ! " TTA " ! " MERGE,
@@ -82,6 +98,8 @@ static const BenchJob workloads[] = {
   { "small", SCALE, HD (RGBA), { GST_VIDEO_FORMAT_RGBA, 640, 360 }, .method = "lanczos" },
   { "tenfold", SCALE, { GST_VIDEO_FORMAT_RGBA, 3200, 2880 }, { GST_VIDEO_FORMAT_RGBA, 1600, 1440 },
     .method = "lanczos" },
+  { "still-bilinear", ZOOM, UHD (NV12), FHD (NV12), BENCH_ZOOMED },
+  { "still-lanczos", ZOOM, UHD (NV12), FHD (NV12), BENCH_ZOOMED, "lanczos" },
   { NULL },
 };
 
@@ -196,6 +214,7 @@ bench_job_expand (const BenchJob *job, const gchar *elements)
 
   substitute (text, "{in}", caps_fields (&job->in));
   substitute (text, "{out}", caps_fields (&job->out));
+  substitute (text, "{side}", g_strdup_printf ("%d", job->out.width));
   substitute (text, "{tile}", g_strdup_printf ("%d", job->tile));
   substitute (text, "{threads}", g_strdup_printf ("%u", g_get_num_processors ()));
   g_string_replace (text, "{method}", job->method, 0);
@@ -213,4 +232,14 @@ bench_job_buffers_per_frame (const BenchJob *job)
     return 1;
   return ((job->in.width + job->tile - 1) / job->tile) *
       ((job->in.height + job->tile - 1) / job->tile);
+}
+
+GstVideoRectangle
+bench_job_region (const BenchJob *job, gint index)
+{
+  gint width = (64 + index * 97 % 449) * job->in.height / 1080;
+  gint height = (64 + index * 193 % 449) * job->in.height / 1080;
+
+  return (GstVideoRectangle){ index * 389 % (job->in.width - width),
+    index * 211 % (job->in.height - height), width, height };
 }

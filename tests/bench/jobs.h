@@ -7,6 +7,8 @@
 
 #define BENCH_BORDER 32
 #define BENCH_TILE_PADDING 10
+#define BENCH_ZOOM 1.25
+#define BENCH_N_REGIONS 64
 #define BENCH_FLOAT16_TENSOR GST_VIDEO_FORMAT_UNKNOWN
 
 /* How the output relates to the input, which is what the check needs to know. */
@@ -14,6 +16,10 @@ typedef enum {
   BENCH_SCALED, /* letterboxed if the shapes differ */
   BENCH_BORDERED,
   BENCH_TILED, /* all eight variants, batched */
+  BENCH_TURNED, /* a quarter clockwise */
+  BENCH_ZOOMED, /* by BENCH_ZOOM */
+  BENCH_ZOOMING, /* by that for the waves, and else by another factor near it for each frame */
+  BENCH_REGIONS, /* those of bench_job_region (), stretched */
 } BenchGeometry;
 
 typedef enum {
@@ -78,8 +84,11 @@ extern const BenchPeer bench_peers[BENCH_N_PEERS];
 /* The job of that name, with every length divided by `divisor`. */
 BenchJob bench_job_get (const gchar *name, gint divisor);
 
-/* Fills in {in} and {out} (caps fields), {method}, {tile}, {border}, {threads} and {queue}. */
+/* Fills in {in} and {out} (caps fields), {method}, {side}, {tile}, {border}, {threads} and
+ * {queue}. */
 gchar *bench_job_expand (const BenchJob *job, const gchar *elements);
 
 GstCaps *bench_frame_caps (const BenchFrame *frame, const gchar *feature);
 guint bench_job_buffers_per_frame (const BenchJob *job);
+/* Its sides are from 6 to 47 % of the frame's height. */
+GstVideoRectangle bench_job_region (const BenchJob *job, gint index);

@@ -62,6 +62,25 @@ report_kernel (Bench *self, const BenchJob *job, gdouble seconds, gsize bytes)
     bench_report_figure (report, "of the copy rate", copy / seconds, "x");
 }
 
+static void
+report_region_peers (Bench *self, const BenchJob *job)
+{
+  g_autoptr (GPtrArray) words = g_ptr_array_new_with_free_func (g_free);
+
+  g_ptr_array_add (words, g_strdup ("python3"));
+  g_ptr_array_add (words, g_strdup (self->region_peers));
+  g_ptr_array_add (words, g_strdup_printf ("%d", job->in.width));
+  g_ptr_array_add (words, g_strdup_printf ("%d", job->in.height));
+  g_ptr_array_add (words, g_strdup_printf ("%d", job->out.width));
+  for (gint i = 0; i < BENCH_N_REGIONS; i++) {
+    const GstVideoRectangle box = bench_job_region (job, i);
+
+    g_ptr_array_add (words, g_strdup_printf ("%d,%d,%d,%d", box.x, box.y, box.w, box.h));
+  }
+  g_ptr_array_add (words, NULL);
+  bench_report_program (&self->report, (const gchar *const *) words->pdata, "us");
+}
+
 static gboolean
 run_job (Bench *self, const BenchJob *job, GError **error)
 {
@@ -86,6 +105,8 @@ run_job (Bench *self, const BenchJob *job, GError **error)
 
   if (measured)
     report_kernel (self, job, seconds, timing.progress.in_bytes + timing.progress.out_bytes);
+  if (job->geometry == BENCH_REGIONS && self->region_peers)
+    report_region_peers (self, job);
   return measured;
 }
 

@@ -213,13 +213,9 @@ report_peers (Options *options, const Job *job)
   g_autofree gchar *model = g_build_filename (options->models, job->model, NULL);
   g_autofree gchar *width = g_strdup_printf ("%d", job->width);
   g_autofree gchar *height = g_strdup_printf ("%d", job->height);
-  g_autoptr (GBytes) output =
-      run_program ((const gchar *[]){ "python3", options->peers, model, width, height, NULL });
-  g_autofree gchar *text = g_strndup (g_bytes_get_data (output, NULL), g_bytes_get_size (output));
-  g_auto (GStrv) words = g_strsplit_set (text ? text : "", "\t\n", -1);
 
-  for (gchar **word = words; word[0] && word[1]; word += 2)
-    bench_report_figure (&options->report, word[0], g_ascii_strtod (word[1], NULL), "ms");
+  bench_report_program (&options->report,
+      (const gchar *[]){ "python3", options->peers, model, width, height, NULL }, "ms");
 }
 
 static void

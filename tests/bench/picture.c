@@ -140,7 +140,8 @@ expected_value (const BenchJob *job, guint component, gdouble x, gdouble y)
       224;
 }
 
-/* From a position in the output (for tiles, the upright variant) to the source. */
+/* From a position in the output (for tiles, the upright variant) to the source. `index` is the
+ * tile or the region. */
 static void
 to_source (const BenchJob *job, guint index, gdouble *x, gdouble *y)
 {
@@ -150,9 +151,21 @@ to_source (const BenchJob *job, guint index, gdouble *x, gdouble *y)
 
     *x += left - BENCH_TILE_PADDING;
     *y += top - BENCH_TILE_PADDING;
+  } else if (job->geometry == BENCH_REGIONS) {
+    const GstVideoRectangle region = bench_job_region (job, (gint) index);
+
+    *x = region.x + CLAMP ((*x + 0.5) * region.w / job->out.width - 0.5, 0, region.w - 1);
+    *y = region.y + CLAMP ((*y + 0.5) * region.h / job->out.height - 0.5, 0, region.h - 1);
+  } else if (job->geometry == BENCH_TURNED) {
+    gdouble ratio = (gdouble) job->in.width / job->out.height, across = *x;
+
+    *x = (*y + 0.5) * ratio - 0.5;
+    *y = job->in.height - (across + 0.5) * ratio - 0.5;
   } else {
     gdouble ratio = job->geometry == BENCH_BORDERED ? 1 : (gdouble) job->in.width / job->out.width;
 
+    if (job->geometry == BENCH_ZOOMED || job->geometry == BENCH_ZOOMING)
+      ratio /= BENCH_ZOOM;
     *x = (*x + 0.5 - job->out.width / 2.0) * ratio + job->in.width / 2.0 - 0.5;
     *y = (*y + 0.5 - job->out.height / 2.0) * ratio + job->in.height / 2.0 - 0.5;
   }
@@ -245,7 +258,9 @@ check_tensor (Check *check, GstBuffer *buffer, guint index)
 {
   const BenchFrame *out = &check->job->out;
   gsize plane_size = (gsize) out->width * out->height;
-  guint planes = check->job->geometry == BENCH_TILED ? 3 * N_VARIANTS : 3;
+  gboolean has_regions = check->job->geometry == BENCH_REGIONS;
+  guint images = check->job->geometry == BENCH_TILED ? N_VARIANTS : 1;
+  guint planes = 3 * (has_regions ? BENCH_N_REGIONS : images);
 
   if (gst_buffer_get_size (buffer) != planes * plane_size * sizeof (guint16))
     return TRUE;
@@ -254,11 +269,12 @@ check_tensor (Check *check, GstBuffer *buffer, guint index)
     for (gint j = 0; j <= GRID_STEPS; j += 2) {
       for (gint i = 0; i <= GRID_STEPS; i += 2) {
         gint x = grid_point (i, out->width), y = grid_point (j, out->height);
-        gsize sample = plane * plane_size + variant_offset (out, plane / 3, x, y);
+        gsize sample = plane * plane_size + variant_offset (out, plane / 3 % images, x, y);
         guint16 bits = 0;
 
         gst_buffer_extract (buffer, sample * sizeof (bits), &bits, sizeof (bits));
-        if (!compare (check, index, plane % 3, x, y, 255 * from_float16 (bits)))
+        if (!compare (
+                check, has_regions ? plane / 3 : index, plane % 3, x, y, 255 * from_float16 (bits)))
           return FALSE;
       }
     }

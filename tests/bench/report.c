@@ -101,3 +101,22 @@ bench_report_failure (BenchReport *self, const GError *error)
   self->failed++;
   bench_report_note (self, "FAILED", error->message);
 }
+
+void
+bench_report_program (BenchReport *self, const gchar *const *arguments, const gchar *unit)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *text = NULL;
+  g_auto (GStrv) words = NULL;
+  gint status;
+
+  if (!g_spawn_sync (NULL, (gchar **) arguments, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &text, NULL,
+          &status, &error) ||
+      status != 0) {
+    bench_report_note (self, arguments[1], error ? error->message : "failed");
+    return;
+  }
+  words = g_strsplit_set (text, "\t\n", -1);
+  for (gchar **word = words; word[0] && word[1]; word += 2)
+    bench_report_figure (self, word[0], g_ascii_strtod (word[1], NULL), unit);
+}

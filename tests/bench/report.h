@@ -28,6 +28,8 @@ void bench_report_figure (BenchReport *self, const gchar *what, gdouble value, c
 void bench_report_target (BenchReport *self, const gchar *what, gdouble value, const gchar *unit,
     BenchBound bound, gdouble target);
 void bench_report_note (BenchReport *self, const gchar *what, const gchar *text);
+/* Runs a program that prints lines of a name, a tab and a figure. */
+void bench_report_program (BenchReport *self, const gchar *const *arguments, const gchar *unit);
 
 /* One of our own pipelines failed or gave wrong output. */
 void bench_report_failure (BenchReport *self, const GError *error);

@@ -6,6 +6,8 @@
 #include "picture.h"
 #include "util.h"
 
+#include <math.h>
+
 #define NO_FRAME G_MAXUINT
 #define FRAME_DURATION (GST_SECOND / 30)
 #define WINDOW_PATIENCE (30 * G_TIME_SPAN_SECOND)
@@ -122,6 +124,28 @@ renumber_tile (GstBuffer *buffer, guint frame)
         (guint64) frame, NULL);
 }
 
+/* It sets the property between two frames, as the element's own thread would for a controller. */
+static void
+change_zoom (BenchStream *self, guint frame, gboolean waves)
+{
+  g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (self->pipeline), "source");
+  g_autoptr (GstPad) pad = gst_pad_get_peer (source->srcpads->data);
+
+  g_object_set (
+      GST_PAD_PARENT (pad), "zoom", BENCH_ZOOM + (waves ? 0 : sin (frame / 5.0) / 20), NULL);
+}
+
+static void
+add_regions (const BenchJob *job, GstBuffer *buffer)
+{
+  for (gint i = 0; i < BENCH_N_REGIONS; i++) {
+    const GstVideoRectangle region = bench_job_region (job, i);
+
+    gst_buffer_add_video_region_of_interest_meta (
+        buffer, "object", region.x, region.y, region.w, region.h);
+  }
+}
+
 static GstFlowReturn
 produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
 {
@@ -148,6 +172,10 @@ produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
       return GST_FLOW_ERROR;
     }
   }
+  if (self->setup.job->geometry == BENCH_ZOOMING && !self->setup.record)
+    change_zoom (self, frame, waves);
+  if (self->setup.job->geometry == BENCH_REGIONS && !self->setup.record)
+    add_regions (self->setup.job, *buffer);
   GST_BUFFER_PTS (*buffer) = frame * FRAME_DURATION;
   GST_BUFFER_DURATION (*buffer) = FRAME_DURATION;
 

@@ -7,6 +7,8 @@
 #include "usage.h"
 #include "util.h"
 
+#include <gst/video/video.h>
+
 /* Kernels are compiled and pools are full by then. */
 #define WARM_UP_FRAMES 20
 #define PATIENCE (600 * GST_SECOND)
@@ -30,11 +32,14 @@ static const gchar *const stops[][2] = {
   { "NV12", "vkborderfill left=3 top=3 border-mode=reflect ! video/x-raw,format=RGB" },
   { "NV12", TILES "! other/tensors ! vkttamerge" },
   { "RGBA", TILES "variants=flip-x+transpose ! video/x-raw,format=I420 ! vkttamerge" },
+  { "NV12", "vkscale name=panned method=lanczos video-direction=90r zoom=2" SMALL },
+  { "NV12", "vkroi method=bilinear2" SMALL },
 };
 
 typedef struct {
   const BenchGpu *gpu;
   gint frames, sent, arrived;
+  GstElement *panned; /* may be NULL */
   BenchUsage baseline, last;
 } Visit;
 
@@ -46,8 +51,12 @@ produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
       ? gst_buffer_pool_acquire_buffer (pool, buffer, NULL)
       : GST_FLOW_EOS;
 
-  if (flow == GST_FLOW_OK)
-    gst_buffer_memset (*buffer, 0, (guint8) self->sent, gst_buffer_get_size (*buffer));
+  if (flow != GST_FLOW_OK)
+    return flow;
+  gst_buffer_memset (*buffer, 0, (guint8) self->sent, gst_buffer_get_size (*buffer));
+  gst_buffer_add_video_region_of_interest_meta (*buffer, "it", 0, 0, 40 + self->sent % 99, 99);
+  if (self->panned)
+    g_object_set (self->panned, "pan-x", self->sent % 1000 / 1000.0, NULL);
   return flow;
 }
 
@@ -78,8 +87,10 @@ measure_growth (const BenchGpu *gpu, gint frames, const gchar *format, const gch
   GstElement *pipeline = bench_rig_build (&rig, elements, &error);
 
   if (pipeline) {
+    visit.panned = gst_bin_get_by_name (GST_BIN (pipeline), "panned");
     gst_element_set_state (pipeline, GST_STATE_PLAYING);
     bench_rig_ended (pipeline, PATIENCE, &error);
+    gst_clear_object (&visit.panned);
     bench_element_free (pipeline);
   }
   if (error || visit.arrived != WARM_UP_FRAMES + frames)

@@ -146,13 +146,15 @@ static void
 print_meta (const gchar *name, const gchar *launch, const gchar *const *public_fields)
 {
   GstHarness *harness = gst_harness_new_parse (launch);
+  GstBuffer *input = gst_buffer_new_wrapped (g_malloc0 (64), 64);
   g_autoptr (GstBuffer) output = NULL;
   g_autofree gchar *tags = NULL;
   GstCustomMeta *meta;
   const GstStructure *fields;
 
   gst_harness_set_src_caps_str (harness, "video/x-raw,format=RGBA,width=4,height=4,framerate=1/1");
-  output = gst_harness_push_and_pull (harness, gst_buffer_new_wrapped (g_malloc0 (64), 64));
+  gst_buffer_add_video_region_of_interest_meta (input, "all", 0, 0, 4, 4);
+  output = gst_harness_push_and_pull (harness, input);
   meta = output ? gst_buffer_get_custom_meta (output, name) : NULL;
   if (!meta)
     g_error ("%s gave no %s", launch, name);
@@ -186,6 +188,7 @@ main (int argc, char **argv)
   gst_plugin_feature_list_free (features);
 
   print_meta ("GstVkfGeometryMeta", "vkborderfill left=1", NULL);
+  print_meta ("GstVkfRegionsMeta", "vkroi", NULL);
   print_meta ("GstVkfTileMeta", "vktta ! capsfilter caps=other/tensors", tile_fields);
   gst_deinit ();
   return 0;

@@ -70,7 +70,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "element", ["vkscale", "vkborderfill", "vktta", "vkttamerge", "vknetwork", "vkupscale"]
+    "element", ["vkscale", "vkborderfill", "vktta", "vkttamerge", "vknetwork", "vkupscale", "vkroi"]
 )
 def test_manual_names_every_property_and_choice(element):
     listing = (ROOT / "tests/interface/interface.txt").read_text()
@@ -78,7 +78,7 @@ def test_manual_names_every_property_and_choice(element):
     names = re.findall(r"^  (?:property|  -?\d+) ([\w-]+)", section, re.M)
     pages = (element, "common", "formats", "color")
     manual = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
-    if element == "vkupscale":
+    if element in ("vkupscale", "vkroi"):
         manual += (ROOT / "docs/vkscale.md").read_text()
     assert names
     names = [name for name in names if name not in BIN_PROPERTIES]

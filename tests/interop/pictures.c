@@ -8,6 +8,16 @@
 
 static const gchar *const main_formats[] = { "RGBA", "NV12", "I420", "P010_10LE" };
 
+/* Uploaders drop regions, so they are added where a detector would. */
+static GstPadProbeReturn
+add_region (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  info->data = gst_buffer_make_writable (info->data);
+  if (!gst_buffer_get_video_region_of_interest_meta (info->data))
+    gst_buffer_add_video_region_of_interest_meta (info->data, "it", 3, 2, 20, 17);
+  return GST_PAD_PROBE_OK;
+}
+
 /* `chain` must end in caps, of which {out} is the media type. */
 static TestRun *
 run_chain (const TestFrame *frame, const TestPlanes *planes, gboolean takes, gboolean gives,
@@ -15,10 +25,14 @@ run_chain (const TestFrame *frame, const TestPlanes *planes, gboolean takes, gbo
 {
   g_autoptr (GstCaps) caps = test_frame_caps (frame);
   g_autoptr (GString) text = g_string_new (chain);
+  g_autoptr (GstElement) cutter = NULL;
   TestRun *run;
 
   g_string_replace (text, "{out}", gives ? "{memory}" : "video/x-raw", 0);
   run = test_run_new (caps, "%s", test_memory_expand ("%s%s", takes ? "{up} ! " : "", text->str));
+  cutter = gst_bin_get_by_name (GST_BIN (run->pipeline), "cutter");
+  if (cutter)
+    gst_pad_add_probe (cutter->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, add_region, NULL, NULL);
   routes_reset ();
   /* The third finds used buffers. */
   for (gint i = 0; i < 3; i++)
@@ -121,6 +135,7 @@ GST_START_TEST (test_every_element)
     "vknetwork {on} model=%s ! {out}",
     "vkupscale {on} model=%s ! {out}",
     "vkupscale {on} model=%s tile-size=24 ! {out},width=51,height=47",
+    "vkroi name=cutter {on} ! {out},width=16,height=12",
   };
   g_autoptr (TestModel) model = test_model_new (3, 2, 1, NULL);
   g_autoptr (TestFrame) frame = random_frame ("NV12", 42, 30);
@@ -196,7 +211,7 @@ add_picture_cases (Suite *suite)
 
   tcase_add_loop_test (tcase, test_odd_sizes_and_padded_planes, 0, G_N_ELEMENTS (main_formats));
   tcase_add_test (tcase, test_every_format_moves_unchanged);
-  tcase_add_loop_test (tcase, test_every_element, 0, 7);
+  tcase_add_loop_test (tcase, test_every_element, 0, 8);
   tcase_add_test (tcase, test_tiles_in_foreign_memory);
   tcase_add_test (tcase, test_interlaced);
   tcase_add_test (tcase, test_discrete_gpu);

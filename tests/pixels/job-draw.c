@@ -2,6 +2,8 @@
  * Draws random jobs: formats, geometry and properties. */
 #include "job.h"
 
+#include <math.h>
+
 #define PICK(rand, array) ((array)[g_rand_int_range (rand, 0, G_N_ELEMENTS (array))])
 
 static gint
@@ -137,6 +139,28 @@ draw_constant (GRand *rand, const TestFrame *out, gboolean allow_values)
 }
 
 static void
+draw_framing (GRand *rand, Job *job)
+{
+  RefScale *scale = &job->scale;
+
+  if (one_in (rand, 2))
+    scale->direction = between (rand, GST_VIDEO_ORIENTATION_90R, GST_VIDEO_ORIENTATION_UR_LL);
+  if (scale->direction == GST_VIDEO_ORIENTATION_90R ||
+      scale->direction == GST_VIDEO_ORIENTATION_90L ||
+      scale->direction >= GST_VIDEO_ORIENTATION_UL_LR)
+    job->interlaced = FALSE;
+  if (one_in (rand, 2))
+    scale->fit = between (rand, REF_FIT_CONTAIN, REF_FIT_FILL);
+  if (one_in (rand, 3))
+    scale->zoom = one_in (rand, 2) ? between (rand, 1, 4) : g_rand_double_range (rand, 1, 5);
+  for (gint axis = 0; axis < 2; axis++)
+    scale->pan[axis] = between (rand, -4, 4) / 8.0;
+  /* A moving window is always filtered in light, also where it happens to copy. */
+  job->moves = one_in (rand, 3) &&
+      (scale->zoom > floor (scale->zoom) || !(scale->gamma_decode || scale->premultiply));
+}
+
+static void
 draw_scale (GRand *rand, Job *job, RefRect region, const TestFrame *in, const TestFrame *out)
 {
   static const gdouble envelopes[] = { 0, 0, 1, 2, 2.375, 5 };
@@ -157,6 +181,8 @@ draw_scale (GRand *rand, Job *job, RefRect region, const TestFrame *in, const Te
   job->interlaced = in->format->video && out->format->video && one_in (rand, 8);
   scale->gamma_decode = one_in (rand, 8);
   scale->premultiply = one_in (rand, 6);
+  if (one_in (rand, 2))
+    draw_framing (rand, job);
 
   /* Light and opacity are defined for pictures in 0..1, and their constant for plain RGB. */
   in_filter_space = scale->gamma_decode || scale->premultiply;

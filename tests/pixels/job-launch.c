@@ -2,6 +2,9 @@
  * Turns a job into frames, a gst-launch description and a finished run. */
 #include "job-launch.h"
 
+#include <gst/controller/gstdirectcontrolbinding.h>
+#include <gst/controller/gstinterpolationcontrolsource.h>
+
 const gchar *const job_method_nicks[REF_N_METHODS] = { "nearest-neighbour", "bilinear", "4-tap",
   "lanczos", "bilinear2", "sinc", "hermite", "spline", "catrom", "mitchell", "area" };
 
@@ -124,21 +127,34 @@ append_constant (GString *chain, const RefConstant *constant)
 }
 
 static void
+append_filter (GString *chain, const gchar *element, const RefScale *scale)
+{
+  static const gchar *const edges[] = { "renormalize", "replicate", "constant" };
+  static const gchar *const fits[] = { "auto", "contain", "cover", "fill" };
+
+  g_string_append_printf (chain, "%s name=it method=%s border-mode=%s add-borders=%s fit=%s%s",
+      element, job_method_nicks[scale->method], edges[scale->edge],
+      scale->add_borders ? "true" : "false", fits[scale->fit],
+      scale->anchor_top_left ? " anchor=top-left" : "");
+  append_number (chain, "envelope", scale->envelope);
+  append_constant (chain, &scale->constant);
+}
+
+static void
 append_scale (GString *chain, const RefScale *scale)
 {
   static const gchar *const samplings[] = { "center", "top-left", "align-corners" };
-  static const gchar *const edges[] = { "renormalize", "replicate", "constant" };
   static const gchar *const roundings[] = { "nearest", "toward-zero", "up" };
 
-  g_string_append_printf (chain,
-      "vkscale method=%s sampling=%s border-mode=%s rounding=%s add-borders=%s%s%s%s",
-      job_method_nicks[scale->method], samplings[scale->sampling], edges[scale->edge],
-      roundings[scale->rounding], scale->add_borders ? "true" : "false",
-      scale->anchor_top_left ? " anchor=top-left" : "",
-      scale->gamma_decode ? " gamma-decode=true" : "",
+  append_filter (chain, "vkscale", scale);
+  g_string_append_printf (chain, " sampling=%s rounding=%s%s%s", samplings[scale->sampling],
+      roundings[scale->rounding], scale->gamma_decode ? " gamma-decode=true" : "",
       scale->premultiply ? " premultiply=true" : "");
-  append_number (chain, "envelope", scale->envelope);
-  append_constant (chain, &scale->constant);
+  append_number (chain, "video-direction", scale->direction);
+  append_number (chain, "zoom", scale->zoom);
+  if (scale->pan[0] != 0 || scale->pan[1] != 0)
+    g_string_append_printf (
+        chain, " pan-x=%.17g pan-y=%.17g", 0.5 + scale->pan[0], 0.5 + scale->pan[1]);
 }
 
 static void
@@ -165,18 +181,21 @@ append_tta (GString *chain, const RefTta *tta)
 static gchar *
 describe_element (const Job *job, const TestFrame *in, const TestFrame *out)
 {
+  const RefRect crop = job->is_region ? (RefRect){ 0 } : job->crop;
   GString *chain = g_string_new (NULL);
 
-  if (job->element == JOB_SCALE)
+  if (job->is_region)
+    append_filter (chain, "vkroi", &job->scale);
+  else if (job->element == JOB_SCALE)
     append_scale (chain, &job->scale);
   else if (job->element == JOB_BORDER)
     append_border (chain, &job->border);
   else
     append_tta (chain, &job->tta);
-  append_number (chain, "crop-x", job->crop.x);
-  append_number (chain, "crop-y", job->crop.y);
-  append_number (chain, "crop-width", job->crop.width);
-  append_number (chain, "crop-height", job->crop.height);
+  append_number (chain, "crop-x", crop.x);
+  append_number (chain, "crop-y", crop.y);
+  append_number (chain, "crop-width", crop.width);
+  append_number (chain, "crop-height", crop.height);
   job_append_layout (chain, "input-layout", in);
   job_append_layout (chain, "tensor-layout", out);
   job_append_values (chain, &job->values);
@@ -199,7 +218,24 @@ make_buffer (const Job *job, const TestFrame *in)
     meta->width = job->visible.width;
     meta->height = job->visible.height;
   }
+  if (job->is_region) {
+    const RefRect region = job_region (job, in);
+
+    gst_buffer_add_video_region_of_interest_meta (
+        buffer, "it", region.x, region.y, region.width, region.height);
+  }
   return buffer;
+}
+
+static void
+control_zoom (const TestRun *run, gdouble zoom)
+{
+  g_autoptr (GstObject) element = GST_OBJECT (gst_bin_get_by_name (GST_BIN (run->pipeline), "it"));
+  g_autoptr (GstControlSource) source = gst_interpolation_control_source_new ();
+
+  gst_timed_value_control_source_set (GST_TIMED_VALUE_CONTROL_SOURCE (source), 0, zoom);
+  gst_object_add_control_binding (
+      element, gst_direct_control_binding_new_absolute (element, "zoom", source));
 }
 
 TestRun *
@@ -214,10 +250,12 @@ job_launch (const Job *job, const TestFrame *in, const TestFrame *out, GstCaps *
   g_autoptr (GstElement) filter = gst_bin_get_by_name (GST_BIN (run->pipeline), "wanted");
 
   g_object_set (filter, "caps", out_caps, NULL);
+  if (job->moves)
+    control_zoom (run, MAX (job->scale.zoom, 1));
   g_free (run->chain);
-  run->chain = g_strdup_printf ("%s[%d,%d of %dx%d%s] %s ! %s ! %s", job->note ? job->note : "",
-      visible.x, visible.y, in->width, in->height, job->padded_rows ? ", padded rows" : "", from,
-      element, to);
+  run->chain = g_strdup_printf ("%s[%d,%d of %dx%d%s%s] %s ! %s ! %s", job->note ? job->note : "",
+      visible.x, visible.y, in->width, in->height, job->padded_rows ? ", padded rows" : "",
+      job->moves ? ", moving" : "", from, element, to);
   GST_INFO ("%s", run->chain);
   test_run_push (run, make_buffer (job, in));
   test_run_finish (run);

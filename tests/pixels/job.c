@@ -16,7 +16,7 @@ output_of_frame (const Job *job, const TestFrame *in)
   if (job->element == JOB_BORDER)
     ref_border_size (region, &job->border, &width, &height);
   wanted = job_new_shape (job, job->out, width, height);
-  if (job->element == JOB_SCALE && job->scale.add_borders)
+  if (job->element == JOB_SCALE && (job->scale.add_borders || job->is_region))
     wanted->pixel_aspect_ratio = "1/1";
   caps = test_frame_caps (wanted);
   run = job_launch (job, in, wanted, caps);

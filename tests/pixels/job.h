@@ -29,6 +29,8 @@ typedef struct {
   gint n_images;
   const gchar *pixel_aspect_ratio;
   gboolean interlaced; /* JOB_SCALE and JOB_BORDER, from video to video */
+  gboolean moves; /* JOB_SCALE: a controller sets the zoom */
+  gboolean is_region; /* JOB_SCALE: vkroi does it, and the crop is a region of interest */
   gboolean padded_rows;
   guint32 seed;
   const TestFrame *frame; /* in place of `in`, the size and random samples */

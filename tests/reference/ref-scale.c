@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * vkscale: kernels, sample positions and the letterbox. */
+ * vkscale: kernels, sample positions, turns, the window and the letterbox. */
 #include "reference/ref-render.h"
 
 #include <math.h>
@@ -14,7 +14,41 @@
 typedef struct {
   RefScale scale;
   RefRect region, picture;
+  gdouble start[2], length[2]; /* of the window in the turned region */
 } Job;
+
+/* Where the output's top left corner comes from, and whether its rows were columns */
+static const struct {
+  gboolean from_right, from_bottom, transposed;
+} directions[] = {
+  [GST_VIDEO_ORIENTATION_IDENTITY] = { FALSE, FALSE, FALSE },
+  [GST_VIDEO_ORIENTATION_90R] = { FALSE, TRUE, TRUE },
+  [GST_VIDEO_ORIENTATION_180] = { TRUE, TRUE, FALSE },
+  [GST_VIDEO_ORIENTATION_90L] = { TRUE, FALSE, TRUE },
+  [GST_VIDEO_ORIENTATION_HORIZ] = { TRUE, FALSE, FALSE },
+  [GST_VIDEO_ORIENTATION_VERT] = { FALSE, TRUE, FALSE },
+  [GST_VIDEO_ORIENTATION_UL_LR] = { FALSE, FALSE, TRUE },
+  [GST_VIDEO_ORIENTATION_UR_LL] = { TRUE, TRUE, TRUE },
+};
+
+static RefAxis
+source_axis (const RefScale *scale, RefAxis axis)
+{
+  return directions[scale->direction].transposed ? !axis : axis;
+}
+
+/* From a pixel's index in the turned region to that in the frame */
+static gdouble
+unturn (const Job *job, RefAxis axis, gdouble index)
+{
+  RefAxis from = source_axis (&job->scale, axis);
+  RefSpan region = ref_span (job->region, from);
+
+  if (from == REF_X ? directions[job->scale.direction].from_right
+                    : directions[job->scale.direction].from_bottom)
+    return region.start + region.size - 1 - index;
+  return region.start + index;
+}
 
 static gdouble
 sinc (gdouble x)
@@ -128,11 +162,13 @@ scale_taps (gconstpointer data, RefAxis axis, RefGrid from, RefGrid to, gint ind
 {
   const Job *job = data;
   const RefScale *scale = &job->scale;
-  RefSpan region = ref_span (job->region, axis), picture = ref_span (job->picture, axis);
+  RefSpan region = ref_span (job->region, source_axis (scale, axis));
+  RefSpan picture = ref_span (job->picture, axis);
   gint corners = scale->sampling == REF_ALIGN_CORNERS && picture.size > 1;
-  gdouble r = (gdouble) (region.size - corners) / (picture.size - corners);
+  gdouble r = fmax (job->length[axis] - corners, 0) / (picture.size - corners);
   gdouble p = ref_to_frame (to, index * to.step + to.site) - picture.start;
-  gdouble luma = region.start + (scale->sampling == REF_CENTER ? (p + 0.5) * r - 0.5 : p * r);
+  gdouble turned = job->start[axis] + (scale->sampling == REF_CENTER ? (p + 0.5) * r - 0.5 : p * r);
+  gdouble luma = unturn (job, axis, turned);
   Line line = { ref_span_on_grid (ref_span_in_field (region, from), from),
     (ref_to_field (from, luma) - from.site) / from.step, r * to.step / from.step };
   gint closest = (gint) round (line.position);
@@ -142,12 +178,13 @@ scale_taps (gconstpointer data, RefAxis axis, RefGrid from, RefGrid to, gint ind
   if (scale->method == REF_NEAREST && from.is_field)
     return single_tap (nearest_on_line (&line));
   if (scale->method == REF_NEAREST) {
-    gint pixel = (gint) floor (luma + (scale->sampling == REF_TOP_LEFT ? 0 : 0.5) + SAME_POSITION);
+    gint pixel = (gint) unturn (
+        job, axis, floor (turned + (scale->sampling == REF_TOP_LEFT ? 0 : 0.5) + SAME_POSITION));
 
     return single_tap (ref_span_clamp (region, pixel) / from.step);
   }
   if (fabs (line.ratio - 1) < SAME_POSITION && fabs (line.position - closest) < SAME_POSITION &&
-      (!from.is_field || ref_span_has (line.span, closest)))
+      ref_span_has (line.span, closest))
     return single_tap (ref_span_clamp (line.span, closest));
   return filter_taps (scale, &line);
 }
@@ -164,27 +201,60 @@ pixel_shape (const TestFrame *frame, gdouble *numerator, gdouble *denominator)
   *denominator = info.par_d;
 }
 
-static RefRect
-letterbox (const TestFrame *in, RefRect region, const TestFrame *out, const RefScale *scale)
+static Job
+frame_region (const TestFrame *in, RefRect region, const TestFrame *out, const RefScale *scale)
 {
-  RefRect picture = { 0, 0, out->width, out->height };
+  gboolean transposed = directions[scale->direction].transposed;
+  const gint size[] = { transposed ? region.height : region.width,
+    transposed ? region.width : region.height };
+  Job job = { *scale, region, { 0, 0, out->width, out->height }, .length = { size[0], size[1] } };
+  RefRect *picture = &job.picture;
   gdouble in_n, in_d, out_n, out_d, wide, high;
 
-  if (!scale->add_borders)
-    return picture;
-  pixel_shape (in, &in_n, &in_d);
+  pixel_shape (in, transposed ? &in_d : &in_n, transposed ? &in_n : &in_d);
   pixel_shape (out, &out_n, &out_d);
-  wide = region.width * in_n * out_d;
-  high = region.height * in_d * out_n;
-  if (wide * out->height > high * out->width)
-    picture.height = (gint) fmax (nearbyint (out->width * high / wide), 1);
-  else
-    picture.width = (gint) fmax (nearbyint (out->height * wide / high), 1);
-  if (!scale->anchor_top_left) {
-    picture.x = GST_ROUND_DOWN_N ((out->width - picture.width) / 2, out->format->sub_x);
-    picture.y = GST_ROUND_DOWN_N ((out->height - picture.height) / 2, out->format->sub_y);
+  wide = size[REF_X] * in_n * out_d;
+  high = size[REF_Y] * in_d * out_n;
+  if (scale->fit == REF_FIT_COVER) {
+    if (wide * out->height > high * out->width)
+      job.length[REF_X] = size[REF_X] * high * out->width / (wide * out->height);
+    else
+      job.length[REF_Y] = size[REF_Y] * wide * out->height / (high * out->width);
+  } else if (scale->fit == REF_FIT_CONTAIN || (scale->fit == REF_FIT_AUTO && scale->add_borders)) {
+    if (wide * out->height > high * out->width)
+      picture->height = (gint) fmax (nearbyint (out->width * high / wide), 1);
+    else
+      picture->width = (gint) fmax (nearbyint (out->height * wide / high), 1);
   }
-  return picture;
+  if (!scale->anchor_top_left) {
+    picture->x = GST_ROUND_DOWN_N ((out->width - picture->width) / 2, out->format->sub_x);
+    picture->y = GST_ROUND_DOWN_N ((out->height - picture->height) / 2, out->format->sub_y);
+  }
+  for (RefAxis axis = REF_X; axis <= REF_Y; axis++) {
+    job.length[axis] /= fmax (scale->zoom, 1);
+    job.start[axis] = (0.5 + scale->pan[axis]) * (size[axis] - job.length[axis]);
+  }
+  return job;
+}
+
+/* A row that is copied an odd distance changes its field. One that is resampled does not. */
+static RefFields
+pair_fields (const Job *job, const TestFrame *out)
+{
+  RefRect picture = job->picture;
+
+  picture.y += (gint) unturn (job, REF_Y, 0) - job->region.y;
+  if (job->length[REF_Y] != job->region.height)
+    picture.height = 0;
+  return ref_fields (out, job->region, picture);
+}
+
+static gboolean
+only_moves_pixels (const Job *job)
+{
+  return job->length[REF_X] == job->picture.width && job->length[REF_Y] == job->picture.height &&
+      job->start[REF_X] == floor (job->start[REF_X]) &&
+      job->start[REF_Y] == floor (job->start[REF_Y]);
 }
 
 /* The region as linear or premultiplied RGBA, at its place in a frame of the source's size. */
@@ -195,7 +265,7 @@ to_filter_space (
   TestFrame *rgba =
       test_frame_new_tensor ("float32", TEST_NCHW, in->width, in->height, 4, in->n_images);
   RefRect region = job->region;
-  Job unscaled = { { REF_BILINEAR }, region, region };
+  Job unscaled = { { REF_BILINEAR }, region, region, .length = { region.width, region.height } };
   RefRender render = { in, .taps = scale_taps, .job = &unscaled,
     .fields = { fields_apart, { 0, 1 } } };
   RefGrid full = { 1, 0 };
@@ -233,14 +303,13 @@ RefResult *
 ref_scale (const TestFrame *in, RefRect region, const TestFrame *out, const RefValues *values,
     const RefScale *scale)
 {
-  Job job = { *scale, region, letterbox (in, region, out, scale) };
-  RefRender render = { in, ref_conversion (in, out, values), scale->constant, FALSE, scale_taps,
-    &job, ref_fields (out, region, job.picture) };
+  Job job = frame_region (in, region, out, scale);
+  RefRender render = { in, ref_conversion (in, out, values), scale->constant,
+    directions[scale->direction].transposed, scale_taps, &job, pair_fields (&job, out) };
   g_autoptr (TestFrame) rgba = NULL;
   RefResult *result;
 
-  if (scale->method != REF_NEAREST &&
-      (region.width != job.picture.width || region.height != job.picture.height)) {
+  if (scale->method != REF_NEAREST && !only_moves_pixels (&job)) {
     render.conversion.linear = scale->gamma_decode;
     render.conversion.premultiplied = scale->premultiply && render.conversion.in.has_alpha;
   }

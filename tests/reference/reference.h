@@ -70,6 +70,13 @@ typedef enum {
   REF_EDGE_CONSTANT,
 } RefEdge;
 
+typedef enum {
+  REF_FIT_AUTO,
+  REF_FIT_CONTAIN,
+  REF_FIT_COVER,
+  REF_FIT_FILL,
+} RefFit;
+
 typedef struct {
   RefMethod method;
   RefSampling sampling;
@@ -78,6 +85,10 @@ typedef struct {
   gdouble envelope; /* 0 is the default, 3 */
   gboolean add_borders, anchor_top_left, gamma_decode, premultiply;
   RefConstant constant;
+  GstVideoOrientationMethod direction;
+  RefFit fit;
+  gdouble zoom; /* 0 is the default, 1 */
+  gdouble pan[2]; /* from the default, 0.5 */
 } RefScale;
 
 /* Here and below, `out` lends its format, size and tags; its samples are not read. If it

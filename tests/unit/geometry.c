@@ -54,7 +54,8 @@ GST_START_TEST (test_boxes)
   fail_unless (vkf_geometry_map_rect (&letterbox, &overhang));
   assert_rect (overhang, RECT (150, 120, 10, 5));
   fail_if (vkf_geometry_map_rect (&letterbox, &beside));
-  fail_unless_equals_float (vkf_geometry_to_input (&letterbox, VKF_Y, 65), 60);
+  fail_unless_equals_float (
+      vkf_geometry_to_input (&letterbox, ((VkfArea){ { 0, 65 } })).origin[VKF_Y], 60);
 }
 GST_END_TEST
 

@@ -15,8 +15,8 @@ pixels (gint length)
 static VkfTaps *
 scale (VkfFilter filter, gint from, gint to)
 {
-  return vkf_filter_make_taps (
-      &filter, &(VkfScaleAxis){ 0, from, 0, to }, pixels (from), pixels (to));
+  return vkf_filter_make_taps (&filter, &(VkfGeometry){ { .size = { from } }, { .size = { to } } },
+      VKF_X, pixels (from), pixels (to));
 }
 
 static gdouble

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Reads and rewrites the image-orientation tag.
+ */
+#include "upright.h"
+
+static gboolean
+find_orientation (GstEvent *event, GstTagList **tags, GstVideoOrientationMethod *method)
+{
+  gst_event_parse_tag (event, tags);
+  return gst_video_orientation_from_tag (*tags, method);
+}
+
+/* Takes the event. */
+static GstEvent *
+rewrite (const VkfUpright *self, GstEvent *event)
+{
+  g_autoptr (GstEvent) original = event;
+  GstTagList *tags;
+
+  gst_event_parse_tag (original, &tags);
+  tags = gst_tag_list_copy (tags);
+  if (self->is_applied)
+    gst_tag_list_add (tags, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", NULL);
+  event = gst_event_new_tag (tags);
+  gst_event_set_seqnum (event, gst_event_get_seqnum (original));
+  return event;
+}
+
+GstEvent *
+vkf_upright_read (VkfUpright *self, GstEvent *event)
+{
+  GstVideoOrientationMethod method;
+  gboolean is_of_stream;
+  GstTagList *tags;
+
+  if (!find_orientation (event, &tags, &method))
+    return event;
+  is_of_stream = gst_tag_list_get_scope (tags) == GST_TAG_SCOPE_STREAM;
+  if (is_of_stream || !self->has_stream_tag)
+    self->turn = vkf_turn_from_method (method);
+  self->has_stream_tag |= is_of_stream;
+  return self->is_applied ? rewrite (self, event) : event;
+}
+
+void
+vkf_upright_set_applied (VkfUpright *self, gboolean is_applied, GstPad *sink, GstPad *src)
+{
+  GstEvent *event;
+
+  if (is_applied == self->is_applied)
+    return;
+  self->is_applied = is_applied;
+  for (guint n = 0; (event = gst_pad_get_sticky_event (sink, GST_EVENT_TAG, n)); n++) {
+    GstVideoOrientationMethod method;
+    GstTagList *tags;
+
+    if (find_orientation (event, &tags, &method))
+      gst_pad_push_event (src, rewrite (self, event));
+    else
+      gst_event_unref (event);
+  }
+}

@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * vkroi: cuts a frame's regions of interest into batches.
+ */
+
+/**
+ * SECTION:element-vkroi
+ * @title: vkroi
+ * @see_also: vkscale
+ *
+ * Cuts every region of interest of a frame to the size in downstream's caps, for a model that
+ * follows a detector. A tensor holds a batch of regions, and video one. Each buffer carries a
+ * `GstVkfRegionsMeta`, which tells what its images show. A frame without regions becomes a gap.
+ *
+ * ## Example launch line
+ *
+ * |[
+ * gst-launch-1.0 videotestsrc ! identity ! vkroi roi-type=person margin=0.1 ! \
+ *     other/tensors,types=float16,dimensions=224:224:3:16 ! fakesink
+ * ]|
+ *
+ * A detector takes the place of `identity`.
+ */
+
+#include "caps/narrow.h"
+#include "elements.h"
+#include "error.h"
+#include "exec/region-program.h"
+#include "filter-class.h"
+#include "memory/allocator.h"
+#include "metas.h"
+#include "regions-meta.h"
+#include "scaler-properties.h"
+
+/* Where downstream asks for no size: what most classifiers take */
+#define DEFAULT_LENGTH 224
+
+typedef struct {
+  VkfFilterSettings filter;
+  VkfBorder border;
+  VkfFilter scaling;
+  VkfFitting fitting;
+  VkfRegionChoice choice;
+} Settings;
+
+#define SETTING(member) VKF_SETTING (Settings, member)
+
+typedef struct {
+  GstVkfImageFilter parent;
+  Settings settings;
+
+  VkfRegionProgram *program;
+  GArray *regions; /* of the frame, as VkfRegion */
+} GstVkRoi;
+
+typedef GstVkfImageFilterClass GstVkRoiClass;
+
+GType gst_vk_roi_get_type (void);
+G_DEFINE_TYPE (GstVkRoi, gst_vk_roi, GST_TYPE_VKF_IMAGE_FILTER)
+GST_ELEMENT_REGISTER_DEFINE (vkroi, "vkroi", GST_RANK_NONE, gst_vk_roi_get_type ())
+
+static gboolean
+get_shape (gconstpointer settings, VkfSetup *setup, const VkfOffer *offer,
+    const VkfFrameInfo *current, VkfShape *shape, GError **error)
+{
+  const VkfPictureSize square = { { DEFAULT_LENGTH, DEFAULT_LENGTH }, { 1, 1 } };
+  g_autoptr (GstStructure) allowed = gst_structure_copy (offer->allowed);
+
+  if (setup->buffer.n_images > 1)
+    return vkf_refuse_format (error, "Regions belong to one image, but the input is a batch of %d",
+        setup->buffer.n_images);
+  vkf_narrow_fraction (allowed, "pixel-aspect-ratio", square.pixel_aspect);
+  vkf_size_fixate (&square, allowed, offer->format->subsampling, &shape->picture);
+  shape->n_images = MAX (offer->n_images, 1);
+  shape->rate = (VkfFraction){ 0, 1 };
+  return vkf_check_size (shape->picture.size[VKF_X], shape->picture.size[VKF_Y], error);
+}
+
+static GstFlowReturn
+push_gap (GstBaseTransform *base, GstBuffer *frame)
+{
+  GstClockTime time =
+      GST_BUFFER_PTS_IS_VALID (frame) ? GST_BUFFER_PTS (frame) : base->segment.start;
+
+  if (base->segment.format == GST_FORMAT_TIME)
+    gst_pad_push_event (base->srcpad, gst_event_new_gap (time, GST_BUFFER_DURATION (frame)));
+  return GST_PAD_IS_FLUSHING (base->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
+static GstFlowReturn
+count_parts (GstVkfImageFilter *base, guint *n_parts)
+{
+  GstVkRoi *self = (GstVkRoi *) base;
+  guint batch = (guint) base->setup.out.n_images;
+  g_autoptr (GError) error = NULL;
+
+  if (!vkf_regions_find (
+          self->regions, base->frame.buffer, base->setup.region, &self->settings.choice, &error))
+    return vkf_element_fail (&base->parent, error);
+  *n_parts = (self->regions->len + batch - 1) / batch;
+  return *n_parts > 0 ? GST_FLOW_OK : push_gap (GST_BASE_TRANSFORM (self), base->frame.buffer);
+}
+
+static VkfGeometry
+frame_region (const GstVkRoi *self, guint index)
+{
+  const VkfSetup *setup = &self->parent.setup;
+  const VkfFrameInfo *out = &setup->out;
+
+  return vkf_frame_subject (
+      &(VkfSubject){ g_array_index (self->regions, VkfRegion, index).rect, setup->in.pixel_aspect },
+      &self->settings.fitting, &(VkfZoom){ 1, { 0.5, 0.5 } },
+      &(VkfPictureSize){ { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect },
+      out->format.subsampling);
+}
+
+static void
+add_metas (const GstVkRoi *self, GstBuffer *output, guint first, const VkfGeometry *geometries,
+    guint count)
+{
+  GstBuffer *frame = self->parent.frame.buffer;
+  g_autofree VkfPlacement *placements = g_new (VkfPlacement, count);
+  VkfPlacement before;
+  gboolean has_history = vkf_placement_read (&before, frame);
+
+  for (guint i = 0; i < count; i++)
+    placements[i] = vkf_placement_continue (has_history ? &before : NULL, &geometries[i]);
+  vkf_metas_copy_to_region (output, frame);
+  vkf_regions_meta_add (output, self->regions, first, count, placements);
+  /* Unlike the regions' meta, this one follows the picture through further elements. */
+  if (!vkf_format_is_tensor (&self->parent.setup.out.format))
+    vkf_geometry_meta_add (output, placements);
+}
+
+static gboolean
+render (GstVkfImageFilter *base, GstBuffer **output, GError **error)
+{
+  GstVkRoi *self = (GstVkRoi *) base;
+  const VkfSetup *setup = &base->setup;
+  guint first = base->frame.part * (guint) setup->out.n_images;
+  guint count = MIN (self->regions->len - first, (guint) setup->out.n_images);
+  g_autofree VkfGeometry *geometries = g_new (VkfGeometry, count);
+
+  if (!self->program)
+    self->program = vkf_region_program_new (base->parent.client, base->target,
+        &(VkfPictures){ &setup->in, &setup->out }, &self->settings.scaling, &self->settings.border,
+        error);
+  if (!self->program || !vkf_image_filter_open_input (base, error))
+    return FALSE;
+  *output = vkf_image_filter_new_output (base, 0);
+  if (!*output)
+    return FALSE;
+  if (first > 0)
+    GST_BUFFER_FLAG_UNSET (*output, GST_BUFFER_FLAG_DISCONT | GST_BUFFER_FLAG_RESYNC);
+
+  for (guint i = 0; i < count; i++)
+    geometries[i] = frame_region (self, first + i);
+  if (!vkf_region_program_run (self->program, &base->frame.view,
+          vkf_buffer_get_storage (*output, 0), geometries, count, error))
+    return FALSE;
+  add_metas (self, *output, first, geometries, count);
+  return TRUE;
+}
+
+static void
+forget_plan (GstVkfImageFilter *base)
+{
+  g_clear_pointer (&((GstVkRoi *) base)->program, vkf_region_program_free);
+}
+
+static void
+finalize (GObject *object)
+{
+  g_array_unref (((GstVkRoi *) object)->regions);
+  G_OBJECT_CLASS (gst_vk_roi_parent_class)->finalize (object);
+}
+
+static void
+install_properties (GObjectClass *klass)
+{
+  vkf_install_border_properties (klass, SETTING (border));
+  vkf_install_filter_properties (klass, SETTING (scaling));
+  vkf_install_fitting_properties (klass, SETTING (fitting));
+
+  /**
+   * GstVkRoi:roi-type:
+   *
+   * The labels of the regions to take, separated by commas. Without any, all are taken.
+   */
+  g_object_class_install_property (klass, SETTING (choice.labels),
+      g_param_spec_string ("roi-type", "Region type",
+          "Labels of the regions to take, separated by commas; empty takes all", "",
+          VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkRoi:margin:
+   *
+   * Widens each side of a region by this share of its size, rounded to whole pixels.
+   */
+  g_object_class_install_property (klass, SETTING (choice.margin),
+      g_param_spec_double ("margin", "Margin",
+          "Widens each side by this share of the region's size", 0, 100, 0, VKF_PARAM_FLAGS));
+
+  /**
+   * GstVkRoi:min-size:
+   *
+   * Regions with a shorter side are left out. It counts within the frame, and without the margin.
+   */
+  vkf_install_pixels (klass, SETTING (choice.min_size), "min-size", "Minimum size",
+      "Regions with a shorter side within the frame are left out", 1, 1);
+}
+
+static void
+gst_vk_roi_class_init (GstVkRoiClass *klass)
+{
+  klass->rules =
+      (VkfFilterRules){ .max_tensor_channels = VKF_MAX_COMPONENTS, .get_shape = get_shape };
+  klass->count_parts = count_parts;
+  klass->render = render;
+  klass->forget_plan = forget_plan;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  vkf_filter_class_setup (klass, 1);
+  install_properties (G_OBJECT_CLASS (klass));
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vulkan region cutter",
+      VKF_CLASS, "Cuts a frame's regions of interest into batches on a GPU", VKF_AUTHOR);
+}
+
+static void
+gst_vk_roi_init (GstVkRoi *self)
+{
+  self->regions = g_array_new (FALSE, FALSE, sizeof (VkfRegion));
+  vkf_image_filter_init_settings (&self->parent, &self->settings.filter, sizeof self->settings);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Works out the window that an output shows, and the bars around it.
+ */
+#include "framing.h"
+
+VkfPictureSize
+vkf_subject_get_size (const VkfSubject *subject)
+{
+  const gint *size = subject->region.size;
+  const VkfFraction aspect = subject->pixel_aspect;
+
+  if (vkf_turn_transposes (subject->turn))
+    return (VkfPictureSize){ { size[VKF_Y], size[VKF_X] }, { aspect.d, aspect.n } };
+  return (VkfPictureSize){ { size[VKF_X], size[VKF_Y] }, aspect };
+}
+
+VkfGeometry
+vkf_frame_subject (const VkfSubject *subject, const VkfFitting *fitting, const VkfZoom *zoom,
+    const VkfPictureSize *out, const gint subsampling[2])
+{
+  const VkfPictureSize in = vkf_subject_get_size (subject);
+  VkfGeometry geometry = { subject->region, { { 0, 0 }, { out->size[VKF_X], out->size[VKF_Y] } },
+    subject->turn };
+
+  if (fitting->fit == VKF_FIT_CONTAIN || (fitting->fit == VKF_FIT_AUTO && fitting->add_borders))
+    geometry.dst = vkf_letterbox (&in, out, subsampling, fitting->anchor);
+
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    gdouble window = in.size[d];
+
+    if (fitting->fit == VKF_FIT_COVER)
+      window = MIN (window, vkf_fitting_length (out, &in, d));
+    geometry.hidden[d] = in.size[d] - window / zoom->factor;
+    geometry.skipped[d] = zoom->pan[d] * geometry.hidden[d];
+  }
+  return geometry;
+}

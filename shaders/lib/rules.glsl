@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Taps that an invocation works out from a rule, with the functions of tables.glsl.
+// gst/plan/filter.c has the same weights.
+
+layout (binding = 1, std430) readonly restrict buffer Rules { VkfRule rules[]; };
+
+const int METHOD = FILTER & 15, EDGE = FILTER >> 4;
+const float PI = 3.14159265358979;
+
+struct Taps {
+  int kind;
+  VkfRule rule;
+  int first; // source index of the first tap, which may lie outside the region
+  int nearest; // the same of the heaviest
+  float fraction; // the centre lies this far past `whole`
+  int whole;
+  float factor; // makes the weights add up to 1; 0 where the nearest has them all
+  float outside;
+};
+
+// sin () may be off by 1/2048, and need not be 0 at the kernels' crossings.
+float
+sinc (float x)
+{
+  float turns = round (x), t = PI * (x - turns), s = t * t;
+  float series = 1.0 + s * (-1.0 / 6 + s * (1.0 / 120 + s * (-1.0 / 5040 +
+      s * (1.0 / 362880 + s * (-1.0 / 39916800)))));
+  return turns == 0.0 ? series : series * (x - turns) / ((int (turns) & 1) == 0 ? x : -x);
+}
+
+float
+cubic (float x, float b, float c)
+{
+  float inner = ((12 - 9 * b - 6 * c) * x + 12 * b + 6 * c - 18) * x * x + 6 - 2 * b;
+  float outer = ((b + 6 * c) * (2 - x) - 6 * c) * (2 - x) * (2 - x);
+  return (x < 1.0 ? inner : outer) * (1.0 / 6);
+}
+
+float
+kernel_value (float x, float radius)
+{
+  if (METHOD == VKF_METHOD_SINC)
+    return sinc (x);
+  if (METHOD == VKF_METHOD_LANCZOS || METHOD == VKF_METHOD_4_TAP)
+    return sinc (x) * sinc (x / radius);
+  if (METHOD == VKF_METHOD_HERMITE)
+    return cubic (x, 0.0, 0.0);
+  if (METHOD == VKF_METHOD_SPLINE)
+    return cubic (x, 1.0, 0.0);
+  if (METHOD == VKF_METHOD_CATROM)
+    return cubic (x, 0.0, 0.5);
+  if (METHOD == VKF_METHOD_MITCHELL)
+    return cubic (x, 1.0 / 3, 1.0 / 3);
+  return 1.0 - x;
+}
+
+// Before it is normalised, and wherever the tap lies
+float
+raw_weight (Taps taps, int tap)
+{
+  if (METHOD == VKF_METHOD_BILINEAR)
+    return tap == 0 ? 1.0 - taps.fraction : taps.fraction;
+
+  float distance = abs (float (taps.first + tap - taps.whole) - taps.fraction);
+  if (METHOD == VKF_METHOD_AREA)
+    return clamp (taps.rule.reach - distance, 0.0, min (taps.rule.ratio, 1.0));
+  float x = distance * taps.rule.narrowing;
+  // sinc ends in a step, and rounding must not decide on which side of it a tap falls.
+  return x < taps.rule.radius - 1e-6 ? kernel_value (x, taps.rule.radius) : 0.0;
+}
+
+bool
+in_region (Taps taps, int index)
+{
+  return index >= taps.rule.region_first && index <= taps.rule.region_last;
+}
+
+bool
+tap_counts (Taps taps, int tap)
+{
+  return EDGE == VKF_EDGE_REPLICATE || in_region (taps, taps.first + tap);
+}
+
+int
+count_taps (Taps taps)
+{
+  return taps.kind == VKF_TAPS_ROUNDS ? taps.rule.count : taps.kind;
+}
+
+int
+last_index (Taps taps)
+{
+  return taps.rule.readable_last;
+}
+
+int
+readable_index (Taps taps, int index)
+{
+  return clamp (index, taps.rule.readable_first, taps.rule.readable_last);
+}
+
+// float32 would pick the wrong neighbour at ties, and shift the taps of a wide frame.
+void
+find_centre (inout Taps taps, int position)
+{
+  uint high, low, carry;
+
+  umulExtended (uint (taps.rule.step_low), uint (position), high, low);
+  low = uaddCarry (low, uint (taps.rule.start_low), carry);
+  int top = taps.rule.start_high + taps.rule.step_high * position + int (high + carry);
+  const int TOP_BITS = VKF_RULE_FRACTION_BITS - 32, LOW_BITS = 24 - TOP_BITS;
+
+  taps.whole = top >> TOP_BITS;
+  taps.fraction =
+      float (bitfieldInsert (low >> (32 - LOW_BITS), uint (top), LOW_BITS, TOP_BITS)) * exp2 (-24.0);
+}
+
+void
+normalise (inout Taps taps)
+{
+  float inside = 0.0, outside = 0.0;
+
+  for (int first = 0; first < count_taps (taps); first += taps.kind) {
+    UNROLL for (int k = 0; k < taps.kind; k++) {
+      float weight = raw_weight (taps, first + k);
+      inside += tap_counts (taps, first + k) ? weight : 0.0;
+      outside += tap_counts (taps, first + k) ? 0.0 : weight;
+    }
+  }
+  bool is_copy = METHOD != VKF_METHOD_BILINEAR && taps.rule.ratio == 1.0 && taps.fraction == 0.0 &&
+      in_region (taps, taps.whole);
+  if (!is_copy && inside > 1e-6 * abs (inside + outside))
+    taps.factor = 1.0 / inside;
+  if (EDGE == VKF_EDGE_CONSTANT && !is_copy && outside != 0.0)
+    taps.outside = inside == 0.0 ? 1.0 : outside / (inside + outside);
+}
+
+// A bar reads what the picture's edge does, which costs nothing more.
+Taps
+find_taps (int variant, int pair, int direction, int position)
+{
+  VkfAxis axis = uniforms.axes[pair * 2 + direction];
+  Taps taps;
+
+  taps.kind = TAPS_ON (pair, direction);
+  taps.rule = rules[axis.offset + IMAGE * axis.entries];
+  int in_picture = max (min (position, taps.rule.picture_last), taps.rule.picture_first);
+  find_centre (taps, in_picture);
+  taps.factor = taps.outside = 0.0;
+  if (METHOD == VKF_METHOD_NEAREST) {
+    taps.first = taps.nearest = readable_index (taps, taps.whole);
+  } else {
+    taps.first = taps.whole;
+    if (METHOD != VKF_METHOD_BILINEAR)
+      taps.first += int (floor (taps.fraction - taps.rule.reach)) + 1;
+    taps.nearest = max (taps.whole + int (taps.fraction > 0.5), taps.first);
+    normalise (taps);
+  }
+  if (position < taps.rule.picture_first || position > taps.rule.picture_last)
+    taps.outside = 1.0;
+  return taps;
+}
+
+int
+tap_index (Taps taps, int tap)
+{
+  return METHOD == VKF_METHOD_NEAREST ? taps.first : readable_index (taps, taps.first + tap);
+}
+
+int
+loose_index (Taps taps, int tap)
+{
+  return tap_index (taps, tap);
+}
+
+float
+tap_weight (Taps taps, int tap)
+{
+  // With two taps, one outside the region leaves all to the other, which is then read twice.
+  if (METHOD == VKF_METHOD_BILINEAR)
+    return raw_weight (taps, tap);
+  if (taps.factor == 0.0)
+    return float (taps.first + tap == taps.nearest);
+
+  float weight = tap_counts (taps, tap) ? raw_weight (taps, tap) * taps.factor : 0.0;
+  // What rounding leaves of a crossing must not spread an infinity.
+  return SRC_IS_FLOAT && abs (weight) < 2e-7 * taps.factor ? 0.0 : weight;
+}
+
+int
+heaviest_index (Taps taps)
+{
+  return readable_index (taps, taps.nearest);
+}
+
+float
+share_outside (Taps taps)
+{
+  return taps.outside;
+}
+
+bool
+image_is_unused ()
+{
+  return rules[IMAGE * uniforms.axes[USES_PAIR (0) ? 0 : 2].entries].count == 0;
+}

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * vkscale's turns, fits and zooms, standing still and moving. */
+#include "job.h"
+
+#include <gst/controller/gstdirectcontrolbinding.h>
+#include <gst/controller/gstinterpolationcontrolsource.h>
+#include <math.h>
+
+#define N_DIRECTIONS 8
+
+static gint n_compiled, n_ruled;
+
+static void
+count_kernels (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer data)
+{
+  if (!g_str_has_prefix (gst_debug_category_get_name (category), "vkf"))
+    return;
+  if (g_str_has_prefix (gst_debug_message_get (message), "compile pipeline"))
+    g_atomic_int_inc (&n_compiled);
+  if (strstr (gst_debug_message_get (message), "-by-rule kernel"))
+    g_atomic_int_inc (&n_ruled);
+}
+
+__attribute__ ((constructor)) static void
+listen_to_log (void)
+{
+  test_suite_listen (count_kernels);
+}
+
+static void
+start_counting (void)
+{
+  gst_debug_set_active (TRUE);
+  gst_debug_set_threshold_for_name ("vkf*", GST_LEVEL_LOG);
+}
+
+GST_START_TEST (test_directions_equal_videoflip)
+{
+  static const gchar *const formats[] = { "RGB", "BGRA" };
+
+  for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
+    g_autoptr (TestFrame) in = test_frame_new (formats[f], 67 + f, 35);
+
+    test_frame_fill_random (in, f);
+    for (gint direction = 0; direction < N_DIRECTIONS; direction++) {
+      g_autoptr (TestFrame) theirs = test_process (in, "videoflip video-direction=%d", direction);
+      g_autoptr (TestFrame) ours =
+          test_process (in, "vkscale method=lanczos video-direction=%d", direction);
+      g_autofree gchar *what = g_strdup_printf ("%s in direction %d", formats[f], direction);
+
+      test_frame_assert_close (ours, theirs, 0, what);
+    }
+  }
+}
+GST_END_TEST
+
+/* Chroma keeps the siting that the caps give it, so it is resampled where a turn would move it. */
+GST_START_TEST (test_turns_while_scaling)
+{
+  static const gchar *const formats[][2] = { { "NV12/bt709/mpeg2", "NV12/bt709/mpeg2" },
+    { "YUY2", "YUY2" }, { "RGBA", "I420" }, { "I420", "float16" } };
+
+  for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
+    for (gint direction = 1; direction < N_DIRECTIONS; direction++) {
+      if (f == 0 || test_suite_takes (f + direction, 7))
+        job_check (&(Job){ JOB_SCALE, formats[f][0], formats[f][1], 301, 171, 139, 150,
+            { f % 2 ? REF_LANCZOS : REF_BILINEAR, .add_borders = f > 1, .direction = direction },
+            .crop = { 3, 5 }, .seed = direction });
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_turn_at_a_ratio_that_takes_two_passes)
+{
+  job_check (&(Job){ JOB_SCALE, "NV12", "I420", 900, 700, 3, 5,
+      { REF_LANCZOS, .direction = GST_VIDEO_ORIENTATION_90L } });
+}
+GST_END_TEST
+
+GST_START_TEST (test_mirrored_fields_stay_apart)
+{
+  for (gint height = 12; height <= 13; height++) {
+    job_check (&(Job){ JOB_SCALE, "RGBA", "RGBA", 9, height, 9, height,
+        { REF_BILINEAR, .direction = GST_VIDEO_ORIENTATION_VERT }, .interlaced = TRUE });
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_windows_standing_and_moving)
+{
+  start_counting ();
+  for (RefMethod method = 0; method < REF_N_METHODS; method++) {
+    for (gboolean moves = FALSE; moves <= TRUE; moves++) {
+      gint ruled_before = n_ruled;
+
+      if (moves && method > REF_LANCZOS && !test_suite_takes (method, 3))
+        continue;
+      job_check (&(Job){ JOB_SCALE, "GRAY16_LE", "GRAY16_LE", 331, 97, 140, 75,
+          { method, .fit = REF_FIT_COVER, .zoom = 1 + 0.13 * method, .pan = { -0.21, 0.5 } },
+          .moves = moves, .seed = method });
+      fail_unless_equals_int (n_ruled - ruled_before, moves);
+    }
+  }
+}
+GST_END_TEST
+
+/* 1920 to 224 has ties, which float32 would break the wrong way. */
+GST_START_TEST (test_moving_nearest_is_exact_on_wide_frames)
+{
+  static const gint widths[][2] = { { 1920, 224 }, { 32768, 32767 }, { 32767, 20000 } };
+
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (widths); i++) {
+    job_check (&(Job){ JOB_SCALE, "GRAY8", "GRAY8", widths[i / 2][0], 1, widths[i / 2][1], 1,
+        { REF_NEAREST, .direction = i % 2 ? GST_VIDEO_ORIENTATION_HORIZ : 0 }, .moves = TRUE });
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_moving_at_extreme_ratios)
+{
+  start_counting ();
+  job_check (&(Job){
+      JOB_SCALE, "GRAY8", "GRAY8", 1000, 900, 3, 2, { REF_LANCZOS, .zoom = 1.1 }, .moves = TRUE });
+  fail_unless_equals_int (n_ruled, 0);
+  job_check (&(Job){
+      JOB_SCALE, "GRAY8", "GRAY8", 2000, 9, 5, 7, { REF_LANCZOS, .zoom = 1.1 }, .moves = TRUE });
+  job_check (&(Job){
+      JOB_SCALE, "GRAY8", "GRAY8", 40, 30, 40, 30, { REF_LANCZOS, .zoom = 1000 }, .moves = TRUE });
+  fail_unless_equals_int (n_ruled, 2);
+}
+GST_END_TEST
+
+/* ---- A slow zoom ---- */
+
+#define N_FRAMES 300
+#define SETTLING_FRAMES 2
+#define MARKER_SIGMA 3.0
+
+static const gint in_size[] = { 192, 128 }, out_size[] = { 96, 64 };
+static const gdouble marker[] = { 101.3, 60.7 };
+
+static void
+ramp (GstElement *element, const gchar *property, gdouble from, gdouble to)
+{
+  g_autoptr (GstControlSource) source = gst_interpolation_control_source_new ();
+  GstTimedValueControlSource *points = GST_TIMED_VALUE_CONTROL_SOURCE (source);
+
+  g_object_set (source, "mode", GST_INTERPOLATION_MODE_LINEAR, NULL);
+  gst_timed_value_control_source_set (points, 0, from);
+  gst_timed_value_control_source_set (points, N_FRAMES * GST_SECOND / 30, to);
+  gst_object_add_control_binding (GST_OBJECT (element),
+      gst_direct_control_binding_new_absolute (GST_OBJECT (element), property, source));
+}
+
+static TestFrame *
+new_marker_frame (void)
+{
+  TestFrame *frame = test_frame_new ("GRAY16_LE", in_size[0], in_size[1]);
+
+  for (gint y = 0; y < frame->height; y++) {
+    for (gint x = 0; x < frame->width; x++) {
+      gdouble distance = hypot (x + 0.5 - marker[0], y + 0.5 - marker[1]) / MARKER_SIGMA;
+
+      *test_frame_at (frame, 0, x, y) = round (60000 * exp (-distance * distance / 2));
+    }
+  }
+  return frame;
+}
+
+static gdouble
+find_centroid (const TestFrame *frame, gint axis)
+{
+  gdouble moment = 0, mass = 0;
+
+  for (gint y = 0; y < frame->height; y++) {
+    for (gint x = 0; x < frame->width; x++) {
+      mass += *test_frame_at (frame, 0, x, y);
+      moment += *test_frame_at (frame, 0, x, y) * ((axis ? y : x) + 0.5);
+    }
+  }
+  return moment / mass;
+}
+
+static GstPadProbeReturn
+watch_output (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  gint *counts = data; /* of caps and of frames, and the pipelines after the first frames */
+
+  if (!(info->type & GST_PAD_PROBE_TYPE_BUFFER))
+    counts[0] += GST_EVENT_TYPE (GST_PAD_PROBE_INFO_EVENT (info)) == GST_EVENT_CAPS;
+  else if (++counts[1] == SETTLING_FRAMES)
+    counts[2] = g_atomic_int_get (&n_compiled);
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (test_controlled_zoom_is_smooth)
+{
+  static const gchar *const methods[] = { "bilinear", "lanczos" };
+  g_autoptr (TestFrame) in = new_marker_frame ();
+  g_autoptr (GstCaps) caps = test_frame_caps (in);
+  g_autoptr (GstBuffer) buffer = test_frame_to_buffer (in, NULL);
+  g_autoptr (TestRun) run = test_run_new (
+      caps, "vkscale name=it method=%s ! video/x-raw,width=%d", methods[__i__], out_size[0]);
+  g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (run->pipeline), "it");
+  gint counts[3] = { 0 };
+
+  start_counting ();
+  ramp (element, "zoom", 1, 3);
+  ramp (element, "pan-x", 0.4, 0.6);
+  gst_pad_add_probe (element->srcpads->data,
+      GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_output, counts, NULL);
+  for (gint i = 0; i < N_FRAMES; i++)
+    test_run_push (run, gst_buffer_copy (buffer));
+  test_run_finish (run);
+  test_run_assert_samples (run, N_FRAMES);
+  fail_unless_equals_int (counts[0], 1);
+  fail_unless (counts[2] > 0);
+  fail_unless_equals_int (n_compiled, counts[2]);
+
+  for (guint i = 0; i < N_FRAMES; i++) {
+    g_autoptr (TestFrame) out = test_frame_from_sample (test_run_sample (run, i), TEST_NCHW);
+    gdouble progress = (gdouble) i / N_FRAMES, pan[] = { 0.4 + 0.2 * progress, 0.5 };
+
+    for (gint axis = 0; axis < 2; axis++) {
+      gdouble window = in_size[axis] / (1 + 2 * progress);
+      gdouble ideal =
+          (marker[axis] - pan[axis] * (in_size[axis] - window)) * out_size[axis] / window;
+      gdouble got = find_centroid (out, axis);
+
+      fail_unless (
+          fabs (got - ideal) < 0.05, "frame %u has the marker at %g, not %g", i, got, ideal);
+    }
+  }
+}
+GST_END_TEST
+
+static Suite *
+framing_suite (void)
+{
+  Suite *suite = suite_create ("framing");
+  TCase *tcase = test_suite_add_case (suite, "general");
+
+  tcase_add_test (tcase, test_directions_equal_videoflip);
+  tcase_add_test (tcase, test_turns_while_scaling);
+  tcase_add_test (tcase, test_turn_at_a_ratio_that_takes_two_passes);
+  tcase_add_test (tcase, test_mirrored_fields_stay_apart);
+  tcase_add_test (tcase, test_windows_standing_and_moving);
+  tcase_add_test (tcase, test_moving_nearest_is_exact_on_wide_frames);
+  tcase_add_test (tcase, test_moving_at_extreme_ratios);
+  tcase_add_loop_test (tcase, test_controlled_zoom_is_smooth, 0, 2);
+  return suite;
+}
+
+VKF_CHECK_MAIN (framing)
