@@ -5,8 +5,10 @@ glslc_command = [glslc, '--target-env=vulkan1.2', '-Werror',
 
 # A kernel is FOLDER/NAME.comp here, and NAME.c in gst/exec.
 kernels = [
+  'image/blocks',
   'image/merge',
   'image/remap',
+  'image/runs',
   'image/scale',
   'image/tta',
   'network/conv-plain',
@@ -34,6 +36,8 @@ foreach kernel : kernels
   forms = {'': []}
   if kernel in ['image/remap', 'image/scale']
     forms += {'-by-rule': ['-DTAPS_BY_RULE']}
+  elif kernel in ['image/blocks', 'image/runs']
+    forms += {'-in-software': ['-DIN_SOFTWARE']}
   endif
   foreach suffix, defines : forms
     spirv += custom_target(

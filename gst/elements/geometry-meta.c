@@ -99,6 +99,20 @@ vkf_placement_write (const VkfPlacement *self, GstStructure *fields)
   gst_structure_set (fields, "direction", G_TYPE_INT, vkf_turn_to_method (self->turn), NULL);
 }
 
+void
+vkf_placement_get_value (const VkfPlacement *self, guint n, GValue *value)
+{
+  guint d = n / 4;
+  gboolean is_size = n % 2 != 0;
+
+  if (d > VKF_Y)
+    g_value_set_int (value, vkf_turn_to_method (self->turn));
+  else if (n % 4 < 2)
+    g_value_set_double (value, is_size ? self->source.size[d] : self->source.origin[d]);
+  else
+    g_value_set_int (value, is_size ? self->dest.size[d] : self->dest.origin[d]);
+}
+
 static VkfArea
 to_first_frame (const VkfPlacement *self, VkfArea area)
 {

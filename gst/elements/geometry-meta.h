@@ -21,6 +21,8 @@ typedef struct {
 /* FALSE if the buffer has no such meta */
 gboolean vkf_placement_read (VkfPlacement *placement, GstBuffer *buffer);
 void vkf_placement_write (const VkfPlacement *placement, GstStructure *fields);
+/* Sets `value`, which has the right type, to the n-th of the fields that it writes. */
+void vkf_placement_get_value (const VkfPlacement *placement, guint n, GValue *value);
 /* `before` is NULL where the geometry's input is the first frame. */
 VkfPlacement vkf_placement_continue (const VkfPlacement *before, const VkfGeometry *geometry);
 

@@ -46,14 +46,14 @@ consider (Search *self, VkfRegion region)
   if (!is_wanted (self, region.label))
     return TRUE;
   for (gint d = VKF_X; d <= VKF_Y; d++) {
-    gdouble low = self->bounds.origin[d], high = low + self->bounds.size[d];
-    gdouble start = region.rect.origin[d], end = start + region.rect.size[d];
-    gdouble margin = round (self->choice->margin * region.rect.size[d]);
+    gint64 low = self->bounds.origin[d], high = low + self->bounds.size[d];
+    gint64 start = region.rect.origin[d], end = start + region.rect.size[d];
+    gint64 margin = llround (self->choice->margin * region.rect.size[d]);
 
-    if (fmin (end, high) - fmax (start, low) < self->choice->min_size)
+    if (MIN (end, high) - MAX (start, low) < self->choice->min_size)
       return TRUE;
-    region.rect.origin[d] = (gint) fmax (start - margin, low);
-    region.rect.size[d] = (gint) fmin (end + margin, high) - region.rect.origin[d];
+    region.rect.origin[d] = (gint) MAX (start - margin, low);
+    region.rect.size[d] = (gint) MIN (end + margin, high) - region.rect.origin[d];
   }
   return g_array_append_val (self->regions, region)->len <= VKF_MAX_REGIONS;
 }

@@ -135,18 +135,20 @@ plan (GstVkfImageFilter *base, const VkfPictures *pictures, GError **error)
   const Settings *settings = &((GstVkScale *) base)->settings;
   const VkfSetup *setup = &base->setup;
   const VkfFrameInfo *out = &setup->out;
+  VkfScaling scaling = settings->scaling;
 
+  scaling.in_software = vkf_device_is_software (vkf_client_get_device (base->parent.client));
   if (setup->moves) {
     const VkfGeometry widest = frame_region (settings, setup, &(VkfZoom){ 1 },
         &(VkfPictureSize){ { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect },
         &out->format);
     g_autoptr (GPtrArray) passes =
-        vkf_plan_zoom (pictures, &widest, &settings->scaling, &settings->border, error);
+        vkf_plan_zoom (pictures, &widest, &scaling, &settings->border, error);
 
     if (!passes || vkf_can_record_ruled (passes))
       return g_steal_pointer (&passes);
   }
-  return vkf_plan_scale (pictures, &setup->geometry, &settings->scaling, &settings->border, error);
+  return vkf_plan_scale (pictures, &setup->geometry, &scaling, &settings->border, error);
 }
 
 static void

@@ -15,7 +15,7 @@ static const VkfKernel kernel = VKF_LAYER_KERNEL ("conv-matrix", code, VKF_ACCES
 
 /* As the shader's constants of these names */
 typedef struct {
-  gint rows, down, deep, chunk_planes;
+  gint rows, down, deep, chunk_planes, wide;
 } Shape;
 
 static gint
@@ -51,12 +51,19 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfDevice *device, Shape *
   gint k_planes = (gint) matrices->k / VKF_LANES;
   gint64 n_matrices = vkf_divide_up (vkf_conv_count_rows (dispatch), matrices->n);
   gint64 n_steps = vkf_divide_up (vkf_extent_planes (dispatch->arguments.src_extent), k_planes);
+  /* Where there are enough channels, each load from shared memory serves two matrices of them. */
+  const Shape wide = { 6, 2, 2, 2 * k_planes, 2 };
 
   shape->deep = (gint) vkf_divide_up (n_matrices, vkf_divide_up (n_matrices, 4));
   shape->down = 4 / shape->deep;
   shape->rows = 8;
+  shape->wide = 1;
+  if (!is_software && n_matrices % 4 == 0 && n_steps % 2 == 0 && fits (dispatch, device, wide)) {
+    *shape = wide;
+    return TRUE;
+  }
   if (is_software)
-    *shape = (Shape){ 3, 2, 2, 2 };
+    *shape = n_matrices > 2 ? (Shape){ 3, 2, 1, 2, 2 } : (Shape){ 3, 2, 2, 2, 1 };
   for (; shape->down > 0; shape->down /= 2) {
     if (is_software && fits (dispatch, device, *shape))
       return TRUE;
@@ -132,8 +139,8 @@ vkf_conv_matrix_fit (VkfLayerDispatch *dispatch, const VkfDevice *device)
   if (!matrices->m || !suits_matrices (dispatch) || !choose_shape (dispatch, device, &shape))
     return FALSE;
 
-  vkf_conv_fit (
-      dispatch, shape.deep * (gint) matrices->n, (gint) matrices->m, shape.rows * shape.down);
+  vkf_conv_fit (dispatch, shape.deep * shape.wide * (gint) matrices->n, (gint) matrices->m,
+      shape.rows * shape.down);
   dispatch->kernel = &kernel;
   specs[VKF_LAYER_SPEC_GROUP_SIZE] = shape.down * shape.deep * (gint) matrices->subgroup_size;
   specs[VKF_LAYER_SPEC_FLAGS] = choose_flags (dispatch, device);
@@ -144,6 +151,7 @@ vkf_conv_matrix_fit (VkfLayerDispatch *dispatch, const VkfDevice *device)
   specs[VKF_LAYER_SPEC_SUBGROUP_SIZE] = (gint) matrices->subgroup_size;
   specs[VKF_LAYER_SPEC_SUBGROUPS_DOWN] = shape.down;
   specs[VKF_LAYER_SPEC_SUBGROUPS_DEEP] = shape.deep;
+  specs[VKF_LAYER_SPEC_WIDE] = shape.wide;
   specs[VKF_LAYER_SPEC_CHUNK_PLANES] = shape.chunk_planes;
   specs[VKF_LAYER_SPEC_KERNEL_X] = conv->kernel[VKF_X];
   specs[VKF_LAYER_SPEC_KERNEL_Y] = conv->kernel[VKF_Y];

@@ -61,7 +61,7 @@ describe_formats (VkfImageDispatch *self, const VkfPass *pass)
   specs[VKF_SPEC_SRC_CHROMA_STEP] = src->step[1];
   specs[VKF_SPEC_SRC_PACKING] = describe_packing (&pass->src);
   specs[VKF_SPEC_DST_TYPE] = dst->type;
-  specs[VKF_SPEC_DST_COUNT] = dst->n_components + dst->padded - (dst->step[1] ? 2 : 0);
+  specs[VKF_SPEC_DST_COUNT] = vkf_format_count_on (dst, 0);
   specs[VKF_SPEC_DST_STEP] = dst->step[0];
   specs[VKF_SPEC_DST_CHROMA_STEP] = dst->step[1];
   specs[VKF_SPEC_DST_PACKING] = describe_packing (&pass->dst);
@@ -71,16 +71,16 @@ describe_formats (VkfImageDispatch *self, const VkfPass *pass)
   for (gint c = 0; c < VKF_MAX_COMPONENTS; c++)
     specs[VKF_SPEC_POSITIONS] |= (src->position[c] | dst->position[c] << 8) << (2 * c);
 
-  self->uniforms.src_shift = src->shift;
-  self->uniforms.src_mask = (1 << MIN (src->depth, 16)) - 1;
-  self->uniforms.dst_shift = dst->shift;
-  self->uniforms.dst_chroma_rows = pass->dst.chroma_rows;
-  self->uniforms.chroma_widths =
+  self->uniforms.samples.src_shift = src->shift;
+  self->uniforms.samples.src_mask = (1 << MIN (src->depth, 16)) - 1;
+  self->uniforms.samples.dst_shift = dst->shift;
+  self->uniforms.samples.dst_chroma_rows = pass->dst.chroma_rows;
+  self->uniforms.samples.chroma_widths =
       (gint32) ((guint32) vkf_frame_info_grid_size (&pass->src, 1, VKF_X) |
           (guint32) vkf_frame_info_grid_size (&pass->dst, 1, VKF_X) << 16);
-  self->uniforms.src_image_stride =
+  self->uniforms.samples.src_image_stride =
       pass->ruling.is_for_each_image ? 0 : (gint) pass->src.image_bytes;
-  self->uniforms.dst_image_stride = (gint) pass->dst.image_bytes;
+  self->uniforms.samples.dst_image_stride = (gint) pass->dst.image_bytes;
 }
 
 static gboolean
@@ -135,7 +135,7 @@ vkf_image_dispatch_init (VkfImageDispatch *self, const VkfKernel *kernel, const 
   if (pass->conversion.stages & VKF_STAGE_LIGHT)
     vkf_light_uniforms_init (&self->uniforms.light, &pass->conversion);
   if (specs[VKF_SPEC_FLAGS] & VKF_FLAG_DITHER) {
-    self->uniforms.dither_table = (gint32) self->tables.words->len;
+    self->uniforms.samples.dither_table = (gint32) self->tables.words->len;
     g_array_append_vals (
         self->tables.words, vkf_dither_get_ranks (pass->dst.rendering.dither), VKF_DITHER_CELLS);
   }
@@ -150,20 +150,16 @@ typedef enum {
 
 /* Gathering writes a grid's rows whole, so nothing else may lie between its samples. */
 static Stores
-classify_stores (const VkfImageDispatch *self, const VkfFormat *dst)
+classify_stores (const VkfFormat *dst)
 {
-  const gint counts[] = { self->specs[VKF_SPEC_DST_COUNT], 2 };
-  Stores stores = STORES_WORDS;
-
   if (pixel_fills_slots (dst))
     return vkf_format_word_size (dst) == 4 ? STORES_WORDS : CAN_GATHER_WORDS;
-  for (gint grid = 0; grid < vkf_format_n_grids (dst); grid++) {
-    if (dst->step[grid] != 1 && dst->step[grid] != counts[grid])
-      return STORES_SAMPLES;
+  if (!vkf_format_fills_rows (dst))
+    return STORES_SAMPLES;
+  for (gint grid = 0; grid < vkf_format_n_grids (dst); grid++)
     if (dst->step[grid] * vkf_format_sample_size (dst) != 4)
-      stores = CAN_GATHER_WORDS;
-  }
-  return stores;
+      return CAN_GATHER_WORDS;
+  return STORES_WORDS;
 }
 
 /* Over PCIe, bytes are touched once and in whole words, or else moved by a copy. */
@@ -172,7 +168,7 @@ vkf_image_dispatch_choose_access (
     VkfImageDispatch *self, const VkfPass *pass, const VkfRoute *route, gboolean loads_whole_words)
 {
   const VkfFormat *dst = &pass->dst.format;
-  Stores stores = classify_stores (self, dst);
+  Stores stores = classify_stores (dst);
   gboolean in_place = route->target == VKF_TARGET_IN_PLACE;
   gboolean gathers = stores == CAN_GATHER_WORDS && !in_place && !route->is_unified &&
       (route->target == VKF_TARGET_HOST || dst->step[0] > 1);
@@ -182,7 +178,7 @@ vkf_image_dispatch_choose_access (
   if (vkf_frame_info_is_word_aligned (&pass->dst))
     self->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_DST_ALIGNED;
   /* Slots are loaded one by one, so each word is loaded several times. */
-  if (in_place || (loads_whole_words && !vkf_format_n_slots (&pass->src.format)))
+  if (in_place || pass->is_bar || (loads_whole_words && !vkf_format_n_slots (&pass->src.format)))
     self->src_access = VKF_ACCESS_OVER_PCIE;
   if (in_place || (route->target == VKF_TARGET_HOST && (gathers || stores == STORES_WORDS)))
     self->dst_access = VKF_ACCESS_OVER_PCIE;

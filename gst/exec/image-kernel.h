@@ -55,7 +55,8 @@ typedef struct {
   gint margin; /* pixels that workgroups cover beyond the width */
 } VkfImageDispatch;
 
-/* What a kernel's file offers. `dispatch` comes zeroed, but for an empty array of table words. */
+/* What a kernel's file offers. `dispatch` comes zeroed, but for an empty array of table words,
+ * which grows by zeros. */
 typedef gboolean (*VkfFitFunc) (
     VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route, GError **error);
 

@@ -22,6 +22,7 @@ typedef struct {
   guint64 taps_per_pixel;
   gsize own_argument_bytes;
   VkfRect retouched; /* empty unless it is a retouch */
+  gboolean is_bar;
   gboolean is_ruled;
   VkfRuling ruling;
 } Aiming;
@@ -63,15 +64,28 @@ log_dispatch (const VkfImageProgram *self, const VkfImageDispatch *dispatch, con
       dispatch->specs[VKF_SPEC_FLAGS] & VKF_FLAG_GATHERS_WORDS ? ", gathering words" : "");
 }
 
+static VkfRoute
+find_route (const VkfImageProgram *self, VkfTarget target)
+{
+  const VkfDevice *device = vkf_client_get_device (self->client);
+
+  return (VkfRoute){ target, vkf_device_is_software (device), vkf_device_is_unified (device),
+    vkf_device_max_group_size (device),
+    (gint) (vkf_device_max_shared_bytes (device) / sizeof (gint32)) };
+}
+
+VkfRoute
+vkf_image_program_get_route (const VkfImageProgram *self)
+{
+  return find_route (self, self->target);
+}
+
 /* `aiming` comes with its slots. */
 static gboolean
 record (VkfImageProgram *self, VkfFitFunc fit, const VkfPass *pass, VkfTarget target,
     Aiming *aiming, GError **error)
 {
-  const VkfDevice *device = vkf_client_get_device (self->client);
-  const VkfRoute route = { target, vkf_device_is_software (device), vkf_device_is_unified (device),
-    vkf_device_max_group_size (device),
-    (gint) (vkf_device_max_shared_bytes (device) / sizeof (gint32)) };
+  const VkfRoute route = find_route (self, target);
   g_autoptr (GArray) words = g_array_new (FALSE, TRUE, sizeof (gint32));
   VkfImageDispatch fitted = { .tables.words = words };
   VkfDispatch dispatch;
@@ -86,6 +100,7 @@ record (VkfImageProgram *self, VkfFitFunc fit, const VkfPass *pass, VkfTarget ta
   aiming->chunk[VKF_X] = fitted.specs[VKF_SPEC_CHUNK_WIDTH];
   aiming->chunk[VKF_Y] = fitted.specs[VKF_SPEC_CHUNK_HEIGHT];
   aiming->margin = fitted.margin;
+  aiming->is_bar = pass->is_bar;
   aiming->is_ruled = pass->is_ruled;
   aiming->ruling = pass->ruling;
   aiming->taps_per_pixel = (guint64) vkf_pass_max_taps (pass, VKF_X) *
@@ -165,6 +180,8 @@ pack_pair (const gint pair[2])
 static VkfAccess
 destination_access (const Aiming *aiming, const VkfImageCall *call)
 {
+  if (aiming->is_bar)
+    return aiming->dst_access | VKF_ACCESS_READ | VKF_ACCESS_DISJOINT;
   if (call->adds_to_dst)
     return aiming->dst_access | VKF_ACCESS_READ;
   if (call->first_dst_image > 0)

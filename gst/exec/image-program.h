@@ -17,6 +17,9 @@ VkfImageProgram *vkf_image_program_new (VkfClient *client, VkfTarget target);
 void vkf_image_program_free (VkfImageProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkfImageProgram, vkf_image_program_free)
 
+/* That of a last pass */
+VkfRoute vkf_image_program_get_route (const VkfImageProgram *program);
+
 /* ---- Recording: not in a job. Passes are borrowed. After an error, only freeing is left. ---- */
 
 /* The pass reads the call's source, unless the pass before it was not `last`: that one's result

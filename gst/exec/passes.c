@@ -3,11 +3,14 @@
  */
 #include "passes.h"
 
+#include "blocks.h"
+#include "fast-paths.h"
 #include "plan/border.h"
 #include "plan/separate.h"
 #include "plan/tta.h"
 #include "remap.h"
 #include "rules.h"
+#include "runs.h"
 #include "scale.h"
 #include "tta.h"
 
@@ -55,6 +58,21 @@ record_one (VkfImageProgram *program, VkfPass *pass, gboolean last, GError **err
   return vkf_image_program_add (program, mirrors ? vkf_tta_fit : vkf_remap_fit, pass, last, error);
 }
 
+/* For a pass that writes all of its destination; NULL if there is none */
+static VkfFitFunc
+find_fast_path (const VkfImageProgram *program, const VkfPass *pass)
+{
+  const VkfRoute route = vkf_image_program_get_route (program);
+  const gint *in = pass->src.size, *out = pass->dst.size;
+
+  if (route.target == VKF_TARGET_IN_PLACE ||
+      !vkf_fast_path_pays (MAX ((gint64) in[VKF_X] * in[VKF_Y], (gint64) out[VKF_X] * out[VKF_Y])))
+    return NULL;
+  if (vkf_runs_suits (pass, &route))
+    return vkf_runs_fit;
+  return vkf_blocks_suits (pass, &route) ? vkf_blocks_fit : NULL;
+}
+
 gboolean
 vkf_can_record_ruled (const GPtrArray *passes)
 {
@@ -68,9 +86,15 @@ vkf_record_passes (VkfImageProgram *program, GPtrArray *passes, GError **error)
 {
   g_autoptr (GPtrArray) owned = passes;
 
-  for (guint i = 0; owned && i < owned->len; i++)
-    if (!record_one (program, g_ptr_array_index (owned, i), i + 1 == owned->len, error))
+  for (guint i = 0; owned && i < owned->len; i++) {
+    VkfPass *pass = owned->pdata[i];
+    gboolean last = i + 1 == owned->len || ((VkfPass *) owned->pdata[i + 1])->is_bar;
+    VkfFitFunc fast = last ? find_fast_path (program, pass) : NULL;
+
+    if (fast ? !vkf_image_program_add (program, fast, pass, TRUE, error)
+             : !record_one (program, pass, last, error))
       return FALSE;
+  }
   return owned != NULL;
 }
 

@@ -7,14 +7,15 @@
 
 #include "image-program.h"
 
-/* Records passes of which each reads what the one before it wrote, the last writing the
- * destination. It takes the array. NULL gives FALSE, so a planner's result can be handed in. */
+/* Records passes of which each reads what the one before it wrote, the last writing all
+ * of the destination. It takes the array. NULL gives FALSE, so a planner's result can be handed in.
+ */
 gboolean vkf_record_passes (VkfImageProgram *program, GPtrArray *passes, GError **error);
 
 /* Of vkf_plan_zoom ()'s passes: FALSE if the filter is so wide that it needs planned taps. */
 gboolean vkf_can_record_ruled (const GPtrArray *passes);
 
-/* Records a single pass likewise. */
+/* Records a single pass likewise, which calls may aim at any rectangle. */
 gboolean vkf_record_pass (VkfImageProgram *program, VkfPass *pass, GError **error);
 
 /* After passes that write a frame as one picture: fills its spare row, if it has one. */

@@ -16,6 +16,10 @@ enum {
 };
 #define MAX_BURST 8
 
+/* Of an ordinary chunk, and of each invocation in a larger one */
+#define MAX_PIXELS 1024
+#define PIXELS_PER_INVOCATION 4
+
 /* Beyond this an invocation would loop for too long: lavapipe ends all loops after 65535 turns. */
 #define MAX_VERTICAL_TAPS 512
 
@@ -50,14 +54,6 @@ typedef struct {
   gint line_quads[VKF_N_PAIRS];
   gint max_words;
 } Layout;
-
-static gint
-source_planes (const VkfFormat *src, gint grid)
-{
-  if (src->step[grid] > 1)
-    return 1;
-  return grid ? 2 : src->n_components - (vkf_format_n_grids (src) == 2 ? 2 : 0);
-}
 
 static gint
 count_quads (const VkfPass *pass, gint pair, gint start, gint end)
@@ -101,7 +97,7 @@ count_lines (const VkfPass *pass, gint pair, Chunk chunk)
 {
   gint shift = vkf_format_grid_shift (&pass->dst.format, pair / 2, !vkf_pass_along (pass));
 
-  return (chunk.lines >> shift) * source_planes (&pass->src.format, pair % 2);
+  return (chunk.lines >> shift) * vkf_format_planes_on (&pass->src.format, pair % 2);
 }
 
 static gint
@@ -155,17 +151,25 @@ vkf_scale_can_run (const VkfPass *pass)
       find_layout (pass, VKF_SHARED_WORDS, G_MAXINT, &layout);
 }
 
-/* Only reads and writes over PCIe repay a transposed chunk that is both long and wide. */
+/* Also sizes the workgroup. Only PCIe repays a transposed chunk that is both long and wide, and
+ * only with enough invocations to keep its loads in flight. */
 static Layout
-choose_layout (const VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route)
+choose_layout (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route)
 {
-  gboolean is_large = pass->n_transposed && dispatch->loads_and_stores_over_pcie;
-  gint max_pixels = pass->n_transposed && route->in_software ? VKF_GROUP_SIZE : 1024;
+  gboolean is_large = pass->n_transposed && dispatch->dst_access && !route->is_unified;
+  gint max_pixels = pass->n_transposed && route->in_software ? VKF_GROUP_SIZE : MAX_PIXELS;
   Layout layout;
 
-  if (!find_layout (pass, is_large ? route->max_shared_words : VKF_SHARED_WORDS,
-          is_large ? G_MAXINT : max_pixels, &layout))
+  if (is_large)
+    max_pixels = MAX (max_pixels, PIXELS_PER_INVOCATION * (gint) route->max_group_size);
+  if (!find_layout (
+          pass, is_large ? route->max_shared_words : VKF_SHARED_WORDS, max_pixels, &layout))
     g_assert_not_reached ();
+  if (layout.chunk.length * layout.chunk.lines > MAX_PIXELS)
+    dispatch->specs[VKF_SPEC_GROUP_SIZE] =
+        layout.chunk.length * layout.chunk.lines / PIXELS_PER_INVOCATION;
+  else if (layout.chunk.lines * VKF_LINE_THREADS > VKF_GROUP_SIZE)
+    vkf_image_dispatch_prefer_large_group (dispatch, route);
   if (!pass->n_transposed)
     layout.chunk.lines = vkf_route_chunk_height (route, pass, layout.chunk.lines);
   return layout;
@@ -218,8 +222,6 @@ vkf_scale_fit (
   vkf_image_dispatch_choose_access (dispatch, pass, route, vkf_pass_max_taps (pass, !along) <= 2);
 
   layout = choose_layout (dispatch, pass, route);
-  if (layout.chunk.lines * VKF_LINE_THREADS > VKF_GROUP_SIZE)
-    vkf_image_dispatch_prefer_large_group (dispatch, route);
   size[along] = layout.chunk.length;
   size[!along] = layout.chunk.lines;
   vkf_image_dispatch_set_chunk (dispatch, size[VKF_X], size[VKF_Y], size[VKF_X]);

@@ -7,19 +7,12 @@
   (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF | \
       GST_VIDEO_BUFFER_FLAG_ONEFIELD)
 
-/* How many of a frame's first `rows` belong to the field */
-static gint
-count_rows (VkfField field, gint rows)
-{
-  return field == VKF_WHOLE_FRAME ? rows : (rows + 1 - vkf_field_parity (field)) / 2;
-}
-
 VkfRect
 vkf_field_rect (VkfField field, VkfRect rect)
 {
-  gint end = count_rows (field, rect.origin[VKF_Y] + rect.size[VKF_Y]);
+  gint end = vkf_field_count_rows (field, rect.origin[VKF_Y] + rect.size[VKF_Y]);
 
-  rect.origin[VKF_Y] = count_rows (field, rect.origin[VKF_Y]);
+  rect.origin[VKF_Y] = vkf_field_count_rows (field, rect.origin[VKF_Y]);
   rect.size[VKF_Y] = end - rect.origin[VKF_Y];
   return rect;
 }
@@ -47,10 +40,11 @@ vkf_frame_info_has_spare_row (const VkfFrameInfo *frame)
 {
   const VkfLayout *layout = &frame->layout;
   gint n_planes = frame->format.n_planes;
-  gint needed = GST_VIDEO_SUB_SCALE (
-      frame->format.subsampling[VKF_Y], count_rows (VKF_BOTTOM_FIELD, frame->size[VKF_Y]));
+  gint needed = GST_VIDEO_SUB_SCALE (frame->format.subsampling[VKF_Y],
+      vkf_field_count_rows (VKF_BOTTOM_FIELD, frame->size[VKF_Y]));
 
-  if (!may_hold_two_fields (frame) || count_rows (VKF_BOTTOM_FIELD, frame->chroma_rows) >= needed)
+  if (!may_hold_two_fields (frame) ||
+      vkf_field_count_rows (VKF_BOTTOM_FIELD, frame->chroma_rows) >= needed)
     return FALSE;
   /* GStreamer leaves no room for it in P010, and nor do other APIs in any format. */
   for (gint plane = 1; plane < n_planes; plane++)
@@ -70,8 +64,8 @@ vkf_frame_info_get_field (
   if (frame->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
     picture->size[VKF_Y] = vkf_frame_info_grid_size (frame, 0, VKF_Y);
   } else if (field != VKF_WHOLE_FRAME) {
-    picture->size[VKF_Y] = count_rows (field, frame->size[VKF_Y]);
-    picture->chroma_rows = count_rows (
+    picture->size[VKF_Y] = vkf_field_count_rows (field, frame->size[VKF_Y]);
+    picture->chroma_rows = vkf_field_count_rows (
         field, frame->chroma_rows + (for_writing && vkf_frame_info_has_spare_row (frame)));
   }
 }

@@ -19,6 +19,13 @@ vkf_field_parity (VkfField field)
   return field == VKF_BOTTOM_FIELD;
 }
 
+/* How many of a frame's first `rows` belong to the field */
+static inline gint
+vkf_field_count_rows (VkfField field, gint rows)
+{
+  return field == VKF_WHOLE_FRAME ? rows : (rows + 1 - vkf_field_parity (field)) / 2;
+}
+
 static inline VkfField
 vkf_field_other (VkfField field)
 {

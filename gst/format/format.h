@@ -183,3 +183,27 @@ vkf_format_grid_shift (const VkfFormat *format, gint grid, gint direction)
 {
   return grid ? format->subsampling[direction] : 0;
 }
+
+/* The samples of a pixel on a grid, a padding one included */
+static inline gint
+vkf_format_count_on (const VkfFormat *format, gint grid)
+{
+  return grid ? 2 : format->n_components + format->padded - (format->step[1] ? 2 : 0);
+}
+
+/* The planes that a grid's samples lie in */
+static inline gint
+vkf_format_planes_on (const VkfFormat *format, gint grid)
+{
+  return format->step[grid] > 1 ? 1 : vkf_format_count_on (format, grid);
+}
+
+/* Whether nothing else lies between the samples of each grid */
+static inline gboolean
+vkf_format_fills_rows (const VkfFormat *format)
+{
+  for (gint grid = 0; grid < vkf_format_n_grids (format); grid++)
+    if (format->step[grid] != 1 && format->step[grid] != vkf_format_count_on (format, grid))
+      return FALSE;
+  return TRUE;
+}

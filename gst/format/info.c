@@ -227,3 +227,17 @@ vkf_frame_info_keep_alpha (VkfFrameInfo *info)
   info->encoding[0] = info->encoding[VKF_ALPHA];
   info->space = (VkfSpace){ 0 };
 }
+
+void
+vkf_frame_info_get_part (const VkfFrameInfo *info, VkfRect rect, VkfFrameInfo *part)
+{
+  VkfFrameInfo before = *info;
+
+  memcpy (before.size, rect.origin, sizeof before.size);
+  *part = *info;
+  memcpy (part->size, rect.size, sizeof part->size);
+  for (gint plane = 0; plane < info->format.n_planes; plane++)
+    part->layout.offset[plane] += vkf_frame_info_row_bytes (&before, plane) +
+        (gsize) vkf_frame_info_plane_rows (&before, plane) * (gsize) info->layout.stride[plane];
+  part->chroma_rows -= vkf_frame_info_grid_size (&before, 1, VKF_Y);
+}

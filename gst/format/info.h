@@ -66,6 +66,9 @@ void vkf_frame_info_set_colorimetry (VkfFrameInfo *info, GstVideoColorimetry col
 
 /* The second tensor on its own */
 void vkf_frame_info_get_transposed (const VkfFrameInfo *info, VkfFrameInfo *transposed);
+/* A rectangle of progressive video as a frame in the same memory. It must start on whole words and
+ * chroma samples. */
+void vkf_frame_info_get_part (const VkfFrameInfo *info, VkfRect rect, VkfFrameInfo *part);
 /* Makes it describe its alpha alone, as a grey picture in the same memory. */
 void vkf_frame_info_keep_alpha (VkfFrameInfo *info);
 

@@ -210,7 +210,7 @@ append_window (Builder *self, gdouble halves)
     vkf_taps_append_single (self->taps, nearest, share);
 }
 
-static Builder
+static inline Builder
 describe_axis (
     const VkfFilter *filter, const VkfGeometry *geometry, gint direction, VkfGrid src, VkfGrid dst)
 {
@@ -286,7 +286,7 @@ vkf_filter_make_rule (
     .reach = reach (&self),
     .widening = widening (&self),
     .ratio = self.sample_ratio,
-    .count = is_nearest ? 1 : (gint) fmax (ceil (2 * reach (&self)), 2),
+    .count = is_nearest ? 1 : MAX ((gint) ceil (2 * reach (&self)), 2),
     .region = self.region,
     .readable = self.readable,
     .picture = self.picture,

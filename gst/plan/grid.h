@@ -21,13 +21,39 @@ typedef struct {
 VkfGrid vkf_grid_of (const VkfFrameInfo *picture, gint grid, gint direction);
 
 /* The rows of the grid's field, or else the pixels, that lie among some pixels of the frame */
-VkfSpan vkf_grid_pixels (VkfGrid grid, gint origin, gint size);
+static inline VkfSpan
+vkf_grid_pixels (VkfGrid grid, gint origin, gint size)
+{
+  return (VkfSpan){ vkf_field_count_rows (grid.field, origin),
+    vkf_field_count_rows (grid.field, origin + size) - 1 };
+}
+
 /* The same for reading: where there is none, the nearest stands in. */
-VkfSpan vkf_grid_source_pixels (VkfGrid grid, gint origin, gint size);
+static inline VkfSpan
+vkf_grid_source_pixels (VkfGrid grid, gint origin, gint size)
+{
+  VkfSpan span = vkf_grid_pixels (grid, origin, size);
+
+  if (span.last < span.first)
+    span.first = span.last = MAX (span.last, 0);
+  return span;
+}
+
 /* The samples that cover those pixels */
-VkfSpan vkf_grid_samples (VkfGrid grid, VkfSpan pixels);
+static inline VkfSpan
+vkf_grid_samples (VkfGrid grid, VkfSpan pixels)
+{
+  if (pixels.last < pixels.first)
+    return pixels;
+  return (VkfSpan){ pixels.first >> grid.shift, pixels.last >> grid.shift };
+}
+
 /* Those of them that can be read, or the nearest that can */
-VkfSpan vkf_grid_readable (VkfGrid grid, VkfSpan samples);
+static inline VkfSpan
+vkf_grid_readable (VkfGrid grid, VkfSpan samples)
+{
+  return (VkfSpan){ MIN (samples.first, grid.readable - 1), MIN (samples.last, grid.readable - 1) };
+}
 
 /* Samples of the frame from one of this grid to the next */
 static inline gint

@@ -116,7 +116,7 @@ gboolean
 vkf_pass_has_border (const VkfPass *pass)
 {
   if (!pass->is_ruled)
-    return any_taps (pass, vkf_taps_has_border);
+    return pass->is_bar || any_taps (pass, vkf_taps_has_border);
   return pass->has_bars || vkf_pass_blends_border (pass);
 }
 

@@ -33,6 +33,7 @@ typedef struct {
   VkfConstantColor constant; /* what taps outside the source see */
   VkfRounding rounding;
   gboolean is_filter; /* its taps come from a scaling method, so neighbours may share many */
+  gboolean is_bar; /* it reads nothing, and paints the constant beside what earlier passes wrote */
   gint n_upright, n_transposed; /* variants that it reads or writes at once */
   VkfTaps *taps[VKF_N_VARIANTS][VKF_N_PAIRS][2]; /* owned, or NULL; by the output's direction */
 
@@ -47,7 +48,7 @@ VkfPass *vkf_pass_new (const VkfFrameInfo *src, const VkfFrameInfo *dst);
 void vkf_pass_free (VkfPass *pass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkfPass, vkf_pass_free)
 
-/* An array that owns passes, of which each reads what the one before it wrote */
+/* An array that owns passes, of which each reads what the one before it wrote. Bars come last. */
 GPtrArray *vkf_passes_new (void);
 
 /* One bit for each source component that a grid of the destination needs */

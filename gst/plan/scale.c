@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "bars.h"
+
 static VkfGrid
 source_grid (const VkfPass *pass, gint grid, gint direction)
 {
@@ -102,6 +104,11 @@ plan (const VkfPictures *pictures, const VkfGeometry *geometry, gboolean moves,
   gboolean linear = mixes_pixels && scaling->gamma_decode;
   gboolean premultiplied =
       mixes_pixels && scaling->premultiply && vkf_format_has_alpha (&pass->src.format);
+  const VkfRect whole = vkf_frame_info_rect (&pass->dst);
+  const VkfRect inside =
+      moves ? whole : vkf_bars_find_inside (pass, geometry, scaling->in_software);
+  const VkfConstantColor *color = &pass->constant;
+  VkfGeometry within = *geometry;
 
   if (!vkf_constant_color_init (&pass->constant, border, &pass->dst, error))
     return NULL;
@@ -120,8 +127,14 @@ plan (const VkfPictures *pictures, const VkfGeometry *geometry, gboolean moves,
   pass->rounding = scaling->rounding;
   pass->n_transposed = vkf_turn_transposes (geometry->turn);
   pass->has_bars = !vkf_rect_is_equal (geometry->dst, vkf_frame_info_rect (pictures->dst));
-  (moves ? add_ruling : add_taps) (pass, &scaling->filter, geometry);
+  if (!vkf_rect_is_equal (inside, whole))
+    vkf_frame_info_get_part (pictures->dst, inside, &pass->dst);
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    within.dst.origin[d] -= inside.origin[d];
+  (moves ? add_ruling : add_taps) (pass, &scaling->filter, &within);
   g_ptr_array_add (passes, g_steal_pointer (&pass));
+  if (!vkf_rect_is_equal (inside, whole))
+    vkf_bars_append_passes (passes, pictures->dst, inside, color);
   return g_steal_pointer (&passes);
 }
 

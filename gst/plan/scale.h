@@ -12,6 +12,7 @@ typedef struct {
   VkfRounding rounding;
   gboolean gamma_decode;
   gboolean premultiply;
+  gboolean in_software; /* the device is a CPU */
 } VkfScaling;
 
 /* The geometry counts pixels of the frames, also for fields. There is one pass, or two where the

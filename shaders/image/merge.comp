@@ -27,7 +27,7 @@ variant_image (int n)
     image = Image (transposed_address, image.offset, ivec4 (transposed_stride));
     n -= UPRIGHT_VARIANTS;
   }
-  image.offset += n * int (gl_NumWorkGroups.z) * uniforms.src_image_stride;
+  image.offset += n * int (gl_NumWorkGroups.z) * SAMPLES.src_image_stride;
   return image;
 }
 

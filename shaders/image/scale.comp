@@ -201,14 +201,16 @@ filter_along_lines (int pair, Chunk chunk, int first_sample, int first, int coun
 void
 filter_pair (int pair, Chunk chunk, inout vec4 numbers[PIXELS_PER_THREAD])
 {
-  int count = PIXELS_PER_THREAD_ON ((pair >> 1)), sharing = TRANSPOSED ? 1 : count;
+  int count = PIXELS_PER_THREAD_ON ((pair >> 1));
 
   if (pair > 0)
     barrier ();
   int first_sample = filter_vertically (pair, chunk);
   barrier ();
-  UNROLL for (int first = 0; first < count; first += sharing)
-    filter_along_lines (pair, chunk, first_sample, first, sharing, numbers);
+  if (!TRANSPOSED)
+    filter_along_lines (pair, chunk, first_sample, 0, count, numbers);
+  UNROLL for (int n = 0; n < (TRANSPOSED ? count : 0); n++)
+    filter_along_lines (pair, chunk, first_sample, n, 1, numbers);
 }
 
 void

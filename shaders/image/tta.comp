@@ -85,6 +85,6 @@ main ()
     else
       store_variant (image, nth_variant (n), corner, whole, false);
     // A variant is as many images as the dispatch is deep.
-    image.offset += int (gl_NumWorkGroups.z) * uniforms.dst_image_stride;
+    image.offset += int (gl_NumWorkGroups.z) * SAMPLES.dst_image_stride;
   }
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // From the numbers that the source stores to those of the destination, before rounding.
 
-#define COLOR uniforms.color
 #define FILTER_CURVE (CURVES & 15)
 #define MATRIX_OF(rows) mat3 (rows[0].rgb, rows[1].rgb, rows[2].rgb)
 

@@ -46,7 +46,18 @@ layout (binding = 1, std430) readonly restrict buffer Tables { int tables[]; };
 #ifndef OWN_ARGUMENTS
 #define OWN_ARGUMENTS
 #endif
+#ifdef IN_SOFTWARE
+// Read once, at the start. In a branch or a loop, Mesa 22's lavapipe loads a uniform for each lane.
+// A GPU would spend registers on the copies.
+layout (push_constant, std430) uniform Arguments { VkfArguments pushed; OWN_ARGUMENTS };
+VkfArguments args = pushed;
+VkfColorUniforms COLOR = uniforms.color;
+VkfSampleUniforms SAMPLES = uniforms.samples;
+#else
 layout (push_constant, std430) uniform Arguments { VkfArguments args; OWN_ARGUMENTS };
+#define COLOR uniforms.color
+#define SAMPLES uniforms.samples
+#endif
 
 shared uint shared_words[SHARED_WORDS];
 
@@ -106,13 +117,13 @@ struct Image {
 Image
 source_image ()
 {
-  return Image (args.src, args.src_offset + IMAGE * uniforms.src_image_stride, args.src_stride);
+  return Image (args.src, args.src_offset + IMAGE * SAMPLES.src_image_stride, args.src_stride);
 }
 
 Image
 destination_image ()
 {
-  return Image (args.dst, args.dst_offset + IMAGE * uniforms.dst_image_stride, args.dst_stride);
+  return Image (args.dst, args.dst_offset + IMAGE * SAMPLES.dst_image_stride, args.dst_stride);
 }
 
 // A workgroup's part of the destination, on one grid
@@ -135,7 +146,7 @@ workgroup_chunk (int grid)
   ivec2 start = unpack_pair (args.origin) + ((ivec2 (1) << subsampling) - 1);
   ivec2 end = (start + unpack_pair (args.size)) >> subsampling;
   if (SUBSAMPLING_Y (grid) != 0)
-    end.y = min (end.y, uniforms.dst_chroma_rows);
+    end.y = min (end.y, SAMPLES.dst_chroma_rows);
   ivec2 full = ivec2 (CHUNK_WIDTH_ON (grid), CHUNK_HEIGHT_ON (grid));
   ivec2 origin = (start >> subsampling) + ivec2 (gl_WorkGroupID.xy) * full;
   return Chunk (origin, min (full, end - origin));

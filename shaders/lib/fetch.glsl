@@ -25,6 +25,17 @@ fetch_pair (Image image, int variant, bool transposed, int pair, ivec2 position)
   if (ROUND_TAPS (x.kind) == 1 && ROUND_TAPS (y.kind) == 1)
     return base;
 
+  // In the order of scale.comp, so that the choice of the kernel changes no bit
+  if (!SRC_IS_FLOAT && !transposed && x.kind <= 2 && y.kind <= 2) {
+    vec4 sides[2];
+    UNROLL for (int n = 0; n < x.kind * y.kind; n++) {
+      int i = n % x.kind, j = n / x.kind;
+      vec4 value = to_numbers (load_pixel (image, grid, ivec2 (tap_index (x, i), tap_index (y, j))));
+      sides[i] = j == 0 ? value : add_tap (sides[i], tap_weight (y, 1), value, sides[i]);
+    }
+    return x.kind == 1 ? sides[0] : add_tap (sides[0], tap_weight (x, 1), sides[1], sides[0]);
+  }
+
   base = finite_base (base);
   vec4 sum = vec4 (0);
   for (int y_round = 0; y_round < count_rounds (y); y_round++) {

@@ -36,6 +36,15 @@
 #define VKF_SPEC_DST_SUBSAMPLING 22 /* of grid 1, as shifts: two bits, x first */
 #define VKF_SPEC_FILTER 23 /* with rules: a VKF_METHOD_* | a VKF_EDGE_* << 4 */
 #define VKF_N_SHARED_SPECS 24
+/* Of the kernels that store runs */
+#define VKF_SPEC_STORE_WORDS 24
+#define VKF_N_RUN_SPECS 25
+
+#define VKF_MAX_RUN 8 /* pixels */
+/* The blocks kernel's axes lie where those of a second variant would, and it takes taps in rounds.
+ */
+#define VKF_BLOCK_AXES VKF_N_PAIRS
+#define VKF_BLOCK_ROUND 2
 
 /* A packing begins with the widths of a word's slots, four bits each. A destination whose pixel
  * fills such a word has the count and the step 1. */
@@ -157,12 +166,9 @@ VKF_STRUCT (VkfColorUniforms)
   VkfCurveUniforms curve;
 };
 
-/* What stays the same from frame to frame. No branch or loop may depend on these alone: Mesa 22's
- * lavapipe would compile the shader again for each dispatch, and keep every copy. */
-VKF_STRUCT (VkfUniforms)
+/* How samples are found and stored */
+VKF_STRUCT (VkfSampleUniforms)
 {
-  VkfColorUniforms color;
-  VkfLightUniforms light;
   int src_shift;
   int src_mask;
   int dst_shift;
@@ -171,6 +177,15 @@ VKF_STRUCT (VkfUniforms)
   int dst_image_stride;
   int dither_table; /* its offset, in words */
   int chroma_widths; /* source | destination << 16 */
+};
+
+/* What stays the same from frame to frame. No branch or loop may depend on these alone: Mesa 22's
+ * lavapipe would compile the shader again for each dispatch, and keep every copy. */
+VKF_STRUCT (VkfUniforms)
+{
+  VkfColorUniforms color;
+  VkfLightUniforms light;
+  VkfSampleUniforms samples;
   VkfAxis axes[VKF_N_VARIANTS * VKF_N_PAIRS * 2];
 };
 

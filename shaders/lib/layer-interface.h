@@ -47,7 +47,8 @@
 #define VKF_LAYER_SPEC_KERNEL_Y 23
 #define VKF_LAYER_SPEC_STRIDE 24
 #define VKF_LAYER_SPEC_SHARED_UNITS 25 /* of 16 bytes */
-#define VKF_N_LAYER_SPECS 26
+#define VKF_LAYER_SPEC_WIDE 26 /* matrices of output channels that a subgroup makes */
+#define VKF_N_LAYER_SPECS 27
 
 #define VKF_LAYER_CHECKS 1 /* a result that is not finite sets the verdict */
 #define VKF_LAYER_TAKES_MAX 2

@@ -87,6 +87,9 @@ load_pixel (Image image, int grid, ivec2 position)
     return in_host_order (SRC_IS_SWAPPED (grid, position.x) ? bits.xzyw : bits);
   }
 
+  if (pixel_size == 2 && SRC_SIZE == 1 && SRC_HALVING_ON (grid) == 0 && HAS (SRC_ALIGNED))
+    return extract_samples (uvec4 (load_bytes (image.address, byte[grid], 2)), SRC_POSITIONS);
+
   if (SRC_STEP_ON (grid) > 1)
     byte += SRC_POSITIONS * SRC_SIZE;
   uvec4 bits = uvec4 (0);
@@ -139,10 +142,21 @@ to_numbers (uvec4 bits)
     return vec4 (half_to_float (bits.x), half_to_float (bits.y), half_to_float (bits.z),
         half_to_float (bits.w));
   if (SRC_TYPE == VKF_TYPE_U16)
-    return vec4 ((bits >> uniforms.src_shift) & uniforms.src_mask);
+    return vec4 ((bits >> SAMPLES.src_shift) & SAMPLES.src_mask);
   if (SRC_TYPE == VKF_TYPE_U8)
     return vec4 (bits);
   return vec4 (bitfieldExtract (ivec4 (bits), 0, 8 * SRC_SIZE));
+}
+
+const float NUMBER_BIAS = 8388608.0;
+
+// Of unsigned integers: to_numbers () + NUMBER_BIAS, which takes a GPU no conversion.
+vec4
+biased_numbers (uvec4 bits)
+{
+  if (SRC_TYPE == VKF_TYPE_U16)
+    bits = (bits >> SAMPLES.src_shift) & SAMPLES.src_mask;
+  return uintBitsToFloat (bits | floatBitsToUint (NUMBER_BIAS));
 }
 
 bvec4

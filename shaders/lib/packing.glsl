@@ -15,9 +15,9 @@ const int DST_SLOTS = (DST_PACKING & 0xf000) != 0 ? 4 : 3;
 
 // Whether U and V have changed places in a column of a grid
 #define SRC_IS_SWAPPED(grid, column) \
-  (grid == 1 && SRC_IS (SWAPPED_END) && column == unpack_pair (uniforms.chroma_widths).x - 1)
+  (grid == 1 && SRC_IS (SWAPPED_END) && column == unpack_pair (SAMPLES.chroma_widths).x - 1)
 #define DST_IS_SWAPPED(grid, column) \
-  (grid == 1 && DST_IS (SWAPPED_END) && column == unpack_pair (uniforms.chroma_widths).y - 1)
+  (grid == 1 && DST_IS (SWAPPED_END) && column == unpack_pair (SAMPLES.chroma_widths).y - 1)
 
 int
 slot_width (int packing, int slot)

@@ -33,7 +33,7 @@ float
 dither_threshold (ivec2 position)
 {
   ivec2 cell = position & (VKF_DITHER_SIDE - 1);
-  int rank = tables[uniforms.dither_table + cell.y * VKF_DITHER_SIDE + cell.x];
+  int rank = tables[SAMPLES.dither_table + cell.y * VKF_DITHER_SIDE + cell.x];
   return (float (rank) + 0.5) / float (VKF_DITHER_SIDE * VKF_DITHER_SIDE);
 }
 
@@ -65,7 +65,7 @@ encode (vec4 v, ivec2 position)
   }
   uvec4 bits = uvec4 (ivec4 (rounded));
   if (DST_TYPE == VKF_TYPE_U16)
-    return bits << uniforms.dst_shift;
+    return bits << SAMPLES.dst_shift;
   return DST_TYPE == VKF_TYPE_U8 ? bits : bits & (DST_SIZE == 1 ? 0xff : 0xffff);
 }
 

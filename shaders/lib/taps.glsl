@@ -63,14 +63,25 @@ add_tap (vec4 sum, float weight, vec4 value, vec4 base)
   return SRC_IS_FLOAT && weight == 0.0 ? sum : fma (vec4 (weight), difference, sum);
 }
 
-// The share of the constant border in an output sample, judged by the finest source grid it uses
+// The constant border's share along one direction, judged by the finest source grid that is used
 float
-border_share (int grid, ivec2 position)
+share_along (int grid, int direction, int position)
 {
   if (!HAS (BORDER))
     return 0.0;
-  int pair = USES_PAIR (2 * grid) ? 2 * grid : 2 * grid + 1;
-  float x = share_outside (find_taps (0, pair, 0, position.x));
-  float y = share_outside (find_taps (0, pair, 1, position.y));
+  if (TAPS == 0)
+    return 1.0;
+  return share_outside (find_taps (0, USES_PAIR (2 * grid) ? 2 * grid : 2 * grid + 1, direction, position));
+}
+
+float
+join_shares (float x, float y)
+{
   return x == 1.0 || y == 1.0 ? 1.0 : x + y - x * y;
+}
+
+float
+border_share (int grid, ivec2 position)
+{
+  return join_shares (share_along (grid, 0, position.x), share_along (grid, 1, position.y));
 }

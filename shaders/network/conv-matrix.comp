@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // A convolution on cooperative matrices, from float16 to float16, with sums in float32.
 //
-// A subgroup makes ROWS rows of M pixels for N output channels. The workgroup's input, with its
+// A subgroup makes ROWS rows of M pixels for WIDE times N output channels. The workgroup's input, with its
 // halo, passes through shared memory a few planes at a time. The weights are K x N matrices in the
 // order output channels, input channels, kernel x, kernel y.
 #include "matrices.glsl"
@@ -15,6 +15,7 @@ layout (constant_id = VKF_LAYER_SPEC_KERNEL_X) const uint KERNEL_X = 1;
 layout (constant_id = VKF_LAYER_SPEC_KERNEL_Y) const uint KERNEL_Y = 1;
 layout (constant_id = VKF_LAYER_SPEC_STRIDE) const uint STRIDE = 1;
 layout (constant_id = VKF_LAYER_SPEC_SHARED_UNITS) const uint SHARED_UNITS = 1;
+layout (constant_id = VKF_LAYER_SPEC_WIDE) const uint WIDE = 1;
 
 const uint GROUP_SIZE = SUBGROUP_SIZE * DOWN * DEEP;
 const uint HALO_WIDTH = (M - 1) * STRIDE + KERNEL_X;
@@ -77,25 +78,31 @@ main ()
     return;
 
   uint tile = GROUP / args.n_blocks;
-  uint block = (GROUP - tile * args.n_blocks) * DEEP + gl_SubgroupID % DEEP;
+  uint block = ((GROUP - tile * args.n_blocks) * DEEP + gl_SubgroupID % DEEP) * WIDE;
   uint first_row = gl_SubgroupID / DEEP * ROWS;
   uvec2 origin = uvec2 (tile % args.tiles_across * M, tile / args.tiles_across * ROWS * DOWN);
   uint n_chunks = (count_planes (args.src_extent) + CHUNK_PLANES - 1) / CHUNK_PLANES;
-  uint next_weights = block * n_chunks * (CHUNK_PLANES / K_PLANES) * KERNEL_X * KERNEL_Y;
-  Sums sums[ROWS], bias;
+  uint block_weights = n_chunks * (CHUNK_PLANES / K_PLANES) * KERNEL_X * KERNEL_Y;
+  uint next_weights = block * block_weights;
+  Sums sums[WIDE * ROWS];
 
-  coopMatLoad (bias, Floats (args.record).at, VKF_RECORD_BYTES / 4 + block * N, 0,
-      gl_CooperativeMatrixLayoutRowMajor);
-  UNROLL (r, ROWS)
-    sums[r] = bias;
+  UNROLL (w, WIDE) {
+    Sums bias;
+
+    coopMatLoad (bias, Floats (args.record).at, VKF_RECORD_BYTES / 4 + (block + w) * N, 0,
+        gl_CooperativeMatrixLayoutRowMajor);
+    UNROLL (r, ROWS)
+      sums[w * ROWS + r] = bias;
+  }
 
   [[dont_unroll]] for (uint chunk = 0; chunk < n_chunks; chunk++) {
     stage_chunk (origin * STRIDE - uvec2 (args.pad_x, args.pad_y), chunk * CHUNK_PLANES);
     [[dont_unroll]] for (uint k = 0; k < CHUNK_PLANES / K_PLANES; k++) UNROLL (x, KERNEL_X) {
-      Weights weights[KERNEL_Y];
+      Weights weights[WIDE * KERNEL_Y];
 
-      UNROLL (y, KERNEL_Y)
-        weights[y] = load_weights (next_weights++);
+      UNROLL (w, WIDE) UNROLL (y, KERNEL_Y)
+        weights[w * KERNEL_Y + y] = load_weights (next_weights + w * block_weights + y);
+      next_weights += KERNEL_Y;
       // One load of an input row serves every output row that it touches.
       UNROLL (row, (ROWS - 1) * STRIDE + KERNEL_Y) {
         Inputs inputs;
@@ -103,10 +110,11 @@ main ()
         coopMatLoad (inputs, staged,
             ((first_row * STRIDE + row) * HALO_WIDTH + x) * INPUT_STEP + k * K_PLANES,
             STRIDE * INPUT_STEP, gl_CooperativeMatrixLayoutRowMajor);
-        UNROLL (y, KERNEL_Y) {
+        UNROLL (w, WIDE) UNROLL (y, KERNEL_Y) {
           uint r = (row - y) / STRIDE;
           if (row >= y && (row - y) % STRIDE == 0 && r < ROWS)
-            sums[r] = coopMatMulAdd (inputs, weights[y], sums[r]);
+            sums[w * ROWS + r] =
+                coopMatMulAdd (inputs, weights[w * KERNEL_Y + y], sums[w * ROWS + r]);
         }
       }
     }
@@ -117,16 +125,20 @@ main ()
   uint mine = gl_SubgroupID * ROWS * M * RESULT_STEP;
 
   barrier ();
-  UNROLL (r, ROWS)
-    coopMatStore (Results (sums[r]), staged, mine + r * M * RESULT_STEP, RESULT_STEP,
-        gl_CooperativeMatrixLayoutRowMajor);
-  subgroupBarrier ();
-  for (uint n = gl_SubgroupInvocationID; n < M * N_PLANES; n += SUBGROUP_SIZE) {
-    uint x = n % M, plane = n / M, unit = block * N_PLANES + plane;
-    Lanes slopes = load_slopes (conv, unit);
-
+  UNROLL (w, WIDE) {
+    if (w > 0)
+      subgroupBarrier ();
     UNROLL (r, ROWS)
-      finish (conv, unit, origin + uvec2 (x, first_row + r),
-          unpack_lanes (staged[mine + (r * M + x) * RESULT_STEP + plane]), slopes);
+      coopMatStore (Results (sums[w * ROWS + r]), staged, mine + r * M * RESULT_STEP, RESULT_STEP,
+          gl_CooperativeMatrixLayoutRowMajor);
+    subgroupBarrier ();
+    for (uint n = gl_SubgroupInvocationID; n < M * N_PLANES; n += SUBGROUP_SIZE) {
+      uint x = n % M, plane = n / M, unit = (block + w) * N_PLANES + plane;
+      Lanes slopes = load_slopes (conv, unit);
+
+      UNROLL (r, ROWS)
+        finish (conv, unit, origin + uvec2 (x, first_row + r),
+            unpack_lanes (staged[mine + (r * M + x) * RESULT_STEP + plane]), slopes);
+    }
   }
 }

@@ -170,6 +170,8 @@ bench_measure (const BenchSetup *setup, const BenchRun *run, BenchTiming *timing
   bench_stream_poll (streams->pdata[0], last, NULL);
   timing->cpu_time =
       (last->source_cpu - first.source_cpu) / (last->source_cpu_frames - first.source_cpu_frames);
+  timing->element_cpu_time =
+      (last->element_cpu - first.element_cpu) / (last->arrived - first.arrived);
   summarise (streams, timing);
   return TRUE;
 }

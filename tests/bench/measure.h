@@ -12,6 +12,7 @@ typedef struct {
   /* Of the first stream. */
   gdouble transit_time; /* median seconds from the source to the sink's map */
   gdouble cpu_time; /* seconds a frame in the source's thread */
+  gdouble element_cpu_time; /* the part of that in vkroi */
   GstClockTime declared_latency;
   guint timed_frames;
   BenchProgress progress;

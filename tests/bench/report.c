@@ -18,7 +18,7 @@ write_row (BenchReport *self, const gchar *what, const gchar *value, const gchar
 
   /* Flushed row by row, so that a run that is cut short leaves what it had. */
   if (self->csv &&
-      (fprintf (self->csv, "%s,%s,\"%s\",%s,%s,%s\n", self->job, what, quotable, unit, target,
+      (fprintf (self->csv, "%s,\"%s\",\"%s\",%s,%s,%s\n", self->job, what, quotable, unit, target,
            verdict) < 0 ||
           fflush (self->csv) != 0))
     bench_fail ("cannot write the CSV file: %s", g_strerror (errno));

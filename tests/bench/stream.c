@@ -23,6 +23,7 @@ struct _BenchStream {
 
   /* The sink's thread only. */
   guint buffers;
+  gdouble departure_cpu; /* of regions, which have no queue */
   GQueue kept;
 
   GMutex lock;
@@ -186,6 +187,8 @@ produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
   if (fresh)
     self->progress.quiet = 0;
   g_mutex_unlock (&self->lock);
+  if (self->setup.job->geometry == BENCH_REGIONS)
+    self->departure_cpu = bench_clock (CLOCK_THREAD_CPUTIME_ID);
   return GST_FLOW_OK;
 }
 
@@ -209,6 +212,8 @@ consume (gpointer data, GstPad *pad, GstBuffer *buffer)
 {
   BenchStream *self = data;
   const BenchSetup *setup = &self->setup;
+  gdouble cpu =
+      self->departure_cpu > 0 ? bench_clock (CLOCK_THREAD_CPUTIME_ID) - self->departure_cpu : 0;
   guint per_frame = bench_job_buffers_per_frame (setup->job);
   guint frame = self->buffers / per_frame, index = self->buffers % per_frame;
   gboolean fresh = !swap_flag (buffer, seen_by_sink_quark (), TRUE);
@@ -240,6 +245,7 @@ consume (gpointer data, GstPad *pad, GstBuffer *buffer)
   if (index == per_frame - 1) {
     g_array_append_val (self->arrivals, now);
     self->progress.arrived++;
+    self->progress.element_cpu += cpu;
     self->progress.quiet++;
     self->progress.checked |= waves;
     self->progress.out_bytes = per_frame * gst_buffer_get_size (buffer);

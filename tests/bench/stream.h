@@ -26,6 +26,7 @@ typedef struct {
   gboolean held_back; /* the window had to be exceeded for a frame to come */
   gdouble source_cpu; /* seconds used by the streaming thread, as of the last bench_stream_mark() */
   guint source_cpu_frames;
+  gdouble element_cpu; /* of regions: seconds in all, from the source to a sink in its thread */
   gsize in_bytes, out_bytes;
 } BenchProgress;
 

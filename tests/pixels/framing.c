@@ -1,39 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * vkscale's turns, fits and zooms, standing still and moving. */
 #include "job.h"
+#include "kernels.h"
 
 #include <gst/controller/gstdirectcontrolbinding.h>
 #include <gst/controller/gstinterpolationcontrolsource.h>
 #include <math.h>
 
 #define N_DIRECTIONS 8
-
-static gint n_compiled, n_ruled;
-
-static void
-count_kernels (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
-    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer data)
-{
-  if (!g_str_has_prefix (gst_debug_category_get_name (category), "vkf"))
-    return;
-  if (g_str_has_prefix (gst_debug_message_get (message), "compile pipeline"))
-    g_atomic_int_inc (&n_compiled);
-  if (strstr (gst_debug_message_get (message), "-by-rule kernel"))
-    g_atomic_int_inc (&n_ruled);
-}
-
-__attribute__ ((constructor)) static void
-listen_to_log (void)
-{
-  test_suite_listen (count_kernels);
-}
-
-static void
-start_counting (void)
-{
-  gst_debug_set_active (TRUE);
-  gst_debug_set_threshold_for_name ("vkf*", GST_LEVEL_LOG);
-}
 
 GST_START_TEST (test_directions_equal_videoflip)
 {
@@ -90,17 +64,15 @@ GST_END_TEST
 
 GST_START_TEST (test_windows_standing_and_moving)
 {
-  start_counting ();
   for (RefMethod method = 0; method < REF_N_METHODS; method++) {
     for (gboolean moves = FALSE; moves <= TRUE; moves++) {
-      gint ruled_before = n_ruled;
-
       if (moves && method > REF_LANCZOS && !test_suite_takes (method, 3))
         continue;
+      kernels_reset ();
       job_check (&(Job){ JOB_SCALE, "GRAY16_LE", "GRAY16_LE", 331, 97, 140, 75,
           { method, .fit = REF_FIT_COVER, .zoom = 1 + 0.13 * method, .pan = { -0.21, 0.5 } },
           .moves = moves, .seed = method });
-      fail_unless_equals_int (n_ruled - ruled_before, moves);
+      fail_unless_equals_int (kernels_count_recorded ("*-by-rule"), moves);
     }
   }
 }
@@ -120,15 +92,15 @@ GST_END_TEST
 
 GST_START_TEST (test_moving_at_extreme_ratios)
 {
-  start_counting ();
+  kernels_reset ();
   job_check (&(Job){
       JOB_SCALE, "GRAY8", "GRAY8", 1000, 900, 3, 2, { REF_LANCZOS, .zoom = 1.1 }, .moves = TRUE });
-  fail_unless_equals_int (n_ruled, 0);
+  fail_unless_equals_int (kernels_count_recorded ("*-by-rule"), 0);
   job_check (&(Job){
       JOB_SCALE, "GRAY8", "GRAY8", 2000, 9, 5, 7, { REF_LANCZOS, .zoom = 1.1 }, .moves = TRUE });
   job_check (&(Job){
       JOB_SCALE, "GRAY8", "GRAY8", 40, 30, 40, 30, { REF_LANCZOS, .zoom = 1000 }, .moves = TRUE });
-  fail_unless_equals_int (n_ruled, 2);
+  fail_unless_equals_int (kernels_count_recorded ("*-by-rule"), 2);
 }
 GST_END_TEST
 
@@ -191,7 +163,7 @@ watch_output (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   if (!(info->type & GST_PAD_PROBE_TYPE_BUFFER))
     counts[0] += GST_EVENT_TYPE (GST_PAD_PROBE_INFO_EVENT (info)) == GST_EVENT_CAPS;
   else if (++counts[1] == SETTLING_FRAMES)
-    counts[2] = g_atomic_int_get (&n_compiled);
+    counts[2] = kernels_count_compiled ();
   return GST_PAD_PROBE_OK;
 }
 
@@ -206,7 +178,7 @@ GST_START_TEST (test_controlled_zoom_is_smooth)
   g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (run->pipeline), "it");
   gint counts[3] = { 0 };
 
-  start_counting ();
+  kernels_reset ();
   ramp (element, "zoom", 1, 3);
   ramp (element, "pan-x", 0.4, 0.6);
   gst_pad_add_probe (element->srcpads->data,
@@ -217,7 +189,7 @@ GST_START_TEST (test_controlled_zoom_is_smooth)
   test_run_assert_samples (run, N_FRAMES);
   fail_unless_equals_int (counts[0], 1);
   fail_unless (counts[2] > 0);
-  fail_unless_equals_int (n_compiled, counts[2]);
+  fail_unless_equals_int (kernels_count_compiled (), counts[2]);
 
   for (guint i = 0; i < N_FRAMES; i++) {
     g_autoptr (TestFrame) out = test_frame_from_sample (test_run_sample (run, i), TEST_NCHW);

@@ -1,10 +1,10 @@
 pixel_deps = [test_common_dep, dependency('gstreamer-controller-1.0', version: gst_version)]
 pixel_jobs = static_library('pixeljobs', 'job.c', 'job-draw.c', 'job-launch.c', 'job-tiles.c',
-  dependencies: pixel_deps)
+  'kernels.c', dependencies: pixel_deps)
 
 pixel_programs = {}
 foreach name : ['formats', 'packing', 'property', 'scale', 'pictures', 'conversion', 'tensors',
-    'merge', 'tta', 'borderfill', 'fields', 'framing', 'roi', 'vectors']
+    'merge', 'tta', 'borderfill', 'fields', 'framing', 'roi', 'fast-paths', 'vectors']
   program = executable('pixels-' + name, name + '.c', link_with: pixel_jobs,
     dependencies: pixel_deps)
   pixel_programs += {name: program}
@@ -17,9 +17,10 @@ foreach variable, value : test_layer_variables
   discrete_env.set(variable, value)
 endforeach
 discrete_env.set('VKF_TEST_DEVICE', 'discrete+non-coherent')
-discrete_env.set('GST_CHECKS', 'test_random_*,test_awkward_sizes,test_turns_while_scaling,test_huge_*')
+discrete_env.set('GST_CHECKS', 'test_random_*', 'test_awkward_sizes', 'test_turns_while_scaling',
+  'test_huge_*', 'test_large_*', 'test_equals_the_plain_path', separator: ',')
 
-foreach name : ['formats', 'property', 'framing', 'roi']
+foreach name : ['formats', 'property', 'framing', 'roi', 'fast-paths']
   test(name + '-discrete', pixel_programs[name], env: discrete_env, depends: [plugin, test_layer],
     suite: 'pixels', timeout: 900)
 endforeach

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Describes shaders/image/runs.comp, and chooses how many pixels an invocation makes.
+ */
+#include "runs.h"
+
+#include "run-store.h"
+
+/* As in the shader */
+enum {
+  SPEC_RUN = VKF_N_RUN_SPECS,
+  SPEC_ROWS,
+  SPEC_BATCH,
+  SPEC_GROWS,
+  N_SPECS
+};
+
+static const guint32 code[] = {
+#include "runs.spv.inc"
+};
+
+static const guint32 software_code[] = {
+#include "runs-in-software.spv.inc"
+};
+
+static const VkfKernel kernels[] = {
+  { "runs", code, sizeof code, N_SPECS, sizeof (VkfArguments), { VKF_IMAGE_OPERANDS } },
+  { "runs", software_code, sizeof software_code, N_SPECS, sizeof (VkfArguments),
+      { VKF_IMAGE_OPERANDS } },
+};
+
+typedef struct {
+  gint run, rows, batch; /* as in the shader */
+  gint across; /* invocations side by side */
+  gint group_size;
+} Shape;
+
+/* Whether no entry starts before the one above it, or more than one row below */
+static gboolean
+visits_every_row (const VkfTaps *taps)
+{
+  gint count;
+  g_autofree gint *starts = vkf_tables_find_starts (taps, FALSE, &count);
+
+  for (guint i = 1; i < taps->windows->len; i++)
+    if (starts[i] != starts[i - 1] && starts[i] != starts[i - 1] + 1)
+      return FALSE;
+  return count == 2;
+}
+
+static gboolean
+grows (const VkfPass *pass)
+{
+  for (gint grid = 0; grid < vkf_format_n_grids (&pass->dst.format); grid++) {
+    const VkfTaps *first = pass->taps[0][2 * grid][VKF_Y],
+                  *second = pass->taps[0][2 * grid + 1][VKF_Y];
+
+    if (!first == !second || !visits_every_row (first ? first : second))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* By grid. FALSE if no run of that length is whole words. */
+static gboolean
+divide_run (const VkfFormat *dst, gint length, gint lengths[2])
+{
+  lengths[0] = length;
+  lengths[1] = length >> dst->subsampling[VKF_X];
+  for (gint grid = 0; grid < vkf_format_n_grids (dst); grid++)
+    if (lengths[grid] == 0 || vkf_run_bytes (dst, grid, lengths[grid]) % 4 != 0)
+      return FALSE;
+  return TRUE;
+}
+
+/* The shortest from `least` on that a GPU stores well, or 0 */
+static gint
+find_run (const VkfPass *pass, gint least)
+{
+  gint lengths[2];
+
+  for (gint length = least; length <= VKF_MAX_RUN; length *= 2)
+    if (divide_run (&pass->dst.format, length, lengths) &&
+        vkf_runs_are_adjacent (&pass->dst, lengths))
+      return length;
+  return 0;
+}
+
+gboolean
+vkf_runs_suits (const VkfPass *pass, const VkfRoute *route)
+{
+  gint taps = MAX (vkf_pass_max_taps (pass, VKF_X), vkf_pass_max_taps (pass, VKF_Y)), lengths[2];
+
+  if (!vkf_pass_suits_runs (pass) || taps > 2)
+    return FALSE;
+  if (route->in_software)
+    return divide_run (&pass->dst.format, VKF_MAX_RUN, lengths);
+  /* With one tap, the remap kernel already keeps up with a GPU's memory. */
+  return taps == 2 && find_run (pass, 1) > 0;
+}
+
+/* The fastest of those tried */
+static Shape
+choose_shape (const VkfPass *pass, const VkfRoute *route, gboolean is_growing)
+{
+  gint shortest = find_run (pass, 1), wide = MAX (find_run (pass, 4), shortest);
+
+  /* Every load costs the same there, so those of the taps must be shared by many pixels. */
+  if (route->in_software)
+    return (Shape){ VKF_MAX_RUN, 32, 1, 8, 8 };
+  if (route->target == VKF_TARGET_HOST && !route->is_unified)
+    return is_growing ? (Shape){ wide, 2, 1, VKF_GROUP_SIZE, VKF_GROUP_SIZE }
+                      : (Shape){ wide, 8, 2, VKF_LINE_THREADS, VKF_GROUP_SIZE };
+  if (is_growing)
+    return (Shape){ MAX (find_run (pass, 2), shortest), 16, 1, VKF_LINE_THREADS, VKF_GROUP_SIZE };
+  return (
+      Shape){ shortest, 4, 4, shortest > 1 ? VKF_LINE_THREADS : VKF_GROUP_SIZE, VKF_GROUP_SIZE };
+}
+
+gboolean
+vkf_runs_fit (
+    VkfImageDispatch *dispatch, const VkfPass *pass, const VkfRoute *route, GError **error)
+{
+  gboolean is_growing = grows (pass);
+  Shape shape = choose_shape (pass, route, is_growing);
+  gint32 *specs = dispatch->specs;
+  gint lengths[2];
+
+  if (!vkf_image_dispatch_init (
+          dispatch, &kernels[route->in_software], pass, VKF_TABLES_PLAIN, error))
+    return FALSE;
+  vkf_image_dispatch_allow_copy (dispatch, pass);
+  divide_run (&pass->dst.format, shape.run, lengths);
+  vkf_runs_choose_access (dispatch, pass, route, lengths, TRUE);
+
+  shape.rows = MAX (shape.rows, 1 << pass->dst.format.subsampling[VKF_Y]);
+  specs[VKF_SPEC_GROUP_SIZE] = shape.group_size;
+  specs[SPEC_RUN] = shape.run;
+  specs[SPEC_ROWS] = shape.rows;
+  specs[SPEC_BATCH] = shape.batch;
+  specs[SPEC_GROWS] = is_growing;
+  vkf_image_dispatch_set_chunk (
+      dispatch, shape.across * shape.run, shape.group_size / shape.across * shape.rows, 0);
+  return TRUE;
+}

@@ -1,0 +1,237 @@
+#version 460
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// The fast path for integers and wide filters. As scale.comp it filters vertically into shared
+// memory and then along those lines, but four outputs at a time in each direction: a sample is
+// loaded once for all four, each of which has a weight for it, if only 0.
+#include "common.glsl"
+#include "load.glsl"
+#include "taps.glsl"
+#include "color.glsl"
+#include "store.glsl"
+#include "run-store.glsl"
+
+layout (binding = 1, std430) readonly restrict buffer Weights { vec4 weights[]; };
+
+// Four bits for each of the destination's grids: the rows of a band that one invocation finishes
+layout (constant_id = VKF_N_RUN_SPECS) const int FINISHED_ROWS = 0;
+// The quads that a line of each pair has room for
+layout (constant_id = VKF_N_RUN_SPECS + 1) const int LINE_QUADS_0 = 0;
+layout (constant_id = VKF_N_RUN_SPECS + 2) const int LINE_QUADS_1 = 0;
+layout (constant_id = VKF_N_RUN_SPECS + 3) const int LINE_QUADS_2 = 0;
+layout (constant_id = VKF_N_RUN_SPECS + 4) const int LINE_QUADS_3 = 0;
+
+#define LINE_QUADS_ON(pair) \
+  (pair == 0 ? LINE_QUADS_0 : pair == 1 ? LINE_QUADS_1 : pair == 2 ? LINE_QUADS_2 : LINE_QUADS_3)
+#define SRC_PLANES_ON(grid) (SRC_STEP_ON (grid) == 1 ? SRC_COUNT_ON (grid) : 1)
+#define MAX_BURST 8
+
+// The weights of four adjacent outputs
+struct Block {
+  VkfAxis axis;
+  int index;
+  int first; // source sample
+  int span; // of source samples: one, and whole rounds
+};
+
+Block
+find_block (int pair, int direction, int position)
+{
+  Block block;
+  block.axis = uniforms.axes[(VKF_BLOCK_AXES + pair) * 2 + direction];
+  block.index = position >> 2;
+  block.first = tables[block.axis.offset - 1 - block.axis.entries + block.index];
+  block.span = tables[block.axis.offset - 1];
+  return block;
+}
+
+vec4
+block_weights (Block block, int tap)
+{
+  return weights[(block.axis.offset >> 2) + tap * block.axis.entries + block.index];
+}
+
+// Neighbouring invocations read samples that lie a multiple of four apart, so a gap follows each
+// 32 to move them to other banks. It keeps pixels of four samples aligned.
+int
+skew (int grid, int index)
+{
+  return SRC_STEP_ON (grid) == 4 ? 4 * ((index >> 2) + (index >> 5)) : index + (index >> 5);
+}
+
+int
+line_start (int pair, int plane, int row)
+{
+  int words = skew (pair & 1, 4 * LINE_QUADS_ON (pair));
+  int before = (pair & 1) == 0 ? 0 : 4 * SRC_PLANES_ON (0) * skew (0, 4 * LINE_QUADS_ON (pair - 1));
+  return before + (4 * plane + row) * words;
+}
+
+// Fills four lines for each plane of the source. Returns their first sample.
+int
+filter_vertically (int pair, Chunk band)
+{
+  int grid = pair & 1, step = SRC_STEP_ON (grid);
+  int burst = (LINE_QUADS_ON (pair) + GROUP_SIZE - 1) / GROUP_SIZE;
+  Image image = source_image ();
+  Block left = find_block (pair, 0, clamped_position (band, ivec2 (0)).x);
+  Block right = find_block (pair, 0, clamped_position (band, band.size).x);
+  Block y = find_block (pair, 1, clamped_position (band, ivec2 (0)).y);
+  int first_quad = min (left.first, right.first) * step >> 2;
+  int last = min (max (left.first, right.first) + left.span, left.axis.last + 1) * step - 1;
+
+  UNROLL for (int plane = 0; plane < SRC_PLANES_ON (grid); plane++) {
+    int c = SRC_COMPONENT (grid, plane);
+    vec4 base[MAX_BURST], sums[MAX_BURST][4];
+
+    UNROLL for (int n = 0; n < burst; n++) {
+      base[n] = biased_numbers (load_quad (image, image.offset[c] + y.first * image.stride[c],
+          first_quad + THREAD + n * GROUP_SIZE, last));
+      UNROLL for (int row = 0; row < 4; row++)
+        sums[n][row] = vec4 (0);
+    }
+    for (int done = 1; done < y.span; done += VKF_BLOCK_ROUND) {
+      UNROLL for (int k = 0; k < VKF_BLOCK_ROUND; k++) {
+        int start = image.offset[c] + min (y.first + done + k, y.axis.last) * image.stride[c];
+        vec4 weight = block_weights (y, done + k);
+
+        UNROLL for (int n = 0; n < burst; n++) {
+          vec4 value =
+              biased_numbers (load_quad (image, start, first_quad + THREAD + n * GROUP_SIZE, last));
+          UNROLL for (int row = 0; row < 4; row++)
+            sums[n][row] = add_tap (sums[n][row], weight[row], value, base[n]);
+        }
+      }
+    }
+    UNROLL for (int n = 0; n < burst; n++) {
+      int quad = THREAD + n * GROUP_SIZE;
+      if (LINE_QUADS_ON (pair) % GROUP_SIZE != 0 && quad >= LINE_QUADS_ON (pair))
+        break;
+      precise vec4 unbiased = base[n] - NUMBER_BIAS;
+      UNROLL for (int row = 0; row < 4; row++) {
+        UNROLL for (int k = 0; k < 4; k++)
+          shared_words[line_start (pair, plane, row) + skew (grid, 4 * quad) + k] =
+              keep_in_vectors (floatBitsToUint (unbiased[k] + sums[n][row][k]));
+      }
+    }
+  }
+  return 4 * first_quad;
+}
+
+vec4
+line_pixel (int pair, int row, int index)
+{
+  int grid = pair & 1, step = SRC_STEP_ON (grid);
+  vec4 numbers = vec4 (0);
+
+  UNROLL for (int n = 0; n < SRC_COUNT_ON (grid); n++) {
+    int c = SRC_COMPONENT (grid, n), word;
+    if (step == 1)
+      word = line_start (pair, n, row) + skew (grid, index);
+    else if (step == 3)
+      word = line_start (pair, 0, row) + skew (grid, index + SRC_POSITIONS[c]);
+    else
+      word = line_start (pair, 0, row) + skew (grid, index) + SRC_POSITIONS[c];
+    numbers[c] = uintBitsToFloat (shared_words[word]);
+  }
+  return numbers;
+}
+
+// Sets the components that the pair's source grid holds, for four pixels of `rows` rows.
+void
+filter_along_lines (
+    int pair, int position, int first_row, int rows, int first_sample, inout vec4 numbers[4][4])
+{
+  int step = SRC_STEP_ON ((pair & 1));
+  Block x = find_block (pair, 0, position);
+  int first = x.first * step - first_sample;
+  vec4 base[4], sums[4][4];
+
+  UNROLL for (int row = 0; row < rows; row++) {
+    base[row] = line_pixel (pair, first_row + row, first);
+    UNROLL for (int n = 0; n < 4; n++)
+      sums[row][n] = vec4 (0);
+  }
+  for (int done = 1; done < x.span; done += VKF_BLOCK_ROUND) {
+    UNROLL for (int k = 0; k < VKF_BLOCK_ROUND; k++) {
+      vec4 weight = block_weights (x, done + k);
+
+      UNROLL for (int row = 0; row < rows; row++) {
+        vec4 value = line_pixel (pair, first_row + row, first + (done + k) * step);
+        UNROLL for (int n = 0; n < 4; n++)
+          sums[row][n] = add_tap (sums[row][n], weight[n], value, base[row]);
+      }
+    }
+  }
+  UNROLL for (int row = 0; row < rows; row++) {
+    UNROLL for (int n = 0; n < 4; n++)
+      numbers[row][n] =
+          mix (numbers[row][n], base[row] + sums[row][n], src_components_on (pair & 1));
+  }
+}
+
+void
+finish_band (int grid, Chunk band, ivec2 first_samples)
+{
+  int rows = (FINISHED_ROWS >> (4 * grid)) & 15;
+  uint blocks = CHUNK_WIDTH_ON (grid) / 4;
+
+  for (uint item = THREAD; item < blocks * 4 / rows; item += GROUP_SIZE) {
+    ivec2 corner = ivec2 (item % blocks * 4, item / blocks * rows);
+    vec4 numbers[4][4];
+    float shares[4];
+
+    if (!is_inside (band, corner))
+      continue;
+    UNROLL for (int n = 0; n < 4; n++) {
+      shares[n] = share_along (grid, 0, clamped_position (band, corner + ivec2 (n, 0)).x);
+      UNROLL for (int row = 0; row < rows; row++)
+        numbers[row][n] = vec4 (0);
+    }
+    int x = band.origin.x + corner.x;
+    if (USES_PAIR (2 * grid))
+      filter_along_lines (2 * grid, x, corner.y, rows, first_samples[0], numbers);
+    if (USES_PAIR (2 * grid + 1))
+      filter_along_lines (2 * grid + 1, x, corner.y, rows, first_samples[1], numbers);
+
+    UNROLL for (int row = 0; row < rows; row++) {
+      ivec2 position = clamped_position (band, corner + ivec2 (0, row));
+      float row_share = share_along (grid, 1, position.y);
+      uvec4 bits[VKF_MAX_RUN];
+
+      UNROLL for (int n = 0; n < 4; n++)
+        bits[n] = encode (convert (numbers[row][n], join_shares (shares[n], row_share)),
+            position + ivec2 (n, 0));
+      if (corner.y + row < band.size.y)
+        store_run (grid, position, 4, band.size.x - corner.x, bits);
+    }
+  }
+}
+
+// A chunk is bands of four rows.
+void
+filter_grid (int grid)
+{
+  Chunk chunk = workgroup_chunk (grid);
+
+  for (int done = 0; done < CHUNK_HEIGHT_ON (grid); done += 4) {
+    Chunk band = Chunk (chunk.origin + ivec2 (0, done), ivec2 (chunk.size.x, chunk.size.y - done));
+    ivec2 first_samples = ivec2 (0);
+
+    if (DST_HAS_CHROMA)
+      barrier ();
+    if (USES_PAIR (2 * grid))
+      first_samples[0] = filter_vertically (2 * grid, band);
+    if (USES_PAIR (2 * grid + 1))
+      first_samples[1] = filter_vertically (2 * grid + 1, band);
+    barrier ();
+    finish_band (grid, band, first_samples);
+  }
+}
+
+void
+main ()
+{
+  filter_grid (0);
+  if (DST_HAS_CHROMA)
+    filter_grid (1);
+}

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Each fast path against the plain one and against the reference, with proof that it ran. */
+#include "job.h"
+#include "kernels.h"
+
+#define BARS .add_borders = TRUE, .constant = { 0xff4080c0 }
+
+typedef struct {
+  const gchar *kernel; /* that the fast path adds */
+  Job job;
+  enum {
+    SAME = 0,
+    OTHER_ORDER = 1, /* of the sums, which may change the rounding */
+    SOFTWARE_ONLY = 2,
+  } traits;
+} Case;
+
+/* Sizes end inside a run, and span several chunks. */
+static const Case cases[] = {
+  { "runs", { JOB_SCALE, "RGBA", "RGBA", 301, 171, 139, 77, { REF_BILINEAR } }, SAME },
+  { "runs", { JOB_SCALE, "RGBA", "BGRx", 67, 45, 149, 101, { REF_BILINEAR } }, OTHER_ORDER },
+  { "runs", { JOB_SCALE, "NV12", "NV12", 601, 171, 277, 75, { REF_BILINEAR }, .padded_rows = TRUE },
+      SAME },
+  { "runs", { JOB_SCALE, "I420", "float16", 321, 181, 128, 128, { REF_BILINEAR, BARS } }, SAME },
+  { "runs",
+      { JOB_SCALE, "YUY2", "P010_10LE", 99, 50, 130, 70, { REF_BILINEAR }, .interlaced = TRUE },
+      OTHER_ORDER },
+  { "runs",
+      { JOB_SCALE, "GRAY16_BE", "GRAY8", 90, 60, 77, 131,
+          { REF_BILINEAR, .edge = REF_EDGE_CONSTANT, .rounding = REF_ROUND_UP,
+              .direction = GST_VIDEO_ORIENTATION_180 } },
+      OTHER_ORDER },
+  { "runs", { JOB_SCALE, "RGB", "RGBA", 90, 60, 171, 45, { REF_NEAREST } }, SOFTWARE_ONLY },
+  { "runs", { JOB_BORDER, "RGBA", "RGBA", 131, 67, .border = { 4, 9, 6, 2, REF_PAD_REFLECT } },
+      SOFTWARE_ONLY },
+  { "blocks", { JOB_SCALE, "RGBA", "RGBA", 601, 71, 292, 33, { REF_LANCZOS } }, OTHER_ORDER },
+  { "blocks", { JOB_SCALE, "NV12", "NV12", 1101, 53, 541, 27, { REF_LANCZOS }, .crop = { 3, 1 } },
+      OTHER_ORDER },
+  { "blocks",
+      { JOB_SCALE, "I420_10LE", "float16", 70, 21, 160, 70,
+          { REF_CATROM, BARS, .edge = REF_EDGE_CONSTANT, .direction = GST_VIDEO_ORIENTATION_180 } },
+      OTHER_ORDER },
+};
+
+static gboolean
+device_is_software (void)
+{
+  g_autoptr (GstElement) element = gst_element_factory_make ("vkscale", NULL);
+  g_autofree gchar *name = NULL;
+
+  fail_unless_equals_int (
+      gst_element_set_state (element, GST_STATE_PAUSED), GST_STATE_CHANGE_SUCCESS);
+  g_object_get (element, "device-name", &name, NULL);
+  gst_element_set_state (element, GST_STATE_NULL);
+  return strstr (name, "llvmpipe") && !g_getenv ("VKF_TEST_DEVICE");
+}
+
+static TestFrame *
+run_with_fast_paths (const Job *job, gboolean enabled)
+{
+  g_setenv ("GST_VKF_FAST_PATHS", enabled ? "1" : "0", TRUE);
+  kernels_reset ();
+  return job_output (job);
+}
+
+GST_START_TEST (test_equals_the_plain_path)
+{
+  const Case *c = &cases[__i__];
+  g_autoptr (TestFrame) plain = run_with_fast_paths (&c->job, FALSE);
+  g_autoptr (TestFrame) fast = NULL;
+  gdouble rounding = plain->format->is_float ? 1e-3 : 1;
+
+  fail_unless_equals_int (kernels_count_recorded (c->kernel), 0);
+  fast = run_with_fast_paths (&c->job, TRUE);
+  fail_unless_equals_int (kernels_count_recorded (c->kernel) > 0,
+      !(c->traits & SOFTWARE_ONLY) || device_is_software ());
+  test_frame_assert_close (fast, plain, c->traits & OTHER_ORDER ? rounding : 0, c->kernel);
+}
+GST_END_TEST
+
+GST_START_TEST (test_random_jobs)
+{
+  g_setenv ("GST_VKF_FAST_PATHS", "1", TRUE);
+  for (guint i = 0; i < 2 * test_suite_depth (); i++) {
+    Job job = job_draw (i % 4 < 3 ? JOB_SCALE : JOB_BORDER, test_suite_seed () * 1000 + i,
+        test_video_formats ()[(test_suite_seed () + i) % TEST_N_BASIC_FORMATS], NULL);
+
+    job_check (&job);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (test_flat_stays_flat)
+{
+  g_autoptr (TestFrame) in = test_frame_new ("RGBA", 601, 71);
+  g_autoptr (TestFrame) out = NULL;
+  const gdouble color[] = { 255, 1, 127, 254 };
+
+  test_frame_fill_flat (in, color);
+  out = run_with_fast_paths (
+      &(Job){ JOB_SCALE, .frame = in, .out = "RGBA", .out_width = 292, .out_height = 33,
+          .scale = { REF_LANCZOS, .rounding = REF_ROUND_TOWARD_ZERO } },
+      TRUE);
+  fail_unless_equals_int (kernels_count_recorded ("blocks"), 1);
+  test_frame_assert_flat (out, color, 0, "blocks");
+}
+GST_END_TEST
+
+/* The filter would have 640 rows to make, through a float picture of 335 MB. */
+GST_START_TEST (test_large_bars_are_painted_apart)
+{
+  g_unsetenv ("GST_VKF_FAST_PATHS");
+  kernels_reset ();
+  job_check (&(Job){ JOB_SCALE, "RGBA", "RGBA", 32768, 8, 640, 640, { REF_LANCZOS, BARS } });
+  fail_unless_equals_int (kernels_count_matching ("* to RGBA 640x1, *"), 1);
+  g_setenv ("GST_VKF_FAST_PATHS", "1", TRUE);
+  job_check (&(Job){ JOB_SCALE, "GRAY8", "I420", 9, 500, 641, 401, { REF_BILINEAR, BARS } });
+  fail_unless_equals_int (kernels_count_matching ("* to I420 *x401, *"), 3);
+}
+GST_END_TEST
+
+GST_START_TEST (test_size_decides)
+{
+  g_unsetenv ("GST_VKF_FAST_PATHS");
+  for (gint side = 255; side <= 256; side++) {
+    kernels_reset ();
+    job_check (&(Job){ JOB_SCALE, "RGBA", "RGBA", side, side, 100, 100, { REF_BILINEAR } });
+    fail_unless_equals_int (kernels_count_recorded ("runs"), side == 256);
+  }
+}
+GST_END_TEST
+
+static Suite *
+fast_paths_suite (void)
+{
+  Suite *suite = suite_create ("fast-paths");
+  TCase *tcase = test_suite_add_case (suite, "general");
+
+  tcase_add_loop_test (tcase, test_equals_the_plain_path, 0, G_N_ELEMENTS (cases));
+  tcase_add_test (tcase, test_random_jobs);
+  tcase_add_test (tcase, test_flat_stays_flat);
+  tcase_add_test (tcase, test_large_bars_are_painted_apart);
+  tcase_add_test (tcase, test_size_decides);
+  return suite;
+}
+
+VKF_CHECK_MAIN (fast_paths)
