@@ -20,7 +20,7 @@ import ast
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tensor_pipeline import Array, Failure, Gst, Model, TensorPipeline, argument_parser, run
 
@@ -53,10 +53,14 @@ def corners(centres_and_sizes: Array) -> Array:
     return np.hstack([centres - sizes / 2, centres + sizes / 2])
 
 
+def probabilities(scores: Array) -> Array:
+    """Some classifiers end in a softmax, and some do not."""
+    is_done = scores.min() >= 0 and np.isclose(scores.sum(), 1, atol=0.01)
+    return scores if is_done else softmax(scores)
+
+
 def decode_classifier(outputs: list[Array], size: Array) -> Results:
-    scores = outputs[0]
-    if scores.min() < 0 or not np.isclose(scores.sum(), 1, atol=0.01):
-        scores = softmax(scores)
+    scores = probabilities(outputs[0])
     return Results(np.tile([0, 0, *size], (len(scores), 1)), scores, np.arange(len(scores)))
 
 
@@ -119,44 +123,6 @@ def to_source(boxes: Array, buffer: Gst.Buffer, size: Array) -> Array:
     return np.asarray(pair("source-x", "source-y") + within * pair("source-width", "source-height"))
 
 
-def crop_to_centre(pad: Gst.Pad, info: Gst.PadProbeInfo, size: Array) -> Gst.PadProbeReturn:
-    """Gives vkscale the largest central region of the tensor's shape, whenever caps arrive."""
-    event = info.get_event()
-    if event.type == Gst.EventType.CAPS:
-        caps = event.parse_caps()
-        frame = np.array([caps.get_structure(0).get_value(side) for side in ("width", "height")])
-        region = np.rint(size * (frame / size).min()).astype(int).clip(min=1)
-        values = [*((frame - region) // 2), *region]
-        for name, value in zip(("x", "y", "width", "height"), values, strict=True):
-            pad.get_parent().set_property(f"crop-{name}", int(value))
-    return Gst.PadProbeReturn.OK
-
-
-def build_pipeline(
-    model: Model, decode: Decoder, size: Array, args: argparse.Namespace
-) -> TensorPipeline:
-    imagenet = decode in (decode_classifier, decode_detr) and model.element_type != "uint8"
-    in_order = slice(None, None, -1 if args.channel_order == "bgr" else 1)
-    mean = args.mean or (IMAGENET_MEAN[in_order] if imagenet else [0])
-    std = args.std or (IMAGENET_STD[in_order] if imagenet else [1])
-    # Each kind is resized as in its training: YOLO by OpenCV with bars, the others by Pillow.
-    # Bars that DETR is not told of move its boxes.
-    methods: dict[Decoder, str] = {decode_classifier: "catrom", decode_detr: "bilinear2"}
-    method = methods.get(decode, "bilinear")
-    pipeline = TensorPipeline(
-        args.input,
-        f"vkscale name=scale device-index={args.device_index} method={method} "
-        f"add-borders={decode not in methods} border-color={YOLO_GREY} "
-        f"tensor-layout={model.layout} channel-order={args.channel_order} "
-        f'mean="<{",".join(map(str, mean))}>" std="<{",".join(map(str, std))}>" ! '
-        + model.input_caps(*size),
-    )
-    if decode is decode_classifier:
-        pad = pipeline["scale"].get_static_pad("sink")
-        pad.add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, crop_to_centre, size)
-    return pipeline
-
-
 def read_labels(model: Model, path: Path | None) -> dict[int, str]:
     if path:
         return dict(enumerate(path.read_text(encoding="utf-8").splitlines()))
@@ -166,8 +132,69 @@ def read_labels(model: Model, path: Path | None) -> dict[int, str]:
         return {}
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argument_parser(__doc__)
+def normalisation(mean: list[float], std: list[float]) -> str:
+    return f'mean="<{",".join(map(str, mean))}>" std="<{",".join(map(str, std))}>"'
+
+
+def seconds(sample: Gst.Sample) -> float | None:
+    time = sample.get_segment().to_stream_time(Gst.Format.TIME, sample.get_buffer().pts)
+    return None if time == Gst.CLOCK_TIME_NONE else time / Gst.SECOND
+
+
+class Detector(TensorPipeline):
+    """With `keeps_frames`, the appsink "frames" also gets the frame of each tensor."""
+
+    def __init__(self, args: argparse.Namespace, keeps_frames: bool = False) -> None:
+        self.args = args
+        self.model = Model(args.model, args.provider)
+        self.decode = choose_decoder(self.model)
+        self.labels = read_labels(self.model, args.labels)
+        classifies = self.decode is decode_classifier
+        side, self.top, threshold = (224, 5, 0.0) if classifies else (640, 300, 0.25)
+        self.threshold = threshold if args.threshold is None else args.threshold
+        side = args.size or side
+        self.size = np.array([self.model.width or side, self.model.height or side])
+        super().__init__(
+            args.input,
+            ("tee name=both ! queue ! " if keeps_frames else "") + self.preprocessing(),
+            "both. ! queue ! appsink name=frames sync=false max-buffers=2" if keeps_frames else "",
+        )
+
+    def preprocessing(self) -> str:
+        args, model = self.args, self.model
+        imagenet = self.decode in (decode_classifier, decode_detr) and model.element_type != "uint8"
+        in_order = slice(None, None, -1 if args.channel_order == "bgr" else 1)
+        mean = args.mean or (IMAGENET_MEAN[in_order] if imagenet else [0])
+        std = args.std or (IMAGENET_STD[in_order] if imagenet else [1])
+        # Each kind is resized as in its training: YOLO by OpenCV with bars, the others by Pillow.
+        # Bars that DETR is not told of move its boxes.
+        resizing: dict[Decoder, str] = {
+            decode_classifier: "method=catrom fit=cover",
+            decode_detr: "method=bilinear2 fit=fill",
+        }
+        return (
+            f"vkscale device-index={args.device_index} "
+            f"{resizing.get(self.decode, 'method=bilinear fit=contain')} border-color={YOLO_GREY} "
+            f"tensor-layout={model.layout} channel-order={args.channel_order} "
+            f"{normalisation(mean, std)} ! {model.input_caps(*self.size)}"
+        )
+
+    def find(self, sample: Gst.Sample) -> list[dict[str, Any]]:
+        outputs = [output[0].astype(float) for output in self.model.infer(sample)]
+        results = self.decode(outputs, self.size)
+        boxes = to_source(results.boxes, sample.get_buffer(), self.size).round(1)
+        return [
+            {
+                "label": self.labels.get(results.classes[i], str(results.classes[i])),
+                "score": round(results.scores[i], 4),
+                "box": boxes[i].tolist(),
+            }
+            for i in best_results(results, self.threshold, self.args.iou, self.args.top or self.top)
+            if (boxes[i, 2:] > boxes[i, :2]).all()  # Else it lies in a bar.
+        ]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--labels", type=Path, metavar="FILE", help="class names, one a line")
     add("--threshold", type=float, help="the lowest score shown (default: 0.25; classifiers 0)")
@@ -181,6 +208,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="PIXELS",
         help="the side of the input, where the model takes any (default: 640; classifiers 224)",
     )
+
+
+def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
     args = parser.parse_args()
     if any(value is not None and value < 1 for value in (args.size, args.top)):
         parser.error("--size and --top must be at least 1")
@@ -188,33 +218,13 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def main() -> None:
-    args = parse_arguments()
-    model = Model(args.model, args.provider)
-    decode = choose_decoder(model)
-    labels = read_labels(model, args.labels)
-    side, top, threshold = (224, 5, 0.0) if decode is decode_classifier else (640, 300, 0.25)
-    if args.threshold is not None:
-        threshold = args.threshold
-    size = np.array([model.width or args.size or side, model.height or args.size or side])
-
-    pipeline = build_pipeline(model, decode, size, args)
-    with pipeline:
-        for frame, sample in enumerate(pipeline.samples()):
-            buffer = sample.get_buffer()
-            results = decode([output[0].astype(float) for output in model.infer(sample)], size)
-            boxes = to_source(results.boxes, buffer, size)
-            found = [
-                {
-                    "label": labels.get(results.classes[i], str(results.classes[i])),
-                    "score": round(results.scores[i], 4),
-                    "box": boxes[i].round(1).tolist(),
-                }
-                for i in best_results(results, threshold, args.iou, args.top or top)
-                if (boxes[i, 2:] > boxes[i, :2]).all()  # Else it lies in a bar.
-            ]
-            time = sample.get_segment().to_stream_time(Gst.Format.TIME, buffer.pts)
-            seconds = None if time == Gst.CLOCK_TIME_NONE else time / Gst.SECOND
-            print(json.dumps({"frame": frame, "time": seconds, "results": found}), flush=True)
+    parser = argument_parser(__doc__)
+    add_arguments(parser)
+    detector = Detector(parse_arguments(parser))
+    with detector:
+        for frame, sample in enumerate(detector.samples()):
+            line = {"frame": frame, "time": seconds(sample), "results": detector.find(sample)}
+            print(json.dumps(line), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What upscale.py and detect.py share: an ONNX model, and a pipeline that feeds it."""
+"""What the example programs share: an ONNX model, and a pipeline that feeds it."""
 
 import argparse
 import os
@@ -15,6 +15,7 @@ try:
 
     gi.require_version("Gst", "1.0")
     gi.require_version("GstApp", "1.0")
+    gi.require_version("GstVideo", "1.0")
     from gi.repository import GLib, Gst, GstApp
 except (ImportError, ValueError) as missing:
     sys.exit(
@@ -22,7 +23,16 @@ except (ImportError, ValueError) as missing:
         "  apt install python3-numpy python3-gst-1.0 gir1.2-gst-plugins-base-1.0"
     )
 
-__all__ = ["Array", "Failure", "Gst", "Model", "TensorPipeline", "argument_parser", "run"]
+__all__ = [
+    "Array",
+    "Failure",
+    "Gst",
+    "Model",
+    "Pipeline",
+    "TensorPipeline",
+    "argument_parser",
+    "run",
+]
 
 Array = NDArray[Any]
 
@@ -37,7 +47,7 @@ class Failure(Exception):
 class Model:
     """An ONNX model whose only input is an image of three channels."""
 
-    def __init__(self, path: Path, provider: str) -> None:
+    def __init__(self, path: Path, provider: str, takes_batches: bool = False) -> None:
         try:
             import onnxruntime
         except ImportError as error:
@@ -53,7 +63,8 @@ class Model:
 
         inputs = self.session.get_inputs()
         shape = [size if isinstance(size, int) and size > 0 else None for size in inputs[0].shape]
-        if len(inputs) != 1 or len(shape) != 4 or shape[0] not in (None, 1) or 3 not in shape[1::2]:
+        is_image = len(inputs) == 1 and len(shape) == 4 and 3 in shape[1::2]
+        if not is_image or (shape[0] not in (None, 1) and not takes_batches):
             found = ", ".join(f"{each.name} {each.shape}" for each in inputs)
             raise Failure(f"expected one input, [1, 3, H, W] or [1, H, W, 3], but found {found}")
         if inputs[0].type not in ELEMENT_TYPES:
@@ -63,13 +74,14 @@ class Model:
         self.element_type = ELEMENT_TYPES[inputs[0].type]
         self.layout = "nchw" if shape[1] == 3 else "nhwc"
         # None where the model takes any size.
+        self.batch = shape[0]
         self.height, self.width = shape[2:] if self.layout == "nchw" else shape[1:3]
 
-    def input_caps(self, width: int, height: int) -> str:
-        dimensions = f"{width}:{height}:3:1" if self.layout == "nchw" else f"3:{width}:{height}:1"
+    def input_caps(self, width: int, height: int, batch: int = 1) -> str:
+        image = f"{width}:{height}:3" if self.layout == "nchw" else f"3:{width}:{height}"
         return (
             "other/tensors,format=static,num_tensors=1,"
-            f"types={self.element_type},dimensions={dimensions}"
+            f"types={self.element_type},dimensions={image}:{batch}"
         )
 
     def infer(self, sample: Gst.Sample) -> list[Array]:
@@ -86,30 +98,16 @@ class Model:
                 del tensor  # The buffer cannot be unmapped while an array views it.
 
 
-class TensorPipeline:
-    """Decodes a file or URI, turns it upright, and makes tensors of it with `preprocess`."""
+class Pipeline:
+    """Plays while it is entered. Its tensors arrive at the appsink of that name."""
 
-    def __init__(self, source: str, preprocess: str, other_branches: str = "") -> None:
-        if not Gst.uri_is_valid(source) and not Path(source).is_file():
-            raise Failure(f"{source}: no such file")
+    def __init__(self, description: str) -> None:
         if not Gst.ElementFactory.find("vkscale"):
             raise Failure("the vkfilters plugin was not found: install it, or set GST_PLUGIN_PATH")
         try:
-            # videoconvert passes through every format that the elements after it take.
-            self.pipeline = Gst.parse_launch(
-                "uridecodebin name=decoder "
-                "videoconvert name=video ! videoflip video-direction=auto ! "
-                f"{preprocess} ! appsink name=tensors sync=false max-buffers=2 {other_branches}"
-            )
+            self.pipeline = Gst.parse_launch(description)
         except GLib.Error as error:
             raise Failure(error.message) from error
-
-        self.tensors: GstApp.AppSink = self["tensors"]
-        self.video_pad = self["video"].get_static_pad("sink")
-        decoder = self["decoder"]
-        decoder.props.uri = source if Gst.uri_is_valid(source) else Gst.filename_to_uri(source)
-        decoder.connect("pad-added", self._link_video)
-        decoder.connect("no-more-pads", self._require_video)
 
     def __getitem__(self, name: str) -> Gst.Element:
         return self.pipeline.get_by_name(name)
@@ -125,15 +123,6 @@ class TensorPipeline:
     def __exit__(self, *_: object) -> None:
         self.pipeline.set_state(Gst.State.NULL)
 
-    def _link_video(self, _decoder: Gst.Element, pad: Gst.Pad) -> None:
-        if pad.query_caps(None).to_string().startswith("video/") and not self.video_pad.is_linked():
-            pad.link(self.video_pad)
-
-    def _require_video(self, decoder: Gst.Element) -> None:
-        if not self.video_pad.is_linked():
-            error = GLib.Error("the input has no picture that GStreamer can decode")
-            decoder.post_message(Gst.Message.new_error(decoder, error, ""))
-
     def poll(self, timeout: int = POLL_INTERVAL) -> bool:
         """Raises the pipeline's error, if it has one; else tells whether it has finished."""
         wanted = Gst.MessageType.ERROR | Gst.MessageType.EOS
@@ -142,16 +131,45 @@ class TensorPipeline:
             raise Failure(f"{message.src.get_name()}: {message.parse_error()[0].message}")
         return message is not None
 
-    def samples(self) -> Iterator[Gst.Sample]:
-        """Yields every tensor. Its waits are short, so errors and Ctrl-C get through."""
+    def samples(self, name: str = "tensors") -> Iterator[Gst.Sample]:
+        """Yields what an appsink gets. Waits are short, so errors and Ctrl-C get through."""
+        sink: GstApp.AppSink = self[name]
         while True:
-            sample = self.tensors.try_pull_sample(POLL_INTERVAL)
-            finished = sample is None and self.tensors.is_eos()
+            sample = sink.try_pull_sample(POLL_INTERVAL)
+            finished = sample is None and sink.is_eos()
             self.poll(0)
             if finished:
                 return
             if sample:
                 yield sample
+
+
+class TensorPipeline(Pipeline):
+    """Decodes a file or URI, turns it upright, and makes tensors of it with `preprocess`."""
+
+    def __init__(self, source: str, preprocess: str, other_branches: str = "") -> None:
+        if not Gst.uri_is_valid(source) and not Path(source).is_file():
+            raise Failure(f"{source}: no such file")
+        # videoconvert passes through every format that the elements after it take.
+        super().__init__(
+            "uridecodebin name=decoder "
+            "videoconvert name=video ! videoflip video-direction=auto ! "
+            f"{preprocess} ! appsink name=tensors sync=false max-buffers=2 {other_branches}"
+        )
+        self.video_pad = self["video"].get_static_pad("sink")
+        decoder = self["decoder"]
+        decoder.props.uri = source if Gst.uri_is_valid(source) else Gst.filename_to_uri(source)
+        decoder.connect("pad-added", self._link_video)
+        decoder.connect("no-more-pads", self._require_video)
+
+    def _link_video(self, _decoder: Gst.Element, pad: Gst.Pad) -> None:
+        if pad.query_caps(None).to_string().startswith("video/") and not self.video_pad.is_linked():
+            pad.link(self.video_pad)
+
+    def _require_video(self, decoder: Gst.Element) -> None:
+        if not self.video_pad.is_linked():
+            error = GLib.Error("the input has no picture that GStreamer can decode")
+            decoder.post_message(Gst.Message.new_error(decoder, error, ""))
 
 
 def argument_parser(description: str) -> argparse.ArgumentParser:

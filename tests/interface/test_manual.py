@@ -5,9 +5,12 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
+import cv2
 import pytest
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -33,6 +36,7 @@ def printed_commands():
 def test_printed_command_runs(command, tmp_path):
     (tmp_path / "input.mp4").symlink_to(MEDIA / "realshort.mp4")
     (tmp_path / "input.png").symlink_to(MEDIA / "chelsea.png")
+    Image.open(MEDIA / "chelsea.png").save(tmp_path / "input.jpg")
     # The real weights would take minutes without a GPU. tests/network runs them.
     (tmp_path / f"{MODEL}.param").write_text("7767517\n2 2\nInput in 0 1 a\nReLU out 1 1 a b\n")
     (tmp_path / f"{MODEL}.bin").touch()
@@ -54,6 +58,18 @@ def test_printed_command_runs(command, tmp_path):
         if word.startswith("location="):
             files = list(tmp_path.glob(re.sub(r"%\d*d", "*", word.removeprefix("location="))))
             assert files and all(file.stat().st_size > 0 for file in files), word
+
+
+def test_printed_zoom_ends_at_twice_the_size(tmp_path):
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
+    photo = Image.new("RGB", (320, 180))
+    photo.paste("white", (180, 60, 200, 80))
+    photo.save(tmp_path / "input.png")
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, timeout=120)
+
+    clip = cv2.VideoCapture(str(tmp_path / "zoom.mp4"))
+    areas = [(clip.read()[1][..., 1] > 128).sum() for _ in range(300)]
+    assert (areas[0], areas[-1]) == pytest.approx((400, 1600), rel=0.06)
 
 
 def anchors(page):

@@ -6,7 +6,8 @@ pytest_python = import('python').find_installation(
 
 # A sanitized plugin cannot be loaded into a plain interpreter.
 if pytest_python.found() and get_option('b_sanitize') == 'none'
-  foreach name : ['color', 'decoders', 'dither', 'examples', 'neighbours', 'peers', 'real_media']
+  foreach name : ['color', 'decoders', 'dither', 'examples', 'framing', 'neighbours', 'peers',
+      'real_media']
     test(name, pytest_python,
       args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
       env: test_env, depends: plugin, suite: 'python', timeout: 300)

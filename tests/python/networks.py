@@ -61,10 +61,10 @@ class Upscaler:
         return shuffled.reshape(height * self.FACTOR, width * self.FACTOR, 3)
 
 
-def save_colour_classifier(path, side):
+def save_colour_classifier(path, side, batch=1):
     """Its logits are the means of the three channels."""
     nodes = [helper.make_node("ReduceMean", ["image"], ["logits"], axes=[2, 3], keepdims=0)]
-    return save(path, nodes, [1, 3, side, side], {"logits": [1, 3]}, {})
+    return save(path, nodes, [batch, 3, side, side], {"logits": [batch, 3]}, {})
 
 
 def save_red_finder(path, side):

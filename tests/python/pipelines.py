@@ -100,7 +100,7 @@ def ffmpeg(*arguments, data=b""):
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
-def vkscale(image, size, method):
+def vkscale(image, size, method, properties=""):
     """Stretches an array of (height, width, channels) to (width, height)."""
 
     def caps(width, height):
@@ -111,8 +111,8 @@ def vkscale(image, size, method):
 
     (sample,) = run(
         f"appsrc name=in format=time caps={caps(image.shape[1], image.shape[0])} ! "
-        f"vkscale input-layout=nhwc add-borders=false method={method} ! {caps(*size)} ! "
-        "fakesink name=out",
+        f"vkscale input-layout=nhwc add-borders=false method={method} {properties} ! "
+        f"{caps(*size)} ! fakesink name=out",
         image.tobytes(),
     )
     return np.frombuffer(contents(sample), image.dtype).reshape(size[1], size[0], -1)

@@ -195,7 +195,7 @@ def test_detect_reads_other_detectors_in_every_frame(tmp_path, outputs, box):
 
 def test_detect_classifies_the_normalised_centre(tmp_path):
     picture = np.full((60, 100, 3), (255, 0, 0), np.uint8)
-    picture[:, 20:80] = colour = (40, 200, 120)
+    picture[:, 15:85] = colour = (40, 200, 120)
     labels = tmp_path / "labels.txt"
     labels.write_text("red\ngreen\nblue\n")
     model = networks.save_colour_classifier(tmp_path / "colour.onnx", side=32)
@@ -206,6 +206,43 @@ def test_detect_classifies_the_normalised_centre(tmp_path):
     assert [found["label"] for found in frame["results"]] == ["green", "blue", "red"]
     assert [found["score"] for found in frame["results"]] == pytest.approx(scores, abs=1e-4)
     assert frame["results"][0]["box"] == [20, 0, 80, 60]
+
+
+@pytest.mark.parametrize("batch", [None, 2], ids=["any-batch", "batch-of-2"])
+def test_each_box_of_a_detector_is_classified(tmp_path, batch):
+    picture = np.zeros((200, 400, 3), np.uint8)
+    boxes = [[20, 40, 120, 100], [300, 0, 400, 50], [160, 120, 200, 200]]
+    for (left, top, right, bottom), channel in zip(boxes, (2, 0, 1), strict=True):
+        picture[top:bottom, left:right, channel] = 255
+    # The picture lies in the detector's tensor at a quarter of its size, from row 25.
+    rows = [[*np.divide(box, 4) + (0, 25, 0, 25), 0.9 - i / 10, 0] for i, box in enumerate(boxes)]
+    detector = networks.save_constant(tmp_path / "detector.onnx", 100, {"output0": [rows]})
+    classifier = networks.save_colour_classifier(tmp_path / "colour.onnx", 16, batch)
+    labels = tmp_path / "labels.txt"
+    labels.write_text("red\ngreen\nblue\n")
+
+    arguments = [detector, png(tmp_path / "in.png", picture), "--classifier", classifier]
+    result = example("detect-and-classify.py", *arguments, "--classifier-labels", labels)
+    found = json.loads(result.stdout)["results"]
+    assert [each["box"] for each in found] == boxes
+    assert [each["class"] for each in found] == ["blue", "red", "green"]
+    powers = np.exp((np.array([0, 0, 1]) - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225))
+    assert found[0]["class-score"] == pytest.approx(powers[2] / powers.sum(), abs=1e-4)
+
+
+def test_frames_without_boxes_are_printed_too(tmp_path):
+    outputs = {"output0": [[[16, 16, 48, 32, 0.5, 1]]]}
+    arguments = [
+        networks.save_constant(tmp_path / "detector.onnx", 64, outputs),
+        make_clip(tmp_path / "in.mp4"),
+        "--classifier",
+        networks.save_colour_classifier(tmp_path / "colour.onnx", 16),
+    ]
+
+    for threshold, count in ((0.4, 1), (0.6, 0)):
+        result = example("detect-and-classify.py", *arguments, "--threshold", threshold)
+        frames = [json.loads(line)["results"] for line in result.stdout.splitlines()]
+        assert [sum("class" in each for each in found) for found in frames] == [count] * 5
 
 
 def test_the_c_example_finds_a_spot_in_the_source(tmp_path):
