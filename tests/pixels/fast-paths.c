@@ -34,7 +34,7 @@ static const Case cases[] = {
   { "runs", { JOB_BORDER, "RGBA", "RGBA", 131, 67, .border = { 4, 9, 6, 2, REF_PAD_REFLECT } },
       SOFTWARE_ONLY },
   { "blocks", { JOB_SCALE, "RGBA", "RGBA", 601, 71, 292, 33, { REF_LANCZOS } }, OTHER_ORDER },
-  { "blocks", { JOB_SCALE, "NV12", "NV12", 1101, 53, 541, 27, { REF_LANCZOS }, .crop = { 3, 1 } },
+  { "blocks", { JOB_SCALE, "NV12", "NV12", 1101, 53, 535, 27, { REF_LANCZOS }, .crop = { 3, 1 } },
       OTHER_ORDER },
   { "blocks",
       { JOB_SCALE, "I420_10LE", "float16", 70, 21, 160, 70,
