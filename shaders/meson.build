@@ -34,9 +34,10 @@ endif
 spirv = []
 foreach kernel : kernels
   forms = {'': []}
-  if kernel in ['image/remap', 'image/scale']
+  if kernel in ['image/remap', 'image/runs', 'image/scale']
     forms += {'-by-rule': ['-DTAPS_BY_RULE']}
-  elif kernel in ['image/blocks', 'image/runs']
+  endif
+  if kernel in ['image/blocks', 'image/runs']
     forms += {'-in-software': ['-DIN_SOFTWARE']}
   endif
   foreach suffix, defines : forms

@@ -36,12 +36,12 @@ class Classifier(Pipeline):
         caps = self.model.input_caps(
             self.model.width or 224, self.model.height or 224, self.model.batch or args.batch
         )
-        normalised = self.model.element_type != "uint8"
+        imagenet = detect.normalisation(detect.IMAGENET_MEAN, detect.IMAGENET_STD)
         super().__init__(
             "appsrc name=frames format=time ! "
             f"vkroi device-index={args.device_index} method=bilinear2 fit=fill "
             f"margin={args.margin} tensor-layout={self.model.layout} "
-            + (detect.normalisation(detect.IMAGENET_MEAN, detect.IMAGENET_STD) if normalised else "")
+            + ("" if self.model.element_type == "uint8" else imagenet)
             + f" ! {caps} ! appsink name=tensors sync=false async=false"
         )
 

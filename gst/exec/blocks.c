@@ -174,9 +174,9 @@ vkf_blocks_suits (const VkfPass *pass, const VkfRoute *route)
   const VkfFormat *src = &pass->src.format;
   Layout layout;
 
-  return pass->is_filter && vkf_pass_suits_runs (pass) && vkf_format_fills_rows (src) &&
-      vkf_pass_max_taps (pass, VKF_X) > 2 && vkf_pass_max_taps (pass, VKF_Y) > 2 &&
-      vkf_pass_max_taps (pass, VKF_Y) <= MAX_SPAN &&
+  return pass->is_filter && !pass->is_ruled && vkf_pass_suits_runs (pass) &&
+      vkf_format_fills_rows (src) && vkf_pass_max_taps (pass, VKF_X) > 2 &&
+      vkf_pass_max_taps (pass, VKF_Y) > 2 && vkf_pass_max_taps (pass, VKF_Y) <= MAX_SPAN &&
       (route->in_software || vkf_runs_are_adjacent (&pass->dst, run_lengths)) &&
       find_layout (pass, route, &layout);
 }

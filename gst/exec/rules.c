@@ -41,7 +41,8 @@ vkf_rules_reserve (VkfTables *tables, VkfAxis *axes, const VkfPass *pass)
     axes[n] = (VkfAxis){ next++, ruling->is_for_each_image ? (gint) count : 0 };
     tables->kinds |= kind_of_taps (ruling->filter.method) << (4 * n);
   }
-  g_array_set_size (tables->words, n_geometries * count * (sizeof (VkfRule) / sizeof (gint32)));
+  g_array_set_size (
+      tables->words, n_geometries * count * (guint) (sizeof (VkfRule) / sizeof (gint32)));
 }
 
 static void

@@ -22,11 +22,20 @@ static const guint32 software_code[] = {
 #include "runs-in-software.spv.inc"
 };
 
-static const VkfKernel kernels[] = {
-  { "runs", code, sizeof code, N_SPECS, sizeof (VkfArguments), { VKF_IMAGE_OPERANDS } },
-  { "runs", software_code, sizeof software_code, N_SPECS, sizeof (VkfArguments),
-      { VKF_IMAGE_OPERANDS } },
+static const guint32 code_by_rule[] = {
+#include "runs-by-rule.spv.inc"
 };
+
+#define KERNEL(name, code) \
+  { \
+    name, code, sizeof (code), N_SPECS, sizeof (VkfArguments), \
+    { \
+      VKF_IMAGE_OPERANDS \
+    } \
+  }
+
+static const VkfKernel kernels[] = { KERNEL ("runs", code), KERNEL ("runs", software_code) };
+static const VkfKernel kernel_by_rule = KERNEL ("runs-by-rule", code_by_rule);
 
 typedef struct {
   gint run, rows, batch; /* as in the shader */
@@ -50,9 +59,10 @@ visits_every_row (const VkfTaps *taps)
 static gboolean
 grows (const VkfPass *pass)
 {
-  for (gint grid = 0; grid < vkf_format_n_grids (&pass->dst.format); grid++) {
-    const VkfTaps *first = pass->taps[0][2 * grid][VKF_Y],
-                  *second = pass->taps[0][2 * grid + 1][VKF_Y];
+  if (pass->is_ruled)
+    return FALSE;
+  for (gint pair = 0; pair < 2 * vkf_format_n_grids (&pass->dst.format); pair += 2) {
+    const VkfTaps *first = pass->taps[0][pair][VKF_Y], *second = pass->taps[0][pair + 1][VKF_Y];
 
     if (!first == !second || !visits_every_row (first ? first : second))
       return FALSE;
@@ -92,6 +102,10 @@ vkf_runs_suits (const VkfPass *pass, const VkfRoute *route)
 
   if (!vkf_pass_suits_runs (pass) || taps > 2)
     return FALSE;
+  if (pass->is_ruled &&
+      (route->in_software || pass->ruling.is_for_each_image ||
+          pass->ruling.filter.method != VKF_METHOD_BILINEAR))
+    return FALSE;
   if (route->in_software)
     return divide_run (&pass->dst.format, VKF_MAX_RUN, lengths);
   /* With one tap, the remap kernel already keeps up with a GPU's memory. */
@@ -125,8 +139,9 @@ vkf_runs_fit (
   gint32 *specs = dispatch->specs;
   gint lengths[2];
 
-  if (!vkf_image_dispatch_init (
-          dispatch, &kernels[route->in_software], pass, VKF_TABLES_PLAIN, error))
+  if (!vkf_image_dispatch_init (dispatch,
+          pass->is_ruled ? &kernel_by_rule : &kernels[route->in_software], pass, VKF_TABLES_PLAIN,
+          error))
     return FALSE;
   vkf_image_dispatch_allow_copy (dispatch, pass);
   divide_run (&pass->dst.format, shape.run, lengths);

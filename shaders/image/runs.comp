@@ -96,7 +96,7 @@ filter_row (int pair, Run run, int row, Columns columns[VKF_MAX_RUN], inout vec4
     return;
   Taps y = find_taps (0, pair, 1, run_position (run, 0, row).y);
 
-  load_row (pair, run, y.first, columns);
+  load_row (pair, run, tap_index (y, 0), columns);
   if (y.kind > 1)
     load_row (pair, run, tap_index (y, 1), columns);
   blend (pair, run, y, columns, numbers);

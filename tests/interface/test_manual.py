@@ -61,7 +61,8 @@ def test_printed_command_runs(command, tmp_path):
 
 
 def test_printed_zoom_ends_at_twice_the_size(tmp_path):
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
+    recipes = (ROOT / "docs/recipes.md").read_text()
+    (program,) = re.findall(r"```python\n(.*?)```", recipes, re.DOTALL)
     photo = Image.new("RGB", (320, 180))
     photo.paste("white", (180, 60, 200, 80))
     photo.save(tmp_path / "input.png")

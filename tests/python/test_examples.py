@@ -215,7 +215,8 @@ def test_each_box_of_a_detector_is_classified(tmp_path, batch):
     for (left, top, right, bottom), channel in zip(boxes, (2, 0, 1), strict=True):
         picture[top:bottom, left:right, channel] = 255
     # The picture lies in the detector's tensor at a quarter of its size, from row 25.
-    rows = [[*np.divide(box, 4) + (0, 25, 0, 25), 0.9 - i / 10, 0] for i, box in enumerate(boxes)]
+    shift = np.array([0, 25, 0, 25])
+    rows = [[*np.divide(box, 4) + shift, 0.9 - i / 10, 0] for i, box in enumerate(boxes)]
     detector = networks.save_constant(tmp_path / "detector.onnx", 100, {"output0": [rows]})
     classifier = networks.save_colour_classifier(tmp_path / "colour.onnx", 16, batch)
     labels = tmp_path / "labels.txt"

@@ -74,7 +74,7 @@ def test_jpeg_comes_out_upright_once(tmp_path, orientation):
 def test_phone_clip_comes_out_upright_once(tmp_path):
     tagged, turned = tmp_path / "tagged.mp4", tmp_path / "turned.mp4"
     phone = FORENSICS / "movie1/VID_20191220_170832.mp4"
-    ffmpeg("-i", phone, *"-frames:v 3 -an -c copy -metadata:s:v rotate=270".split(), tagged)
+    ffmpeg("-i", phone, "-frames:v", "3", "-an", "-c", "copy", "-metadata:s:v", "rotate=270", tagged)
     run(
         f"{decoder(tagged)} ! vkscale video-direction=auto method=nearest-neighbour ! "
         "x264enc pass=quant quantizer=0 speed-preset=ultrafast ! "
@@ -83,7 +83,7 @@ def test_phone_clip_comes_out_upright_once(tmp_path):
 
     def shown(path):
         """ffmpeg obeys the file's rotation, as players do."""
-        data = ffmpeg("-i", path, *"-frames:v 1 -f rawvideo -pix_fmt yuv420p -".split())
+        data = ffmpeg("-i", path, "-frames:v", "1", "-f", "rawvideo", "-pix_fmt", "yuv420p", "-")
         return np.frombuffer(data, np.uint8, 1920 * 1080).reshape(1920, 1080)
 
     (first, *_) = run(f"{decoder(turned)} ! fakesink name=out")
