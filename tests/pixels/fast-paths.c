@@ -12,6 +12,7 @@ typedef struct {
     SAME = 0,
     OTHER_ORDER = 1, /* of the sums, which may change the rounding */
     SOFTWARE_ONLY = 2,
+    GPU_ONLY = 4,
   } traits;
 } Case;
 
@@ -33,6 +34,12 @@ static const Case cases[] = {
   { "runs", { JOB_SCALE, "RGB", "RGBA", 90, 60, 171, 45, { REF_NEAREST } }, SOFTWARE_ONLY },
   { "runs", { JOB_BORDER, "RGBA", "RGBA", 131, 67, .border = { 4, 9, 6, 2, REF_PAD_REFLECT } },
       SOFTWARE_ONLY },
+  { "runs-by-rule",
+      { JOB_SCALE, "NV12", "NV12", 301, 171, 139, 99,
+          { REF_BILINEAR, BARS, .zoom = 1.37, .pan = { -0.4, 0.5 },
+              .direction = GST_VIDEO_ORIENTATION_180 },
+          .moves = TRUE },
+      GPU_ONLY },
   { "blocks", { JOB_SCALE, "RGBA", "RGBA", 601, 71, 292, 33, { REF_LANCZOS } }, OTHER_ORDER },
   { "blocks", { JOB_SCALE, "NV12", "NV12", 1101, 53, 535, 27, { REF_LANCZOS }, .crop = { 3, 1 } },
       OTHER_ORDER },
@@ -73,7 +80,7 @@ GST_START_TEST (test_equals_the_plain_path)
   fail_unless_equals_int (kernels_count_recorded (c->kernel), 0);
   fast = run_with_fast_paths (&c->job, TRUE);
   fail_unless_equals_int (kernels_count_recorded (c->kernel) > 0,
-      !(c->traits & SOFTWARE_ONLY) || device_is_software ());
+      !(c->traits & (device_is_software () ? GPU_ONLY : SOFTWARE_ONLY)));
   test_frame_assert_close (fast, plain, c->traits & OTHER_ORDER ? rounding : 0, c->kernel);
 }
 GST_END_TEST
