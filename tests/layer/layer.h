@@ -20,7 +20,14 @@
   X (Buffer) X (CommandPool) X (DescriptorPool) X (DescriptorSetLayout) X (Fence) X (Image) \
   X (PipelineCache) X (PipelineLayout) X (QueryPool) X (Semaphore) X (ShaderModule)
 
-#define INSTANCE_CALLS(X) \
+#ifdef VK_KHR_cooperative_matrix
+#define MATRIX_CALLS(X) X (GetPhysicalDeviceCooperativeMatrixPropertiesKHR)
+#else
+#define MATRIX_CALLS(X)
+#endif
+
+/* Every call on a physical device must be here: no other layer knows the simulated ones. */
+#define INSTANCE_CALLS(X) MATRIX_CALLS (X) \
   X (DestroyInstance) X (EnumeratePhysicalDevices) X (EnumerateDeviceExtensionProperties) \
   X (GetPhysicalDeviceProperties) X (GetPhysicalDeviceProperties2) \
   X (GetPhysicalDeviceFeatures) X (GetPhysicalDeviceFeatures2) \

@@ -293,6 +293,16 @@ layer_GetPhysicalDeviceExternalSemaphoreProperties (VkPhysicalDevice handle,
     properties->externalSemaphoreFeatures = 0;
 }
 
+#ifdef VK_KHR_cooperative_matrix
+VkResult
+layer_GetPhysicalDeviceCooperativeMatrixPropertiesKHR (
+    VkPhysicalDevice handle, uint32_t *count, VkCooperativeMatrixPropertiesKHR *kinds)
+{
+  return instance_of (handle)->next.GetPhysicalDeviceCooperativeMatrixPropertiesKHR (
+      resolve_physical_device (handle).real, count, kinds);
+}
+#endif
+
 void
 layer_GetPhysicalDeviceQueueFamilyProperties (
     VkPhysicalDevice handle, uint32_t *count, VkQueueFamilyProperties *families)
