@@ -41,6 +41,8 @@ static const VkfKernel kernels[] = {
 
 /* Each is a little under a power of two, which leaves room for the taps at the chunk's ends. */
 static const gint chunk_widths[] = { 480, 240, 120, 56, 24 };
+/* PCIe wants stores of whole cache lines. The last is the same, so both routes take this kernel. */
+static const gint pcie_chunk_widths[G_N_ELEMENTS (chunk_widths)] = { 256, 128, 96, 64, 24 };
 static const gint run_lengths[] = { BLOCK, BLOCK };
 
 typedef struct {
@@ -154,13 +156,13 @@ static gboolean
 find_layout (const VkfPass *pass, const VkfRoute *route, Layout *layout)
 {
   Blocks blocks[VKF_N_PAIRS] = { 0 };
-  gboolean fits = FALSE;
+  gboolean over_pcie = route->target == VKF_TARGET_HOST && !route->is_unified, fits = FALSE;
 
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++)
     if (vkf_pass_uses_pair (pass, pair))
       blocks[pair] = find_blocks (pass->taps[0][pair][VKF_X]);
   for (gsize i = 0; !fits && i < G_N_ELEMENTS (chunk_widths); i++) {
-    layout->chunk_width = chunk_widths[i];
+    layout->chunk_width = (over_pcie ? pcie_chunk_widths : chunk_widths)[i];
     fits = lines_fit (pass, blocks, MIN (route->max_shared_words, MAX_SHARED_WORDS), layout);
   }
   for (gint pair = 0; pair < VKF_N_PAIRS; pair++)

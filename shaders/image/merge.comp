@@ -27,7 +27,7 @@ variant_image (int n)
     image = Image (transposed_address, image.offset, ivec4 (transposed_stride));
     n -= UPRIGHT_VARIANTS;
   }
-  image.offset += n * int (gl_NumWorkGroups.z) * SAMPLES.src_image_stride;
+  image.offset += n * (int (gl_NumWorkGroups.z) * SAMPLES.src_image_stride);
   return image;
 }
 
@@ -76,15 +76,17 @@ merge_grid (int grid)
   // A rectangle one pixel wide may hold no chroma, nor its tables an entry for any.
   if (any (lessThanEqual (chunk.size, ivec2 (0))))
     return;
-  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
-    sums[n] = add_variants (
-        0, UPRIGHT_VARIANTS, false, grid, clamped_position (chunk, thread_pixel (grid, n)));
   if (TRANSPOSED_VARIANTS > 0) {
     if (grid > 0)
       barrier ();
     share_transposed_sums (grid, chunk);
-    barrier ();
   }
+  UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++)
+    sums[n] = add_variants (
+        0, UPRIGHT_VARIANTS, false, grid, clamped_position (chunk, thread_pixel (grid, n)));
+  // The upright variants are loaded while other invocations still share theirs.
+  if (TRANSPOSED_VARIANTS > 0)
+    barrier ();
 
   UNROLL for (int n = 0; n < PIXELS_PER_THREAD_ON (grid); n++) {
     ivec2 pixel = thread_pixel (grid, n);
