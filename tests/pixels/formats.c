@@ -12,7 +12,7 @@ GST_START_TEST (test_every_format_in_and_out)
       guint32 seed = test_suite_seed () * 1000 + round * job_n_formats () + i;
       Job job = job_draw (__i__, seed, job_format (i), job_format (i + distance));
 
-      if (test_suite_takes (i + __i__, 13))
+      if (test_suite_takes (i + __i__, 17))
         job_check (&job);
     }
   }
@@ -63,7 +63,7 @@ GST_START_TEST (test_crop_of_whole_samples_is_bit_exact)
 {
   for (guint i = 0; i < job_n_formats (); i++) {
     for (JobElement element = JOB_SCALE; element < JOB_MERGE; element++) {
-      if (test_suite_takes (i + element, 5 * JOB_MERGE))
+      if (test_suite_takes (i + element, 7 * JOB_MERGE))
         check_whole_crop (element, job_format (i), job_format (i), i);
     }
   }

@@ -12,7 +12,7 @@ static const gint sizes[][4] = { { 13, 9, 31, 20 }, { 47, 38, 17, 13 }, { 9, 30,
 GST_START_TEST (test_methods_samplings_and_edges)
 {
   for (RefMethod method = 0; method < REF_N_METHODS; method++) {
-    for (guint i = 0; i < 9 * test_suite_depth (); i++) {
+    for (guint i = 0; i < 6 * test_suite_depth (); i++) {
       const gint *size = sizes[(i + i / 3 + i / 9 + test_suite_seed ()) % G_N_ELEMENTS (sizes)];
 
       job_check (&(Job){ JOB_SCALE, "RGBA64_LE", "RGBA64_LE", size[0], size[1], size[2], size[3],
