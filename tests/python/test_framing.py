@@ -74,7 +74,8 @@ def test_jpeg_comes_out_upright_once(tmp_path, orientation):
 def test_phone_clip_comes_out_upright_once(tmp_path):
     tagged, turned = tmp_path / "tagged.mp4", tmp_path / "turned.mp4"
     phone = FORENSICS / "movie1/VID_20191220_170832.mp4"
-    ffmpeg("-i", phone, "-frames:v", "3", "-an", "-c", "copy", "-metadata:s:v", "rotate=270", tagged)
+    rotation = "-metadata:s:v", "rotate=270"
+    ffmpeg("-i", phone, "-frames:v", "3", "-an", "-c", "copy", *rotation, tagged)
     run(
         f"{decoder(tagged)} ! vkscale video-direction=auto method=nearest-neighbour ! "
         "x264enc pass=quant quantizer=0 speed-preset=ultrafast ! "
