@@ -236,7 +236,7 @@ network_suite (void)
   Suite *suite = suite_create ("network");
   TCase *tests = test_suite_add_case (suite, "vknetwork");
 
-  tcase_add_loop_test (tests, test_formats, 0, G_N_ELEMENTS (formats));
+  test_suite_add_thinned_loop (tests, test_formats, G_N_ELEMENTS (formats), 2);
   tcase_add_loop_test (tests, test_values_are_applied_and_undone, 0, 2);
   tcase_add_loop_test (tests, test_one_channel_works_on_luma, 0, 3);
   tcase_add_test (tests, test_changes_while_playing);

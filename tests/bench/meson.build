@@ -19,7 +19,7 @@ soak = executable('vkfilters-soak', 'soak.c', 'tour.c',
   link_with: bench_support, dependencies: bench_deps)
 
 test('bench-smoke', bench, args: ['--smoke', '--no-peers'],
-  env: test_env, depends: plugin, suite: 'bench', timeout: 180)
+  env: test_env, depends: plugin, suite: ['bench', 'long'], timeout: 180)
 
 models = meson.project_source_root() / '.venv' / 'models'
 if fs.is_dir(models)
@@ -37,7 +37,7 @@ if get_option('b_sanitize') == 'none'
   unvalidated_env = test_env
   unvalidated_env.set('VK_INSTANCE_LAYERS', '')
   test('soak-tour', soak, args: ['--frames=0', '--cycles=0', '--tour=60', '--slack=8'],
-    env: unvalidated_env, depends: plugin, suite: 'bench', timeout: 300)
+    env: unvalidated_env, depends: plugin, suite: ['bench', 'long'], timeout: 300)
 endif
 
 benchmark('bench', bench, env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'gst'},

@@ -42,6 +42,12 @@ guint test_suite_depth (void);
 /* Whether a thinned sweep runs this case: one in `count` does, and the seed says which. Compiling
  * shaders is most of a software device's time, so sweeps that need many are thinned. */
 gboolean test_suite_takes (guint index, guint count);
+/* Adds the rounds of a loop test that such a sweep runs. */
+#define test_suite_add_thinned_loop(tcase, test, rounds, count) \
+  for (gint taken = 0; taken < (gint) (rounds); taken++) { \
+    if (test_suite_takes (taken, count)) \
+      tcase_add_loop_test (tcase, test, taken, taken + 1); \
+  }
 guint32 test_suite_seed (void);
 guint test_suite_env_number (const gchar *variable, guint fallback);
 gchar *test_suite_data_path (const gchar *name);

@@ -32,9 +32,17 @@ def printed_commands():
                     yield pytest.param(line.strip(), id=page.stem)
 
 
+@pytest.fixture(scope="module")
+def short_clip(tmp_path_factory):
+    path = tmp_path_factory.mktemp("clip") / "short.mp4"
+    cut = ["-i", MEDIA / "realshort.mp4", "-frames:v", "6", "-c", "copy", path]
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *cut], check=True, timeout=60)
+    return path
+
+
 @pytest.mark.parametrize("command", printed_commands())
-def test_printed_command_runs(command, tmp_path):
-    (tmp_path / "input.mp4").symlink_to(MEDIA / "realshort.mp4")
+def test_printed_command_runs(command, short_clip, tmp_path):
+    (tmp_path / "input.mp4").symlink_to(short_clip)
     (tmp_path / "input.png").symlink_to(MEDIA / "chelsea.png")
     Image.open(MEDIA / "chelsea.png").save(tmp_path / "input.jpg")
     # The real weights would take minutes without a GPU. tests/network runs them.

@@ -17,7 +17,8 @@ if have_onnx and pytest_python.found()
     foreach module : modules
       arguments += files(f'test_@module@.py')
     endforeach
+    # These start first, or they would run alone at the end.
     test(name, pytest_python, args: arguments, env: network_env, depends: [plugin, run_model],
-      suite: 'network', timeout: 900)
+      suite: ['network'] + (name == 'models' ? ['long'] : []), priority: 1, timeout: 900)
   endforeach
 endif

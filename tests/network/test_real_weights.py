@@ -48,7 +48,7 @@ def choose_cases():
     large = [Case(PLUS_ANIME, 33, 25), Case(PLUS, 23, 17), Case(PLUS_ANIME, 11, 9, True, 2)]
     return [
         *(Case(model, 33, 25) for model in COMPACT),
-        Case(COMPACT[SEED // len(large) % len(COMPACT)], 21, 15, tta=True),
+        Case(COMPACT[SEED // len(large) % len(COMPACT)], 21, 15, tta=True, padding=3),
         large[SEED % len(large)],
     ]
 

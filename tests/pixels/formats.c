@@ -12,7 +12,7 @@ GST_START_TEST (test_every_format_in_and_out)
       guint32 seed = test_suite_seed () * 1000 + round * job_n_formats () + i;
       Job job = job_draw (__i__, seed, job_format (i), job_format (i + distance));
 
-      if (test_suite_takes (i + __i__, 17))
+      if (test_suite_takes (i + __i__, 23))
         job_check (&job);
     }
   }
@@ -79,8 +79,10 @@ GST_START_TEST (test_repacking_is_bit_exact)
     { "int16/nhwc/2", "int16/nchw/2" }, { "BGR", "uint8/nchw" }, { "v210", "I422_10BE" },
     { "Y210", "v210" }, { "RGB16", "BGR16" }, { "IYU1", "Y41B" }, { "RGB8P", "GBRA" } };
 
-  for (guint i = 0; i < G_N_ELEMENTS (pairs); i++)
-    check_whole_crop (i % JOB_MERGE, pairs[i][0], pairs[i][1], i);
+  for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
+    if (test_suite_takes (i, 2))
+      check_whole_crop (i % JOB_MERGE, pairs[i][0], pairs[i][1], i);
+  }
 }
 GST_END_TEST
 

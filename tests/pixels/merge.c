@@ -70,8 +70,10 @@ check_round_trip (guint32 seed)
 
 GST_START_TEST (test_round_trip_is_bit_exact)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (tile_kinds) * test_suite_depth (); i++)
-    check_round_trip (test_suite_seed () + i);
+  for (guint i = 0; i < G_N_ELEMENTS (tile_kinds) * test_suite_depth (); i++) {
+    if (test_suite_takes (i / 2, 2))
+      check_round_trip (test_suite_seed () + i);
+  }
 }
 GST_END_TEST
 

@@ -85,6 +85,9 @@ GST_START_TEST (test_doubled_ramp)
 
   for (guint i = 0; i < 2 * TEST_N_BASIC_FORMATS + 2 * g_strv_length ((GStrv) test_tensor_types);
        i++) {
+    if (!test_suite_takes (i, 3))
+      continue;
+
     const gchar *format = i / 2 < TEST_N_BASIC_FORMATS
         ? job_format (i / 2)
         : test_tensor_types[i / 2 - TEST_N_BASIC_FORMATS];

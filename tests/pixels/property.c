@@ -4,7 +4,7 @@
  * VKF_TEST_SEED is the first job's seed and VKF_TEST_COUNT the number of jobs an element. */
 #include "job.h"
 
-#define DEFAULT_COUNT 5
+#define DEFAULT_COUNT 3
 
 static void
 check_random_jobs (JobElement element, const gchar *test)

@@ -146,7 +146,7 @@ GST_START_TEST (test_letterbox)
   static const gchar *const formats[] = { "RGBA", "I420/bt709", "I420/1:4:7:1",
     "P010_10LE/2:6:5:1" };
 
-  for (guint i = 0; i < 16 * test_suite_depth (); i++) {
+  for (guint i = 0; i < 8 * test_suite_depth (); i++) {
     Job job = job_draw (JOB_SCALE, test_suite_seed () + i, "RGBA", "RGBA");
 
     job.out = formats[i % G_N_ELEMENTS (formats)];

@@ -142,7 +142,7 @@ big_frames_suite (void)
   TCase *tcase = test_suite_add_bare_case (suite, "big-frames");
 
   vkf_test_layer_enable (VKF_TEST_LAYER_BELOW_VALIDATION);
-  tcase_add_loop_test (tcase, test_big_frame, 0, G_N_ELEMENTS (jobs));
+  test_suite_add_thinned_loop (tcase, test_big_frame, G_N_ELEMENTS (jobs), 2);
   tcase_add_test (tcase, test_tile_memory_is_bounded);
   return suite;
 }

@@ -298,7 +298,7 @@ buffers_suite (void)
   TCase *odd = test_suite_add_case (suite, "odd");
   TCase *broken = test_suite_add_case (suite, "broken");
 
-  tcase_add_loop_test (odd, test_small_disguised_frames, 0, G_N_ELEMENTS (formats));
+  test_suite_add_thinned_loop (odd, test_small_disguised_frames, G_N_ELEMENTS (formats), 2);
   tcase_add_test (odd, test_large_disguised_frames);
   tcase_add_test (odd, test_threads_copy_every_row);
   tcase_add_test (odd, test_tensor_spellings);

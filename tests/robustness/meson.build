@@ -4,18 +4,19 @@ robustness_support = static_library('robustness',
   dependencies: robustness_deps)
 
 # 'steers' links to the test layer. 'simulated' runs a second time, on a simulated discrete GPU.
+# 'long' is also in the suite of that name.
 robustness_programs = {
-  'big-frames': ['steers'],
+  'big-frames': ['steers', 'long'],
   'buffers': ['simulated'],
-  'concurrency': ['simulated'],
+  'concurrency': ['simulated', 'long'],
   'devices': ['steers'],
-  'faults': ['steers'],
-  'heavy-models': ['steers'],
+  'faults': ['steers', 'long'],
+  'heavy-models': ['steers', 'long'],
   'imports': ['steers'],
   'lifetime': ['steers'],
   'limits': ['steers'],
-  'merge-faults': [],
-  'simulated': ['steers'],
+  'merge-faults': ['long'],
+  'simulated': ['steers', 'long'],
   'producers': [],
   'residency': ['steers'],
 }
@@ -31,10 +32,11 @@ foreach name, traits : robustness_programs
     link_with: robustness_support,
     dependencies: robustness_deps + ('steers' in traits ? [test_layer_dep] : []),
     build_rpath: '$ORIGIN')
-  test(name, program, env: test_env, depends: plugin, suite: 'robustness', timeout: 600)
+  suites = ['robustness'] + ('long' in traits ? ['long'] : [])
+  test(name, program, env: test_env, depends: plugin, suite: suites, timeout: 600)
   if 'simulated' in traits
     test(name + '-discrete', program, env: simulated_env, depends: [plugin, test_layer],
-      suite: 'robustness', timeout: 600)
+      suite: suites, timeout: 600)
   endif
 endforeach
 

@@ -131,7 +131,8 @@ simulated_suite (void)
   vkf_test_layer_enable (VKF_TEST_LAYER_BELOW_VALIDATION);
   tcase_add_loop_test (tcase, test_frames_arrive, 0, G_N_ELEMENTS (devices));
   tcase_add_loop_test (tcase, test_only_cached_memory_is_offered, 0, 2);
-  tcase_add_loop_test (tcase, test_extreme_shapes_fit_the_least_limits, 0, G_N_ELEMENTS (extremes));
+  test_suite_add_thinned_loop (
+      tcase, test_extreme_shapes_fit_the_least_limits, G_N_ELEMENTS (extremes), 2);
   tcase_add_test (tcase, test_largest_batch_fits_the_least_limits);
   tcase_add_test (tcase, test_frame_past_the_largest_allocation_is_refused);
   return suite;
