@@ -35,7 +35,7 @@ def printed_commands():
 @pytest.fixture(scope="module")
 def short_clip(tmp_path_factory):
     path = tmp_path_factory.mktemp("clip") / "short.mp4"
-    cut = ["-i", MEDIA / "realshort.mp4", "-frames:v", "6", "-c", "copy", path]
+    cut = ["-i", MEDIA / "realshort.mp4", "-t", "0.2", "-c", "copy", path]
     subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *cut], check=True, timeout=60)
     return path
 
