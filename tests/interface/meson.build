@@ -14,5 +14,6 @@ manual_python = import('python').find_installation(modules: 'pytest', required: 
 if manual_python.found() and get_option('b_sanitize') == 'none'
   test('manual', manual_python,
     args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_manual.py')],
-    env: test_env, depends: plugin, suite: ['interface', 'python'], timeout: 300)
+    env: test_env, depends: plugin, suite: ['interface', 'python', 'long'], priority: 1,
+    timeout: 300)
 endif

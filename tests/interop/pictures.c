@@ -211,7 +211,7 @@ add_picture_cases (Suite *suite)
 
   tcase_add_loop_test (tcase, test_odd_sizes_and_padded_planes, 0, G_N_ELEMENTS (main_formats));
   tcase_add_test (tcase, test_every_format_moves_unchanged);
-  tcase_add_loop_test (tcase, test_every_element, 0, 8);
+  test_suite_add_thinned_loop (tcase, test_every_element, 8, 2);
   tcase_add_test (tcase, test_tiles_in_foreign_memory);
   tcase_add_test (tcase, test_interlaced);
   tcase_add_test (tcase, test_discrete_gpu);

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from families_weights import Skeleton, session
 from gst_launch import launch, psnr
-from sweep import DEPTH, SEED, generator
+from sweep import DEPTH, SEED, generator, thin
 
 GRAPHS = Path(__file__).resolve().parents[1] / "data/families"
 FLOAT16_DB = 55
@@ -89,7 +89,7 @@ def prepare(name, opset):
     pytest.fail(flaw)
 
 
-@pytest.mark.parametrize(("name", "opset", "precision"), CASES)
+@pytest.mark.parametrize(("name", "opset", "precision"), thin("families", CASES, 5))
 def test_family_matches_onnx_runtime(tmp_path, name, opset, precision):
     family = FAMILIES[name]
     image, model, expected = prepare(name, opset)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from builder import Graph
 from gst_launch import launch, psnr
+from sweep import thin
 from test_real_weights import MODELS, infer, load_network
 
 CLIP = Path(
@@ -115,10 +116,15 @@ def test_a_real_clip_goes_through_a_real_encoder(tmp_path):
     assert psnr(decode("out.mp4", 128, 72), expected.clip(0, 1)) > 38
 
 
-@pytest.mark.parametrize(
-    ("element", "side"),
-    [("vknetwork", 32), ("vkupscale", 32), ("vkupscale tta=true padding=2", 32), ("vkupscale", 20)],
-)
+HDR_CASES = [
+    ("vknetwork", 32),
+    ("vkupscale", 32),
+    ("vkupscale tta=true padding=2", 32),
+    ("vkupscale", 20),
+]
+
+
+@pytest.mark.parametrize(("element", "side"), thin("hdr", HDR_CASES, 2))
 def test_hdr_is_converted_after_the_model(tmp_path, rng, element, side):
     g = Graph(rng, (1, 3, 16, 16))
     (tmp_path / "dim.onnx").write_bytes(

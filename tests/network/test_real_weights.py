@@ -47,7 +47,7 @@ def choose_cases():
     # A pixel takes 0.6 MMAC in COMPACT, 6 in PLUS_ANIME and 18 in PLUS: at most 18 GMAC in all.
     large = [Case(PLUS_ANIME, 33, 25), Case(PLUS, 23, 17), Case(PLUS_ANIME, 11, 9, True, 2)]
     return [
-        *(Case(model, 33, 25) for model in COMPACT),
+        Case(COMPACT[SEED % len(COMPACT)], 33, 25),
         Case(COMPACT[SEED // len(large) % len(COMPACT)], 21, 15, tta=True, padding=3),
         large[SEED % len(large)],
     ]

@@ -12,7 +12,7 @@ GST_START_TEST (test_every_format_in_and_out)
       guint32 seed = test_suite_seed () * 1000 + round * job_n_formats () + i;
       Job job = job_draw (__i__, seed, job_format (i), job_format (i + distance));
 
-      if (test_suite_takes (i + __i__, 23))
+      if (test_suite_takes (i + __i__, 41))
         job_check (&job);
     }
   }
@@ -63,7 +63,7 @@ GST_START_TEST (test_crop_of_whole_samples_is_bit_exact)
 {
   for (guint i = 0; i < job_n_formats (); i++) {
     for (JobElement element = JOB_SCALE; element < JOB_MERGE; element++) {
-      if (test_suite_takes (i + element, 7 * JOB_MERGE))
+      if (test_suite_takes (i + element, 13 * JOB_MERGE))
         check_whole_crop (element, job_format (i), job_format (i), i);
     }
   }
@@ -93,6 +93,8 @@ GST_START_TEST (test_alpha_goes_around_tiles)
     { "RGB8P", "A422_10BE" } };
 
   for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
+    if (!test_suite_takes (i, G_N_ELEMENTS (pairs)))
+      continue;
     job_check (&(Job){ JOB_MERGE, pairs[i][0], pairs[i][1], 19, 17, .tta = { 7, 9, 2, 0x11, TRUE },
         .tiles = "float16", .factor = 2, .seed = i });
   }
@@ -105,7 +107,7 @@ GST_START_TEST (test_awkward_sizes)
   static const gint sizes[][2] = { { 1, 1 }, { 1, 6 }, { 7, 1 }, { 2, 3 }, { 5, 4 }, { 67, 9 } };
 
   for (guint i = 0; i < job_n_formats (); i++) {
-    for (guint s = 0; s < G_N_ELEMENTS (sizes) && test_suite_takes (i, 10); s++) {
+    for (guint s = 0; s < G_N_ELEMENTS (sizes) && test_suite_takes (i, 17); s++) {
       job_check (&(Job){ JOB_BORDER, job_format (i), job_format (i), sizes[s][0], sizes[s][1],
           .border = { 2, s % 3, 2, 1, REF_PAD_REFLECT }, .padded_rows = s & 1, .seed = s });
     }

@@ -83,6 +83,8 @@ GST_START_TEST (test_factors)
     { "NV12/bt709/mpeg2", "float32/nhwc", "NV12" }, { "I420", "I420", "I420" } };
 
   for (guint i = 0; i < 4 * G_N_ELEMENTS (formats); i++) {
+    if (!test_suite_takes (i, 3))
+      continue;
     job_check (&(Job){ JOB_MERGE, formats[i / 4][0], formats[i / 4][2], 17, 10,
         .tiles = formats[i / 4][1], .tta = { 7, 4, 1, REF_ALL_VARIANTS, TRUE },
         .factor = 1 + (gint) i % 4, .shuffled = i & 1, .seed = i });

@@ -22,5 +22,5 @@ discrete_env.set('GST_CHECKS', 'test_random_*', 'test_awkward_sizes', 'test_turn
 
 foreach name : ['formats', 'property', 'framing', 'roi', 'fast-paths']
   test(name + '-discrete', pixel_programs[name], env: discrete_env, depends: [plugin, test_layer],
-    suite: 'pixels', timeout: 900)
+    suite: ['pixels', 'long'], timeout: 900)
 endforeach

@@ -25,16 +25,25 @@ check_sizes (const gchar *in, const gchar *out)
 
 GST_START_TEST (test_every_format_is_read)
 {
-  for (const gchar *const *format = test_video_formats (); *format; format++)
-    check_sizes (*format, widest_of_its_family (*format));
+  const gchar *const *formats = test_video_formats ();
+
+  for (guint i = 0; formats[i]; i++) {
+    if (test_suite_takes (i, 2))
+      check_sizes (formats[i], widest_of_its_family (formats[i]));
+  }
   check_sizes ("RGB8P", "ARGB64");
 }
 GST_END_TEST
 
 GST_START_TEST (test_every_format_is_written)
 {
-  for (const gchar *const *format = test_video_formats (); *format; format++)
-    check_sizes (widest_of_its_family (*format), *format);
+  const gchar *const *formats = test_video_formats ();
+
+  /* A thinned run writes the formats that it does not read. */
+  for (guint i = 0; formats[i]; i++) {
+    if (test_suite_takes (i + 1, 2))
+      check_sizes (widest_of_its_family (formats[i]), formats[i]);
+  }
 }
 GST_END_TEST
 

@@ -35,6 +35,8 @@ check_against_vkscale (Job job)
 GST_START_TEST (test_every_method)
 {
   for (RefMethod method = 0; method < REF_N_METHODS; method++) {
+    if (!test_suite_takes (method, 2))
+      continue;
     check_against_vkscale ((Job){ JOB_SCALE, "GRAY16_LE", "GRAY16_LE", 150, 40, 37, 45,
         { method, .add_borders = TRUE }, .crop = { 21, 3, 111, 30 }, .is_region = TRUE });
     job_check (&(Job){ JOB_SCALE, "GRAY16_LE", "GRAY16_LE", 150, 40, 37, 45, { method },

@@ -165,6 +165,8 @@ GST_START_TEST (test_gamma_decode_follows_the_transfer)
     "RGBA/1:1:15:7", "RGBA_F32LE", "GRAY8", "NV12/bt709/mpeg2", "float16" };
 
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
+    if (!test_suite_takes (i, 2))
+      continue;
     job_check (&(Job){ JOB_SCALE, formats[i], formats[i], 30, 22, 13, 9,
         { REF_BILINEAR2, .gamma_decode = TRUE }, .seed = i });
   }

@@ -8,8 +8,9 @@ pytest_python = import('python').find_installation(
 if pytest_python.found() and get_option('b_sanitize') == 'none'
   foreach name : ['color', 'decoders', 'dither', 'examples', 'framing', 'neighbours', 'peers',
       'real_media']
+    is_long = name in ['decoders', 'examples', 'neighbours']
     test(name, pytest_python,
       args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
-      env: test_env, depends: plugin, suite: 'python', timeout: 300)
+      env: test_env, depends: plugin, suite: ['python'] + (is_long ? ['long'] : []), timeout: 300)
   endforeach
 endif

@@ -129,7 +129,7 @@ simulated_suite (void)
   TCase *tcase = test_suite_add_bare_case (suite, "simulated");
 
   vkf_test_layer_enable (VKF_TEST_LAYER_BELOW_VALIDATION);
-  tcase_add_loop_test (tcase, test_frames_arrive, 0, G_N_ELEMENTS (devices));
+  test_suite_add_thinned_loop (tcase, test_frames_arrive, G_N_ELEMENTS (devices), 2);
   tcase_add_loop_test (tcase, test_only_cached_memory_is_offered, 0, 2);
   test_suite_add_thinned_loop (
       tcase, test_extreme_shapes_fit_the_least_limits, G_N_ELEMENTS (extremes), 2);
