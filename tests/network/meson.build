@@ -19,6 +19,6 @@ if have_onnx and pytest_python.found()
     endforeach
     # These start first, or they would run alone at the end.
     test(name, pytest_python, args: arguments, env: network_env, depends: [plugin, run_model],
-      suite: ['network'] + (name == 'models' ? ['long'] : []), priority: 1, timeout: 900)
+      suite: ['network'] + (name != 'operators' ? ['long'] : []), priority: 1, timeout: 900)
   endforeach
 endif
