@@ -21,16 +21,20 @@ const int MARGIN = (SECTOR_BYTES + PIXEL_SIZE - 1) / PIXEL_SIZE;
 const int GATHERED_WIDTH = MARGIN + CHUNK_WIDTH;
 
 // Neighbouring invocations read neighbours in the source, whichever way that is in the chunk.
+// Each stays in its row, so it looks that up once.
 void
 deposit_chunk (ivec2 corner, ivec2 whole)
 {
-  UNROLL for (int done = 0; done < GATHERED_WIDTH * CHUNK_HEIGHT; done += GROUP_SIZE) {
-    uint i = min (done + THREAD, GATHERED_WIDTH * CHUNK_HEIGHT - 1);
-    ivec2 pixel = TRANSPOSED ? ivec2 (i / CHUNK_HEIGHT, i % CHUNK_HEIGHT)
-                             : ivec2 (i % GATHERED_WIDTH, i / GATHERED_WIDTH);
+  const uint ACROSS = GROUP_SIZE / CHUNK_HEIGHT;
+  uint thread = THREAD;
+  ivec2 first = TRANSPOSED ? ivec2 (thread / CHUNK_HEIGHT, thread % CHUNK_HEIGHT)
+                           : ivec2 (thread % ACROSS, thread / ACROSS);
+
+  UNROLL for (uint done = 0; done < GATHERED_WIDTH; done += ACROSS) {
+    ivec2 pixel = first + ivec2 (done, 0);
     uvec4 bits = fetch_pixel (TRANSPOSED ? VKF_FIRST_TRANSPOSED : 0, TRANSPOSED, 0,
         clamp (corner + pixel, ivec2 (0), whole - 1));
-    if (done + THREAD < GATHERED_WIDTH * CHUNK_HEIGHT)
+    if (done + ACROSS <= GATHERED_WIDTH || pixel.x < GATHERED_WIDTH)
       deposit_pixel (0, pixel, bits);
   }
 }
