@@ -125,7 +125,7 @@ choose_shape (const VkfPass *pass, const VkfRoute *route, gboolean is_growing)
     return is_growing ? (Shape){ wide, 2, 1, VKF_GROUP_SIZE, VKF_GROUP_SIZE }
                       : (Shape){ wide, 8, 2, VKF_LINE_THREADS, VKF_GROUP_SIZE };
   if (is_growing)
-    return (Shape){ MAX (find_run (pass, 2), shortest), 16, 1, VKF_LINE_THREADS, VKF_GROUP_SIZE };
+    return (Shape){ MAX (wide, find_run (pass, 2)), 16, 1, VKF_LINE_THREADS, VKF_GROUP_SIZE };
   return (
       Shape){ shortest, 4, 4, shortest > 1 ? VKF_LINE_THREADS : VKF_GROUP_SIZE, VKF_GROUP_SIZE };
 }

@@ -51,19 +51,42 @@ find_columns (int pair, Run run, out Columns columns[VKF_MAX_RUN])
   }
 }
 
+bool
+loads_pixel_as_word (int grid)
+{
+  return grid == 0 && SRC_TYPE == VKF_TYPE_U8 && SRC_STEP == 4;
+}
+
+// As load_pixel (), but four bytes stay in their word: taking them apart would wait for the load.
+uvec4
+load_packed (int grid, ivec2 position)
+{
+  Image image = source_image ();
+
+  if (loads_pixel_as_word (grid))
+    return uvec4 (
+        load_word (image.address, image.offset[0] + position.y * image.stride[0] + 4 * position.x));
+  return load_pixel (image, grid, position);
+}
+
+vec4
+unpack_biased (int grid, uvec4 bits)
+{
+  return biased_numbers (loads_pixel_as_word (grid) ? bits.xxxx >> (8 * SRC_POSITIONS) : bits);
+}
+
 // The bottom row becomes the top one.
 void
 load_row (int pair, Run run, int row, inout Columns columns[VKF_MAX_RUN])
 {
-  Image image = source_image ();
+  int grid = pair & 1;
 
   UNROLL for (int n = 0; n < run.pixels; n++) {
     columns[n].tops = columns[n].bottoms;
-    columns[n].bottoms[0] =
-        biased_numbers (load_pixel (image, pair & 1, ivec2 (columns[n].left, row)));
+    columns[n].bottoms[0] = unpack_biased (grid, load_packed (grid, ivec2 (columns[n].left, row)));
     if (TAPS_ON (pair, 0) > 1)
       columns[n].bottoms[1] =
-          biased_numbers (load_pixel (image, pair & 1, ivec2 (columns[n].right, row)));
+          unpack_biased (grid, load_packed (grid, ivec2 (columns[n].right, row)));
   }
 }
 
@@ -176,7 +199,7 @@ make_batches (int grid, Run run)
   } while (done < run.rows);
 }
 
-// The samples of one source row, left and right of each pixel
+// The samples of one source row, left and right of each pixel, as load_packed ()
 struct Sides {
   uvec4 left[VKF_MAX_RUN], right[VKF_MAX_RUN];
 };
@@ -187,28 +210,29 @@ load_sides (int pair, Run run, Columns columns[VKF_MAX_RUN], int row)
   Sides sides;
 
   UNROLL for (int n = 0; n < run.pixels; n++) {
-    sides.left[n] = load_pixel (source_image (), pair & 1, ivec2 (columns[n].left, row));
-    sides.right[n] = TAPS_ON (pair, 0) > 1
-        ? load_pixel (source_image (), pair & 1, ivec2 (columns[n].right, row))
-        : sides.left[n];
+    sides.left[n] = load_packed (pair & 1, ivec2 (columns[n].left, row));
+    sides.right[n] = TAPS_ON (pair, 0) > 1 ? load_packed (pair & 1, ivec2 (columns[n].right, row))
+                                           : sides.left[n];
   }
   return sides;
 }
 
 vec4
-blend_sides (Sides sides, int n, float weight)
+blend_sides (int pair, Sides sides, int n, float weight)
 {
-  vec4 left = biased_numbers (sides.left[n]);
+  vec4 left = unpack_biased (pair & 1, sides.left[n]);
   precise vec4 base = left - NUMBER_BIAS;
-  return add_tap (base, weight, biased_numbers (sides.right[n]), left);
+  return add_tap (base, weight, unpack_biased (pair & 1, sides.right[n]), left);
 }
 
-// Each source row is loaded once, a turn before it is needed, and filtered along itself once.
+// Each source row is loaded once, and filtered along itself once. Rows and weights are loaded a turn
+// before they are needed.
 void
 make_growing_rows (int grid, Run run)
 {
   int pair = USES_PAIR (2 * grid) ? 2 * grid : 2 * grid + 1, row = 0;
   Taps y = find_taps (0, pair, 1, run_position (run, 0, 0).y);
+  float next_weight = tap_weight (y, 1);
   Columns columns[VKF_MAX_RUN];
   vec4 tops[VKF_MAX_RUN], bottoms[VKF_MAX_RUN];
 
@@ -216,21 +240,22 @@ make_growing_rows (int grid, Run run)
   Sides first = load_sides (pair, run, columns, y.first);
   Sides next = load_sides (pair, run, columns, tap_index (y, 1));
   UNROLL for (int n = 0; n < run.pixels; n++)
-    bottoms[n] = blend_sides (first, n, columns[n].weight);
+    bottoms[n] = blend_sides (pair, first, n, columns[n].weight);
   do {
     int top = y.first;
 
     UNROLL for (int n = 0; n < run.pixels; n++) {
       tops[n] = bottoms[n];
-      bottoms[n] = blend_sides (next, n, columns[n].weight);
+      bottoms[n] = blend_sides (pair, next, n, columns[n].weight);
     }
     next = load_sides (pair, run, columns, tap_index (y, 2));
     do {
-      float weight = tap_weight (y, 1);
+      float weight = next_weight;
       vec4 numbers[VKF_MAX_RUN];
       uvec4 bits[VKF_MAX_RUN];
 
       y = find_taps (0, pair, 1, run_position (run, 0, row + 1).y);
+      next_weight = tap_weight (y, 1);
       UNROLL for (int n = 0; n < run.pixels; n++)
         numbers[n] = mix (vec4 (0), add_tap (tops[n], weight, bottoms[n], tops[n]),
             src_components_on (pair & 1));

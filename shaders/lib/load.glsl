@@ -151,12 +151,15 @@ to_numbers (uvec4 bits)
 const float NUMBER_BIAS = 8388608.0;
 
 // Of unsigned integers: to_numbers () + NUMBER_BIAS, which takes a GPU no conversion.
+// What lies above a sample's bits does not matter.
 vec4
 biased_numbers (uvec4 bits)
 {
+  uvec4 bias = uvec4 (floatBitsToUint (NUMBER_BIAS));
+
   if (SRC_TYPE == VKF_TYPE_U16)
-    bits = (bits >> SAMPLES.src_shift) & SAMPLES.src_mask;
-  return uintBitsToFloat (bits | floatBitsToUint (NUMBER_BIAS));
+    return uintBitsToFloat (bias | ((bits >> SAMPLES.src_shift) & SAMPLES.src_mask));
+  return uintBitsToFloat (bitfieldInsert (bias, bits, 0, 8));
 }
 
 bvec4

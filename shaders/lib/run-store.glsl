@@ -24,7 +24,8 @@ keep_in_vectors (uint word)
 }
 
 // Of a run that passes the row's end only `count` pixels belong to the frame. The others are
-// stored as zeros where they share a store with those, which is the row's padding.
+// stored as zeros where they share a word with those, which is the row's padding. Wider stores are
+// only for frames whose rows are whole runs.
 void
 store_run (int grid, ivec2 position, int length, int count, uvec4 bits[VKF_MAX_RUN])
 {
@@ -41,12 +42,12 @@ store_run (int grid, ivec2 position, int length, int count, uvec4 bits[VKF_MAX_R
     UNROLL for (int w = 0; w < n_words; w++)
       words[w] = 0;
     UNROLL for (int n = 0; n < length; n++) {
-      uvec4 samples = n * pixel_size % (4 * at_once) == 0 || n < count ? pack_samples (bits[n])
-                                                                      : uvec4 (0);
+      bool may_be_padding = at_once == 1 && n * pixel_size % 4 != 0;
+      uvec4 samples = may_be_padding && n >= count ? uvec4 (0) : pack_samples (bits[n]);
       UNROLL for (int k = 0; k < step; k++) {
         int c = DST_COMPONENT (grid, step == 1 ? plane : k);
         int byte = n * pixel_size + (step == 1 ? 0 : DST_POSITIONS[c] * DST_SIZE);
-        words[byte >> 2] |= samples[c] << (8 * (byte & 3));
+        words[byte >> 2] += samples[c] << (8 * (byte & 3));
       }
     }
     UNROLL for (int w = 0; w < n_words; w += at_once) {
