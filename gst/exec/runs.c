@@ -122,7 +122,7 @@ choose_shape (const VkfPass *pass, const VkfRoute *route, gboolean is_growing)
   if (route->in_software)
     return (Shape){ VKF_MAX_RUN, 32, 1, 8, 8 };
   if (route->target == VKF_TARGET_HOST && !route->is_unified)
-    return is_growing ? (Shape){ wide, 2, 1, VKF_GROUP_SIZE, VKF_GROUP_SIZE }
+    return is_growing ? (Shape){ wide, 1, 1, VKF_GROUP_SIZE, VKF_GROUP_SIZE }
                       : (Shape){ wide, 8, 2, VKF_LINE_THREADS, VKF_GROUP_SIZE };
   if (is_growing)
     return (Shape){ MAX (wide, find_run (pass, 2)), 16, 1, VKF_LINE_THREADS, VKF_GROUP_SIZE };
