@@ -16,6 +16,7 @@ glslc_command = [glslc, '--target-env=vulkan1.2', '-Werror',
 # Each kernel has its shader in FOLDER/NAME.comp here, and its host code in gst/kernels.
 kernels = [
   'image/bilinear',
+  'image/computed-weights',
   'image/deinterlace',
   'image/gather',
   'image/merge',
@@ -47,16 +48,11 @@ endif
 spirv = []
 foreach kernel : kernels
   builds = {'': []}
-  if kernel in ['image/gather', 'image/bilinear', 'image/separable']
-    builds += {'-computed': ['-DCOMPUTED_WEIGHTS']}
-  endif
   if kernel == 'nn/conv-coopmat'
     builds += {'-float32-results': ['-DFLOAT32_RESULTS']}
   endif
   if kernel in ['image/separable-blocked', 'image/gather', 'image/bilinear', 'image/separable']
-    foreach suffix, defines : builds
-      builds += {suffix + '-premultiply': defines + ['-DPREMULTIPLY']}
-    endforeach
+    builds += {'-premultiply': ['-DPREMULTIPLY']}
   endif
   foreach suffix, defines : builds
     spirv += custom_target(

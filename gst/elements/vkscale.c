@@ -90,8 +90,8 @@ plan (GstVkfImageFilter *base, const VkfPictures *pictures, GError **error)
   const VkfConfig *config = &base->config;
   const VkfFrameInfo *out = &config->out;
 
-  /* For an animated zoom, prefer shaders that compute the filter weights themselves. If the filter
-   * has too many taps for them, the CPU computes the weights again whenever the zoom changes. */
+  /* For an animated zoom, prefer to compute the filter weights on the GPU. If the filter has too
+   * many taps for that, the CPU computes the weights again whenever the zoom changes. */
   if (config->has_animated_zoom) {
     const VkfGeometry unzoomed = vkf_fitting_get_geometry (&props->fitting, config, &(VkfZoom){ 1 },
         &(VkfPictureSize){ { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect },

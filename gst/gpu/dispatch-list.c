@@ -139,6 +139,14 @@ vkf_dispatch_list_get_launch (VkfDispatchList *self, guint n)
   return &g_array_index (self->dispatches, StoredDispatch, n).launch;
 }
 
+VkfBinding
+vkf_dispatch_list_get_tables (VkfDispatchList *self, guint n)
+{
+  const StoredDispatch *stored = &g_array_index (self->dispatches, StoredDispatch, n);
+
+  return (VkfBinding){ stored->data, stored->ranges[1].offset };
+}
+
 void
 vkf_dispatch_list_write_tables (
     VkfDispatchList *self, VkfJob *job, guint n, gconstpointer words, gsize bytes)

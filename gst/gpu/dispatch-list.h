@@ -59,6 +59,8 @@ gboolean vkf_dispatch_list_add (VkfDispatchList *list, const VkfDispatch *dispat
 /* Returns the launch of dispatch `n`. The pointer is valid until another dispatch is added. */
 VkfLaunch *vkf_dispatch_list_get_launch (VkfDispatchList *list, guint n);
 
+/* Returns the tables of dispatch `n` as a binding, so that another list's shader can write them. */
+VkfBinding vkf_dispatch_list_get_tables (VkfDispatchList *list, guint n);
 /* Records a command that overwrites the start of the tables of dispatch `n` with `words`. */
 void vkf_dispatch_list_write_tables (
     VkfDispatchList *list, VkfJob *job, guint n, gconstpointer words, gsize bytes);

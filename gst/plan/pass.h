@@ -19,11 +19,11 @@ typedef enum {
 } VkfRounding;
 
 /* Used instead of stored taps if a pass's geometry is known only when it runs, as in vkroi or with
- * a zoom that changes. The shader then computes the weights. */
+ * a zoom that changes. A shader then computes the weights before each run. */
 typedef struct {
   VkfFilter filter;
   gboolean is_per_image; /* each output image has its own geometry, and all read one source image */
-  VkfGeometry widest; /* unless `is_per_image`, no geometry downscales more than this one */
+  VkfGeometry widest; /* no geometry downscales more; if `is_per_image`, just the whole frame */
   guint flags; /* the VkfTapFlags that any geometry may need */
   gboolean uses_pair[VKF_N_GROUP_PAIRS]; /* the results of vkf_pass_uses_pair () */
   VkfSampleGrid src[2][2], dst[2][2]; /* by plane group and by the output's axis */

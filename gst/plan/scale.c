@@ -253,12 +253,13 @@ vkf_plan_regions (const VkfPictures *pictures, VkfOrientation orientation,
     const VkfScaling *scaling, const VkfBorder *border, GError **error)
 {
   const VkfFilter filter = choose_filter (&scaling->filter, pictures->dst, TRUE);
-  const VkfRect whole = vkf_frame_info_rect (pictures->dst);
+  const VkfGeometry whole = { vkf_frame_info_rect (pictures->src),
+    vkf_frame_info_rect (pictures->dst), orientation };
   g_autoptr (VkfPass) pass = vkf_pass_new (pictures->src, pictures->dst);
 
   if (!vkf_constant_color_init (&pass->constant, border, &pass->dst, error))
     return NULL;
-  add_computed_weights (pass, &filter, &(VkfGeometry){ whole, whole, orientation }, TRUE);
+  add_computed_weights (pass, &filter, &whole, TRUE);
   pass->computed->is_per_image = TRUE;
   pass->premultiplies = should_premultiply (pass, pictures, scaling);
   return g_steal_pointer (&pass);

@@ -20,7 +20,7 @@ GPtrArray *vkf_plan_scale (const VkfPictures *pictures, const VkfGeometry *geome
     const VkfScaling *scaling, const VkfBorder *border, GError **error);
 
 /* Returns VkfPasses that scale a viewport (the part of the source that is shown) that changes per
- * frame. The last pass gets its geometry when it runs, and its shader computes the weights. That
+ * frame. The last pass gets its geometry when it runs, and the GPU computes the weights. That
  * geometry may differ from `widest` only in the viewport, which may move or be smaller. */
 GPtrArray *vkf_plan_zoom (const VkfPictures *pictures, const VkfGeometry *widest,
     const VkfScaling *scaling, const VkfBorder *border, GError **error);

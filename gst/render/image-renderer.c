@@ -6,6 +6,7 @@
 #include "image-renderer.h"
 
 #include "kernel-selection.h"
+#include "kernels/image/computed-weights.h"
 #include "plan/border.h"
 
 #define GST_CAT_DEFAULT vkf_debug
@@ -29,6 +30,7 @@ struct VkfImageRenderer {
   VkfDispatchList *list;
   GPtrArray *passes; /* owns the passes that the entries point to */
   GArray *entries;
+  VkfDispatchList *weight_list; /* one dispatch of vkf_computed_weights_kernel; NULL if unused */
 };
 
 VkfImageRenderer *
@@ -47,6 +49,7 @@ vkf_image_renderer_free (VkfImageRenderer *self)
   if (!self)
     return;
   vkf_dispatch_list_free (self->list);
+  g_clear_pointer (&self->weight_list, vkf_dispatch_list_free);
   g_ptr_array_unref (self->passes);
   g_array_unref (self->entries);
   g_free (self);
@@ -64,7 +67,14 @@ add_entry (VkfImageRenderer *self, Entry *entry, GError **error)
 
   GST_INFO ("%s: %s", vkf_device_context_get_name (self->context), description);
   g_array_append_val (self->entries, *entry);
-  return vkf_dispatch_list_add (self->list, &dispatch, error);
+  if (!vkf_dispatch_list_add (self->list, &dispatch, error))
+    return FALSE;
+  if (!image->pass->computed || self->weight_list)
+    return TRUE;
+  self->weight_list = vkf_dispatch_list_new (self->context);
+  return vkf_dispatch_list_add (self->weight_list,
+      &(VkfDispatch){ &vkf_computed_weights_kernel, &(gint32){ VKF_WEIGHTS_WORKGROUP_SIZE } },
+      error);
 }
 
 /* Takes ownership of `passes`. If `in_place_rect` is not empty, the passes read the destination
@@ -231,22 +241,27 @@ bind_frames (VkfLaunch *launch, const Entry *entry, const VkfImageCall *call)
       (guint64) rect.size[VKF_Y] * VKF_WORK_PER_TAP;
 }
 
-static void
-write_weight_params (VkfImageRenderer *self, VkfJob *job, guint n, const VkfImageCall *call)
+/* Records the dispatch that fills the weight tables of entry `n`. Lowers `call->n_images` to the
+ * number of images whose tables fit in the buffer. Returns VkfWeightDispatch.n_taps. */
+static guint64
+compute_weights (VkfImageRenderer *self, VkfJob *job, guint n, VkfImageCall *call)
 {
-  const VkfComputedWeights *weights =
-      g_array_index (self->entries, Entry, n).dispatch.pass->computed;
-  guint64 n_taps = 0;
-  g_autoptr (GArray) params = vkf_computed_weights_pack (
-      weights, call->geometries, weights->is_per_image ? call->n_images : 1, &n_taps);
+  const VkfPass *pass = g_array_index (self->entries, Entry, n).dispatch.pass;
+  const VkfWeightDispatch weights = vkf_computed_weights_pack (
+      pass, call->geometries, pass->computed->is_per_image ? call->n_images : 1);
+  g_autoptr (GArray) params = weights.params;
+  VkfBinding bindings[VKF_N_CALLER_BINDINGS] = { vkf_dispatch_list_get_tables (self->list, n) };
 
-  if (weights->is_per_image)
-    vkf_dispatch_list_get_launch (self->list, n)->work = n_taps * VKF_WORK_PER_TAP;
   vkf_dispatch_list_write_tables (
       self->list, job, n, params->data, params->len * sizeof (VkfPackedWeightParams));
+  *vkf_dispatch_list_get_launch (self->weight_list, 0) = weights.launch;
+  vkf_dispatch_list_encode (self->weight_list, job, bindings);
+  if (pass->computed->is_per_image)
+    call->n_images = weights.n_geometries;
+  return weights.n_taps;
 }
 
-void
+gint
 vkf_image_renderer_encode (VkfImageRenderer *self, VkfJob *job, const VkfImageCall *call)
 {
   VkfBinding bindings[VKF_N_CALLER_BINDINGS] = { { call->dst }, { NULL }, call->extra_operands[0],
@@ -259,6 +274,7 @@ vkf_image_renderer_encode (VkfImageRenderer *self, VkfJob *job, const VkfImageCa
   for (guint i = 0; i < self->entries->len; i++) {
     const Entry *entry = &g_array_index (self->entries, Entry, i);
     VkfLaunch *launch = vkf_dispatch_list_get_launch (self->list, i);
+    guint64 n_taps = entry->dispatch.pass->computed ? compute_weights (self, job, i, &to_dst) : 0;
 
     if (renders_dst (entry)) {
       bind_frames (launch, entry, &to_dst);
@@ -268,10 +284,11 @@ vkf_image_renderer_encode (VkfImageRenderer *self, VkfJob *job, const VkfImageCa
           &(VkfImageCall){ call->src, .n_images = call->n_images,
               .preserves_dst = entry->dst_binding == DST_BINDING, .rect = entry->in_place_rect });
     }
-    if (entry->dispatch.pass->computed)
-      write_weight_params (self, job, i, call);
+    if (vkf_pass_has_weights_per_image (entry->dispatch.pass))
+      launch->work = n_taps * VKF_WORK_PER_TAP;
   }
   vkf_dispatch_list_encode (self->list, job, bindings);
+  return to_dst.n_images;
 }
 
 gboolean

@@ -45,7 +45,7 @@ typedef struct {
   const VkfView *src;
   VkfMirroredBuffer *dst; /* laid out as VkfPass.dst.layout says */
   gint n_images;
-  gint first_dst_image; /* if > 0, the job's previous dispatch must write other images of `dst` */
+  gint first_dst_image; /* if > 0, the job's last write to `dst` must be to other images */
   gboolean preserves_dst; /* the destination's other contents must be kept */
   VkfRect rect; /* the part of the destination to write; all of it if empty */
   gint shift[2]; /* added to destination coordinates to look up their source samples and weights */
@@ -56,7 +56,9 @@ typedef struct {
   const VkfGeometry *geometries;
 } VkfImageCall;
 
-void vkf_image_renderer_encode (VkfImageRenderer *renderer, VkfJob *job, const VkfImageCall *call);
+/* Returns the number of images encoded. That is less than `call->n_images` only if each image has
+ * its own weight tables, and they do not all fit in their buffer. Call again for the others. */
+gint vkf_image_renderer_encode (VkfImageRenderer *renderer, VkfJob *job, const VkfImageCall *call);
 
 /* Submits a job that runs the renderer, and downloads `dst` if it was allocated in host memory. The
  * job holds the source's GstBuffer until it is done. FALSE if the device context has failed. */

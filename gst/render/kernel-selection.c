@@ -4,6 +4,7 @@
  */
 #include "kernel-selection.h"
 
+#include "kernels/image/computed-weights.h"
 #include "kernels/image/kernels.h"
 #include "plan/tta.h"
 
@@ -111,7 +112,8 @@ gboolean
 vkf_kernels_can_compute_weights (const GPtrArray *passes)
 {
   const VkfPass *pass = g_ptr_array_index (passes, passes->len - 1);
+  const VkfGeometry *widest = &pass->computed->widest;
 
-  return vkf_separable_supports (pass) ||
-      vkf_computed_weights_can_gather (pass->computed, &pass->computed->widest);
+  return vkf_computed_weights_fit (pass->computed, widest) &&
+      (vkf_separable_supports (pass) || vkf_computed_weights_can_gather (pass->computed, widest));
 }

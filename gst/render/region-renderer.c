@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Scales regions of a frame into a batch of images in one dispatch, whose shader computes the
- * filter weights. A region that needs too wide a filter gets its own pass, with CPU-made weights.
+ * Scales regions of a frame into a batch of images. One dispatch computes the filter weights, and a
+ * second the pixels. A region that needs too wide a filter gets its own pass and CPU-made weights.
  */
 #include "region-renderer.h"
 
-#include "kernels/image/tables.h"
+#include "kernels/image/computed-weights.h"
 
 struct VkfRegionRenderer {
   VkfDeviceContext *context;
@@ -55,7 +55,8 @@ vkf_region_renderer_run (VkfRegionRenderer *self, const VkfView *src, VkfMirrore
 
   g_ptr_array_set_size (singles, (gint) count);
   for (guint i = 0; i < count; i++) {
-    if (vkf_computed_weights_can_gather (&self->weights, &geometries[i])) {
+    if (vkf_computed_weights_fit (&self->weights, &geometries[i]) &&
+        vkf_computed_weights_can_gather (&self->weights, &geometries[i])) {
       batched[i] = geometries[i];
       continue;
     }
@@ -69,8 +70,9 @@ vkf_region_renderer_run (VkfRegionRenderer *self, const VkfView *src, VkfMirrore
 
   vkf_job_begin (&job, self->context);
   vkf_view_hold (src, &job);
-  vkf_image_renderer_encode (
-      self->batch, &job, &(VkfImageCall){ src, dst, self->n_images, .geometries = batched });
+  for (gint done = 0; done < self->n_images;)
+    done += vkf_image_renderer_encode (self->batch, &job,
+        &(VkfImageCall){ src, dst, self->n_images - done, done, .geometries = batched + done });
   for (guint i = 0; i < count; i++)
     if (singles->pdata[i])
       vkf_image_renderer_encode (singles->pdata[i], &job,

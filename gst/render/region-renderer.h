@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Scales regions of a frame into the images of a batch for vkroi, usually in one dispatch. Only one
+ * Scales regions of a frame into the images of a batch for vkroi, usually all at once. Only one
  * thread may use a renderer at a time, and its VkfDeviceContext must outlive it.
  */
 #pragma once

@@ -152,7 +152,7 @@ filter_vertically (int group_pair, Tile tile)
   int first_vec4 = first_sample_of (src_group, unclamped_index (left, 0)) >> 2;
   int vec4s = ((samples_before (src_group, end) + 3) >> 2) - first_vec4;
   // The last sample that the tile needs. load_values () clamps its reads to this index.
-  int last = samples_before (src_group, min (last_index (left) + 1, end)) - 1;
+  int last = samples_before (src_group, min (left.table.last + 1, end)) - 1;
 
   UNROLL for (int done = 0; done < SHARED_ROWS_OF (dst_group); done += N_THREAD_ROWS) {
     int row = done + THREAD_ROW;

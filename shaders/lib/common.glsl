@@ -38,7 +38,6 @@ layout (constant_id = VKF_SPEC_POSITIONS) const int POSITIONS = 0;
 layout (constant_id = VKF_SPEC_SRC_PACKING) const int SRC_PACKING = 0;
 layout (constant_id = VKF_SPEC_DST_PACKING) const int DST_PACKING = 0;
 layout (constant_id = VKF_SPEC_DST_SUBSAMPLING) const int DST_SUBSAMPLING = 0;
-layout (constant_id = VKF_SPEC_FILTER) const int FILTER = 0;
 
 layout (binding = 0, std140) uniform Uniforms { VkfUniforms uniforms; };
 layout (binding = 1, std430) readonly restrict buffer Tables { int tables[]; };

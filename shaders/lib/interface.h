@@ -2,7 +2,7 @@
  * The specialisation constants, uniforms, tables and push constants that all image kernels share.
  * Both C and GLSL include this file. constants.h defines plane groups and group pairs. A word is 32
  * bits. Taps are the source samples and weights of an output sample. The shader reads them from
- * tables, or derives them from VkfPackedWeightParams (computed weights).
+ * tables, which either the host or computed-weights.comp has filled.
  *
  * A kernel's own specialisation constants have ids from VKF_N_SHARED_SPECS on, and its own push
  * constants follow VkfPushConstants.
@@ -38,11 +38,10 @@
 #define VKF_SPEC_SRC_PACKING 20
 #define VKF_SPEC_DST_PACKING 21
 #define VKF_SPEC_DST_SUBSAMPLING 22 /* log2 of the chroma subsampling: 2 bits each, x first */
-#define VKF_SPEC_FILTER 23 /* with computed weights: VKF_METHOD_* | VKF_EDGE_* << 4 */
-#define VKF_N_SHARED_SPECS 24
+#define VKF_N_SHARED_SPECS 23
 /* vector-store.glsl adds this id, so kernels that use it start their ids at VKF_N_VECTOR_SPECS. */
-#define VKF_SPEC_STORE_WORDS 24
-#define VKF_N_VECTOR_SPECS 25
+#define VKF_SPEC_STORE_WORDS 23
+#define VKF_N_VECTOR_SPECS 24
 
 #define VKF_MAX_VECTOR 8 /* the most pixels that store_vector () writes in one call */
 /* separable-blocked.comp has extra tables, for four outputs at once. They borrow orientation 1's
@@ -79,6 +78,7 @@
 #define VKF_FLAG_LIMIT_HIDDEN_COLOR (1 << 10) /* clamps the colour of nearly transparent pixels */
 #define VKF_FLAG_SRC_CLAMPED (1 << 11) /* source floats are near 0..1; denormals do not matter */
 #define VKF_FLAG_TRANSPOSES (1 << 12) /* output rows correspond to source columns */
+#define VKF_FLAG_TABLES_PER_IMAGE (1 << 13) /* each image of a batch has its own tables */
 
 /* How the shader reads the taps of an axis. The values 1 to 3 mean that many per output sample. */
 #define VKF_TAPS_UNUSED 0
@@ -91,8 +91,8 @@
 #define VKF_ROW_HEAVIEST 2 /* the source index of the tap with the largest weight */
 #define VKF_ROW_WEIGHTS 3 /* the first tap's weight; one more row follows for each further tap */
 
-/* Locates the table of one axis in binding 1. With computed weights, `offset` is the index of the
- * first image's VkfPackedWeightParams, and `stride` is the distance to the next image's. */
+/* Locates the table of one axis in binding 1. With VKF_FLAG_TABLES_PER_IMAGE, VkfUniforms.axes only
+ * locates the VkfPackedWeightParams of image i's table, at the index offset + i * stride. */
 VKF_STRUCT (VkfAxisTable)
 {
   int offset; /* in words */
@@ -103,22 +103,23 @@ VKF_STRUCT (VkfAxisTable)
 
 #define VKF_POSITION_FRACTION_BITS 44
 
-/* VkfWeightParams (gst/plan/filter.h) for shaders. Output sample i is centred on the source
- * position start + i * step. Both are 64-bit fixed-point numbers, split into two words. */
+/* VkfWeightParams (gst/plan/filter.h) for computed-weights.comp. Output sample i is centred on the
+ * source position start + i * step. Both are 64-bit fixed-point numbers, split into two words. */
 VKF_STRUCT (VkfPackedWeightParams)
 {
+  VkfAxisTable table; /* the table to fill; its stride is 0 for an unused image */
+  int method; /* a VKF_METHOD_* */
+  int edge; /* a VKF_EDGE_* */
   int start_low;
   int start_high;
   int step_low;
   int step_high;
-  int readable_first;
-  int readable_last;
+  int readable_first; /* the lowest source index that a tap may read; the highest is table.last */
   int picture_first;
   int picture_last;
   int region_first;
   int region_last;
-  int count; /* taps, rounded up to a multiple of 4; 0 for an unused image */
-  int unused0;
+  int count; /* taps per output sample, with zero-weight padding */
   float support; /* in source samples: taps nearer to the centre than this have weight */
   float filter_scale; /* maps a distance in source samples to the filter function's argument */
   float radius;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Helpers for summing taps, which are the source samples and weights of an output sample.
+// Reads and sums taps, which are the source samples and weights of an output sample. interface.h
+// describes the tables that hold them.
 //
 // A filter is summed as base + sum (weight * (sample - base)), where the base is one of the
 // samples. A flat picture then stays exactly flat, although rounded weights do not sum to 1.
@@ -8,11 +9,81 @@
 #define USES_PAIR(pair) (TAP_MODE (pair, 0) != VKF_TAPS_UNUSED)
 #define UNROLL_FACTOR(mode) (mode == VKF_TAPS_FORMULA ? 1 : mode)
 
-#ifdef COMPUTED_WEIGHTS
-#include "computed-weights.glsl"
-#else
-#include "tables.glsl"
-#endif
+layout (binding = 1, std430) readonly restrict buffer Params { VkfPackedWeightParams per_axis[]; };
+
+VkfAxisTable
+find_table (int orientation, int group_pair, int axis)
+{
+  VkfAxisTable table = uniforms.axes[(orientation * VKF_N_GROUP_PAIRS + group_pair) * 2 + axis];
+
+  if (HAS (TABLES_PER_IMAGE))
+    return per_axis[table.offset + IMAGE * table.stride].table;
+  return table;
+}
+
+bool
+image_is_unused ()
+{
+  return HAS (TABLES_PER_IMAGE) && find_table (0, USES_PAIR (0) ? 0 : 1, 0).stride == 0;
+}
+
+struct Taps {
+  int mode; // a VKF_TAPS_*, or a tap count of 1 to 3
+  VkfAxisTable table;
+  int range_index;
+  int first;
+};
+
+int
+table_word (Taps taps, int row)
+{
+  return tables[taps.table.offset + row * taps.table.stride + taps.range_index];
+}
+
+Taps
+find_taps (int orientation, int group_pair, int axis, int position)
+{
+  Taps taps;
+  taps.mode = TAP_MODE (group_pair, axis);
+  taps.table = find_table (orientation, group_pair, axis);
+  taps.range_index =
+      position * taps.table.range_spacing + (axis == 0 ? args.shift_x : args.shift_y);
+  taps.first = taps.mode == VKF_TAPS_FORMULA
+      ? taps.table.offset + taps.table.stride * taps.range_index
+      : table_word (taps, VKF_ROW_FIRST);
+  return taps;
+}
+
+// With VKF_TAPS_LOOP, the count is in the table, because a uniform must not bound a loop (see
+// VkfUniforms), and a specialisation constant would need a pipeline for each scaling ratio.
+int
+count_taps (Taps taps)
+{
+  return taps.mode == VKF_TAPS_LOOP ? tables[taps.table.offset - 1] : UNROLL_FACTOR (taps.mode);
+}
+
+int
+tap_index (Taps taps, int tap)
+{
+  if (UNROLL_FACTOR (taps.mode) == 1)
+    return taps.first;
+  return min (taps.first + tap, taps.table.last);
+}
+
+// Like tap_index (), but a tap of weight 0 may have an index beyond VkfAxisTable.last.
+int
+unclamped_index (Taps taps, int tap)
+{
+  return taps.first + tap;
+}
+
+float
+tap_weight (Taps taps, int tap)
+{
+  if (UNROLL_FACTOR (taps.mode) == 1)
+    return 1.0;
+  return intBitsToFloat (table_word (taps, VKF_ROW_WEIGHTS + tap));
+}
 
 int
 count_iterations (Taps taps)
@@ -26,7 +97,7 @@ int
 base_index (Taps taps)
 {
   if (SRC_IS_UNBOUNDED && UNROLL_FACTOR (taps.mode) > 1)
-    return heaviest_index (taps);
+    return table_word (taps, VKF_ROW_HEAVIEST);
   return tap_index (taps, 0);
 }
 
@@ -73,8 +144,8 @@ axis_border_weight (int group, int axis, int position)
     return 0.0;
   if (TAPS == 0)
     return 1.0;
-  return taps_border_weight (
-      find_taps (0, USES_PAIR (2 * group) ? 2 * group : 2 * group + 1, axis, position));
+  Taps taps = find_taps (0, USES_PAIR (2 * group) ? 2 * group : 2 * group + 1, axis, position);
+  return intBitsToFloat (table_word (taps, VKF_ROW_BORDER));
 }
 
 float

@@ -181,6 +181,22 @@ GST_START_TEST (test_huge_regions_among_small_ones)
 }
 GST_END_TEST
 
+/* These regions' weight tables take 22 MiB. The buffer holds 16 MiB, so the batch is split. */
+GST_START_TEST (test_weights_larger_than_their_buffer)
+{
+  g_autoptr (TestFrame) in = test_frame_new ("GRAY8", 2000, 8);
+  RefRect regions[400];
+
+  test_frame_fill_random (in, 5);
+  for (gint i = 0; i < (gint) G_N_ELEMENTS (regions); i++)
+    regions[i] = (RefRect){ i % 97, i % 8, 1900 - i % 89, 1 };
+
+  g_autoptr (TestRun) run = cut_regions (in, regions, G_N_ELEMENTS (regions),
+      "vkroi method=lanczos fit=fill ! other/tensors,types=float32,dimensions=512:1:1:403");
+  assert_batches (run, in, regions, G_N_ELEMENTS (regions), 403, &(RefScale){ REF_LANCZOS });
+}
+GST_END_TEST
+
 GST_START_TEST (test_infinity_stays_where_it_has_weight)
 {
   g_autoptr (TestFrame) in = test_frame_new_tensor ("float32", TEST_NCHW, 40, 40, 1, 1);
@@ -207,6 +223,7 @@ roi_suite (void)
   test_add (tcase, test_a_thousand_regions, TEST_LONG);
   test_add (tcase, test_regions_are_cut_to_the_frame, TEST_QUICK);
   test_add (tcase, test_huge_regions_among_small_ones, TEST_LONG);
+  test_add (tcase, test_weights_larger_than_their_buffer, TEST_LONG);
   test_add (tcase, test_infinity_stays_where_it_has_weight, TEST_LONG);
   return suite;
 }

@@ -21,20 +21,10 @@ static const guint32 premultiplying_code[] = {
 #include "bilinear-premultiply.spv.inc"
 };
 
-static const guint32 computed_code[] = {
-#include "bilinear-computed.spv.inc"
-};
-
-static const guint32 computed_premultiplying_code[] = {
-#include "bilinear-computed-premultiply.spv.inc"
-};
-
-/* Indexed by whether the shader computes the filter weights, and whether it premultiplies alpha */
-static const VkfKernel kernels[][2] = {
-  { VKF_IMAGE_KERNEL ("bilinear", code, N_SPECS, 0),
-      VKF_IMAGE_KERNEL ("bilinear", premultiplying_code, N_SPECS, 0) },
-  { VKF_IMAGE_KERNEL ("bilinear", computed_code, N_SPECS, 0),
-      VKF_IMAGE_KERNEL ("bilinear", computed_premultiplying_code, N_SPECS, 0) },
+/* Indexed by whether the shader premultiplies alpha */
+static const VkfKernel kernels[] = {
+  VKF_IMAGE_KERNEL ("bilinear", code, N_SPECS, 0),
+  VKF_IMAGE_KERNEL ("bilinear", premultiplying_code, N_SPECS, 0),
 };
 
 typedef struct {
@@ -122,8 +112,8 @@ vkf_bilinear_configure (
   Shape shape = choose_shape (pass, env, is_upscaling);
   gint32 *specs = dispatch->specs;
 
-  if (!vkf_image_dispatch_init (dispatch, &kernels[pass->computed != NULL][pass->premultiplies],
-          pass, VKF_TABLES_DEFAULT, error))
+  if (!vkf_image_dispatch_init (
+          dispatch, &kernels[pass->premultiplies], pass, VKF_TABLES_DEFAULT, error))
     return FALSE;
   vkf_vector_stores_choose_access (dispatch, pass, env, TRUE);
 

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "color/dither.h"
+#include "computed-weights.h"
 
 /* A larger workgroup hides more latency with the same amount of shared memory. */
 #define LARGE_WORKGROUP_SIZE 256
@@ -220,6 +221,8 @@ choose_flags (const VkfPass *pass)
     flags |= VKF_FLAG_BORDER;
   if (vkf_orientation_transposes (pass->orientation))
     flags |= VKF_FLAG_TRANSPOSES;
+  if (vkf_pass_has_weights_per_image (pass))
+    flags |= VKF_FLAG_TABLES_PER_IMAGE;
   if (pass->reads_clamped)
     flags |= VKF_FLAG_SRC_CLAMPED;
   /* This flag clamps the colour of nearly transparent pixels in float video. A tensor here is an
@@ -237,7 +240,9 @@ vkf_image_dispatch_init (VkfImageDispatch *self, const VkfKernel *kernel, const 
 {
   gint32 *specs = self->specs;
 
-  if (!vkf_tables_write (&self->tables, self->uniforms.axes, pass, style, error))
+  if (pass->computed)
+    vkf_computed_weights_reserve (&self->tables, self->uniforms.axes, pass);
+  else if (!vkf_tables_write (&self->tables, self->uniforms.axes, pass, style, error))
     return FALSE;
 
   self->pass = pass;
@@ -251,8 +256,6 @@ vkf_image_dispatch_init (VkfImageDispatch *self, const VkfKernel *kernel, const 
   specs[VKF_SPEC_TAPS] = self->tables.tap_modes;
   specs[VKF_SPEC_UPRIGHT_VARIANTS] = pass->n_upright_variants;
   specs[VKF_SPEC_TRANSPOSED_VARIANTS] = pass->n_transposed_variants;
-  if (pass->computed)
-    specs[VKF_SPEC_FILTER] = pass->computed->filter.method | pass->computed->filter.edge << 4;
   describe_formats (self, pass);
   set_conversion (self, pass);
   if (specs[VKF_SPEC_FLAGS] & VKF_FLAG_DITHER) {

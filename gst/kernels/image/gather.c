@@ -12,20 +12,10 @@ static const guint32 premultiplying_code[] = {
 #include "gather-premultiply.spv.inc"
 };
 
-static const guint32 computed_code[] = {
-#include "gather-computed.spv.inc"
-};
-
-static const guint32 computed_premultiplying_code[] = {
-#include "gather-computed-premultiply.spv.inc"
-};
-
-#define KERNEL(code) VKF_IMAGE_KERNEL ("gather", code, VKF_N_SHARED_SPECS, sizeof (gint32))
-
-/* Indexed by whether the shader computes the filter weights, and whether it premultiplies alpha */
-static const VkfKernel kernels[][2] = {
-  { KERNEL (code), KERNEL (premultiplying_code) },
-  { KERNEL (computed_code), KERNEL (computed_premultiplying_code) },
+/* Indexed by whether the shader premultiplies alpha */
+static const VkfKernel kernels[] = {
+  VKF_IMAGE_KERNEL ("gather", code, VKF_N_SHARED_SPECS, sizeof (gint32)),
+  VKF_IMAGE_KERNEL ("gather", premultiplying_code, VKF_N_SHARED_SPECS, sizeof (gint32)),
 };
 
 gboolean
@@ -39,8 +29,8 @@ vkf_gather_configure (
   gboolean cuts_regions = vkf_pass_has_weights_per_image (pass);
   gint width = 128, height = has_loops ? 2 : 4;
 
-  if (!vkf_image_dispatch_init (dispatch, &kernels[pass->computed != NULL][pass->premultiplies],
-          pass, VKF_TABLES_DEFAULT, error))
+  if (!vkf_image_dispatch_init (
+          dispatch, &kernels[pass->premultiplies], pass, VKF_TABLES_DEFAULT, error))
     return FALSE;
   vkf_image_dispatch_allow_copy (dispatch, pass);
   vkf_image_dispatch_choose_access (dispatch, pass, env,

@@ -32,20 +32,10 @@ static const guint32 premultiplying_code[] = {
 #include "separable-premultiply.spv.inc"
 };
 
-static const guint32 computed_code[] = {
-#include "separable-computed.spv.inc"
-};
-
-static const guint32 computed_premultiplying_code[] = {
-#include "separable-computed-premultiply.spv.inc"
-};
-
-/* Indexed by whether the shader computes the filter weights, and whether it premultiplies alpha */
-static const VkfKernel kernels[][2] = {
-  { VKF_IMAGE_KERNEL ("separable", code, N_SPECS, 0),
-      VKF_IMAGE_KERNEL ("separable", premultiplying_code, N_SPECS, 0) },
-  { VKF_IMAGE_KERNEL ("separable", computed_code, N_SPECS, 0),
-      VKF_IMAGE_KERNEL ("separable", computed_premultiplying_code, N_SPECS, 0) },
+/* Indexed by whether the shader premultiplies alpha */
+static const VkfKernel kernels[] = {
+  VKF_IMAGE_KERNEL ("separable", code, N_SPECS, 0),
+  VKF_IMAGE_KERNEL ("separable", premultiplying_code, N_SPECS, 0),
 };
 
 typedef struct {
@@ -215,8 +205,8 @@ vkf_separable_configure (
   gint along = vkf_pass_row_axis (pass), size[2];
   Layout layout;
 
-  if (!vkf_image_dispatch_init (dispatch, &kernels[pass->computed != NULL][pass->premultiplies],
-          pass, VKF_TABLES_ORDERED, error))
+  if (!vkf_image_dispatch_init (
+          dispatch, &kernels[pass->premultiplies], pass, VKF_TABLES_ORDERED, error))
     return FALSE;
   if (vkf_frame_info_is_word_aligned (&pass->src))
     dispatch->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_SRC_ALIGNED;
