@@ -134,7 +134,7 @@ vkf_scheduler_wait (VkfScheduler *self, guint64 timeline_value, GError **error)
     .pSemaphores = &self->timelines[VKF_QUEUE_COMPUTE],
     .pValues = &timeline_value,
   };
-  gboolean done;
+  gboolean done, was_failure_seen = FALSE;
 
   vkf_scheduler_lock (self);
   while (self->completed_timeline_value < timeline_value && !self->failure) {
@@ -146,11 +146,13 @@ vkf_scheduler_wait (VkfScheduler *self, guint64 timeline_value, GError **error)
     vkf_scheduler_lock (self);
     if (!vkf_check_result (result, "vkWaitSemaphores", VKF_HERE, &cause) ||
         (result == VK_TIMEOUT && !check_other_apis (self, &cause)))
-      fail (self, cause, NULL);
+      was_failure_seen = !fail (self, cause, NULL);
     else if (result == VK_SUCCESS && !self->failure)
       self->completed_timeline_value = MAX (self->completed_timeline_value, timeline_value);
   }
-  done = self->completed_timeline_value >= timeline_value || vkf_scheduler_check (self, error);
+  /* Report this thread's failure even if another thread has seen the value meanwhile. */
+  done = (!was_failure_seen && self->completed_timeline_value >= timeline_value) ||
+      vkf_scheduler_check (self, error);
   vkf_scheduler_unlock (self);
   return done;
 }
