@@ -94,8 +94,16 @@ gboolean
 vkf_submission_upload (VkfSubmission *self, VkBuffer to, VkBuffer from, const VkBufferCopy *range,
     guint64 after, GError **error)
 {
+  const VkMemoryBarrier barrier = { VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+    VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_TRANSFER_WRITE_BIT };
+
   if (!self->has_uploads && !begin_commands (self, VKF_QUEUE_UPLOAD, error))
     return FALSE;
+  /* Semaphores already order this after earlier uploads, but synchronization validation loses track
+   * of that if the compute queue wrote to the buffer in between. */
+  if (!self->has_uploads)
+    vkCmdPipelineBarrier (self->commands[VKF_QUEUE_UPLOAD], VK_PIPELINE_STAGE_TRANSFER_BIT,
+        VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
   self->has_uploads = TRUE;
   self->uploads_after = MAX (self->uploads_after, after);
   vkCmdCopyBuffer (self->commands[VKF_QUEUE_UPLOAD], from, to, 1, range);
