@@ -46,6 +46,9 @@ vkf_pool_set_config (GstBufferPool *pool, GstStructure *config)
             &self->video, gst_caps_get_structure (caps, 0), VKF_TENSOR_LAYOUT_AUTO, NULL))
       return FALSE;
     size = MAX (size, (guint) self->video.image_bytes);
+    /* pngdec writes two bytes past the end of an ARGB64 frame. */
+    if (self->video.format.video_format == GST_VIDEO_FORMAT_ARGB64)
+      self->params.padding = MAX (self->params.padding, 2);
     self->adds_video_meta = self->video.format.video_format != GST_VIDEO_FORMAT_UNKNOWN &&
         gst_buffer_pool_config_has_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   }

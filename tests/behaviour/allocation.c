@@ -52,6 +52,22 @@ assert_our_memory (GstBuffer *buffer)
   fail_unless (gst_memory_is_type (gst_buffer_peek_memory (buffer, 0), OUR_MEMORY));
 }
 
+/* This frame fills whole pages, so a write past its end could crash. */
+GST_START_TEST (test_pngdec_may_overrun_argb64)
+{
+  g_autoptr (TestRun) run = test_run_new_sync ("vkscale crop-x=2", NULL, NULL);
+  g_autoptr (GstQuery) query = NULL;
+  g_autoptr (GstBuffer) buffer = NULL;
+  gsize size, maxsize;
+
+  gst_harness_set_src_caps_str (run->harness, VIDEO (ARGB64, 64, 64));
+  query = query_allocation (run);
+  buffer = buffer_from_pool (query, "vkscale");
+  size = gst_buffer_get_sizes (buffer, NULL, &maxsize);
+  ck_assert_uint_ge (maxsize, size + 2);
+}
+GST_END_TEST
+
 GST_START_TEST (test_upstream_is_offered_our_memory)
 {
   static const gchar *const elements[] = { "vkscale crop-x=2", "vkborderfill left=2", "vktta",
@@ -288,6 +304,7 @@ allocation_suite (void)
   Suite *suite = suite_create ("allocation");
   TCase *tcase = test_suite_add_shared_case (suite, "memory");
 
+  test_add (tcase, test_pngdec_may_overrun_argb64, TEST_QUICK);
   test_add (tcase, test_upstream_is_offered_our_memory, TEST_QUICK);
   test_add (tcase, test_output_is_recycled, TEST_QUICK);
   test_add (tcase, test_passthrough, TEST_QUICK);
