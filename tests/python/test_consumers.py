@@ -359,8 +359,8 @@ def test_hdr_becomes_sdr_on_a_screen(send, display, monkeypatch):
 )
 def test_hdr_stays_where_it_can_or_is_asked_for(send, element, rest):
     sample = send(HLG, hlg_white(), f"{element} ! identity name=out ! {rest} ! fakesink")
-    colorimetry = GstVideo.VideoInfo.new_from_caps(sample.get_caps()).colorimetry
-    assert colorimetry.transfer == GstVideo.VideoTransferFunction.ARIB_STD_B67
+    info = GstVideo.VideoInfo.new_from_caps(sample.get_caps())
+    assert info.colorimetry.transfer == GstVideo.VideoTransferFunction.ARIB_STD_B67
 
 
 @thin(quick=1)

@@ -9,7 +9,8 @@ from pipelines import Pipeline
 
 PRORES = "-c:v prores_ks -qscale:v 1 -color_primaries bt709 -color_trc bt709 -colorspace bt709"
 DV = "-r 30000/1001 -c:v dvvideo"
-VP9 = "-c:v libvpx-vp9 -lossless 1"
+# GStreamer 1.28 outputs nothing for VP9 with alpha if the clip has only one frame.
+VP9 = "-frames:v 3 -c:v libvpx-vp9 -lossless 1"
 
 # The file's name, ffmpeg's pixel format and options, and the format that the decoder outputs.
 FILES = {
@@ -73,6 +74,7 @@ def test_png_and_h264_show_the_photo(tmp_path, kind):
     tolerance = 2 if options == DV else 1
     matrix = "bt709" if "bt709" in options else "bt601"
     ffmpeg(
+        *(("-loop", "1") if options == VP9 else ()),
         *("-i", tmp_path / "photo.png", "-sws_flags", "accurate_rnd+full_chroma_inp"),
         *(("-vf", f"scale=out_color_matrix={matrix}") if "yuv" in pixel_format else ()),
         *("-pix_fmt", pixel_format, *options.split(), source),

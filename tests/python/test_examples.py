@@ -2,6 +2,7 @@
 """The programs in docs/examples, run as a user runs them, through the real ONNX Runtime."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -154,7 +155,8 @@ def test_upscale_explains_failures_and_leaves_no_file(tmp_path, upscaler, source
 
 def test_a_missing_onnx_runtime_is_explained(tmp_path, upscaler):
     (tmp_path / "onnxruntime.py").write_text("raise ImportError")
-    result = example("detect.py", upscaler, "in.png", status=1, PYTHONPATH=str(tmp_path))
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    result = example("detect.py", upscaler, "in.png", status=1, PYTHONPATH=path)
     assert "pip install onnxruntime" in result.stderr
 
 
