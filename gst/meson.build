@@ -102,11 +102,6 @@ sources = files(
   'nn/compiled-graph.c',
   'nn/fuse.c',
   'nn/graph.c',
-  'nn/import/files.c',
-  'nn/import/load.c',
-  'nn/import/ncnn-layer.c',
-  'nn/import/ncnn-translate.c',
-  'nn/import/ncnn.c',
   'nn/indexing.c',
   'nn/lower.c',
   'nn/lowering.c',
@@ -148,14 +143,7 @@ plugin_deps = [glib_dep, gst_dep, gst_base_dep, gst_video_dep, vulkan_dep, threa
 if analytics_dep.found()
   plugin_deps += analytics_dep
 endif
-if have_onnx
-  sources += [files('nn/import/onnx.c'), custom_target(
-    input: 'nn/import/onnx.proto',
-    output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
-    command: [protoc, '--c_out=@OUTDIR@', '-I', meson.current_source_dir() / 'nn/import',
-      'onnx.proto'])]
-  plugin_deps += protobuf_dep
-endif
+subdir('nn/import')
 
 if have_cuda
   sources += files('interop/cuda/driver.c', 'interop/cuda/backend.c', 'interop/cuda/memory.c',
