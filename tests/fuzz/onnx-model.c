@@ -12,7 +12,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   g_autoptr (VkfGraph) graph = vkf_graph_new ();
   g_autoptr (GError) error = NULL;
 
-  if (vkf_onnx_read (graph, file, "no-such-folder", &error))
+  if (vkf_onnx_read (graph, file, "no-such-folder/model.onnx", &error))
     compile_and_check (graph);
   else
     g_assert_nonnull (error);

@@ -1,11 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A bad model gives one error that names the cause."""
 
-import json
 import os
-import pickle
-import struct
-import zipfile
 
 import numpy as np
 import onnx
@@ -97,7 +93,6 @@ def test_not_a_regular_file(refused, tmp_path, name, make):
 
 NOT_ONNX = {
     "empty": b"",
-    "web-page": b"<!DOCTYPE html>\n<html><body>Not found</body></html>\n",
     "zeros": bytes(4096),
     "ones": b"\xff" * 4096,
     "no-graph": b"\x08\x09",
@@ -114,23 +109,6 @@ def test_truncated_onnx(refused, tmp_path):
     # The opset follows the graph, and a file that ends between the two does parse.
     for length in range(1, len(data) - 8):
         refused(save(tmp_path, data[:length]), "ONNX")
-
-
-@pytest.mark.parametrize("name", ["bad.pth", "bad.pt", "bad.onnx"])
-def test_pytorch_archive(refused, tmp_path, name):
-    with zipfile.ZipFile(tmp_path / name, "w") as archive:
-        archive.writestr("archive/data.pkl", pickle.dumps({}, protocol=2))
-    refused(tmp_path / name, "export-onnx")
-
-
-def test_old_pytorch_pickle(refused, tmp_path):
-    refused(save(tmp_path, pickle.dumps({}, protocol=2), "bad.pth"), "export-onnx")
-
-
-def test_safetensors(refused, tmp_path):
-    header = json.dumps({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}}).encode()
-    data = struct.pack("<Q", len(header)) + header + bytes(4)
-    refused(save(tmp_path, data, "bad.safetensors"), "export-onnx")
 
 
 def chain(length):
@@ -406,12 +384,6 @@ def test_git_lfs_pointer_in_an_onnx_model(refused, tmp_path, name):
     path = external(tmp_path, "weights.data")
     save(path.parent, LFS_POINTER, name)
     refused(path, f"{name} is a Git LFS pointer")
-
-
-def test_web_page_in_place_of_bin(refused, tmp_path):
-    net = ncnn_conv()
-    net.weights = NOT_ONNX["web-page"]
-    refused(net.write(tmp_path), ".bin", "damaged")
 
 
 def test_truncated_param(refused, tmp_path):

@@ -9,9 +9,10 @@
 VkfGraph *vkf_graph_load (const gchar *path, GError **error);
 
 /* Both parsers fill an empty `graph` and leave it unsorted. vkf_onnx_read () exists only with the
- * build option `onnx`, and accepts external data only from `folder` and its subfolders. */
+ * build option `onnx`, and accepts external data only from the folder of `path`, the model's file,
+ * and its subfolders. */
 gboolean vkf_ncnn_read (VkfGraph *graph, GBytes *param, GBytes *bin, GError **error);
-gboolean vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *folder, GError **error);
+gboolean vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *path, GError **error);
 
 /* Returns the contents of a regular file, or NULL on error. Fails without reading if its size plus
  * `used`, the bytes of the model's other files, exceeds `limit`. Also rejects a Git LFS pointer. */

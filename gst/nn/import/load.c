@@ -35,7 +35,6 @@ read_ncnn (VkfGraph *graph, const gchar *path, GBytes *param, GError **error)
 static gboolean
 read_file (VkfGraph *graph, const gchar *path, GBytes *file, GError **error)
 {
-  G_GNUC_UNUSED g_autofree gchar *folder = g_path_get_dirname (path);
   gboolean is_zip =
       g_bytes_get_size (file) >= 4 && memcmp (g_bytes_get_data (file, NULL), "PK\3\4", 4) == 0;
 
@@ -49,7 +48,7 @@ read_file (VkfGraph *graph, const gchar *path, GBytes *file, GError **error)
   if (has_extension (path, ".param"))
     return read_ncnn (graph, path, file, error);
 #ifdef HAVE_ONNX
-  return vkf_onnx_read (graph, file, folder, error);
+  return vkf_onnx_read (graph, file, path, error);
 #else
   return vkf_refuse_format (error,
       "This build reads only ncnn's .param. For ONNX, install protobuf-c and build it again");

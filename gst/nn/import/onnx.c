@@ -293,8 +293,9 @@ free_memory (void *data, void *memory)
 }
 
 gboolean
-vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *folder, GError **error)
+vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *path, GError **error)
 {
+  g_autofree gchar *folder = g_path_get_dirname (path);
   g_autoptr (GHashTable) external_files =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref);
   Reader reader = { graph, folder, external_files, g_bytes_get_size (file) };
