@@ -26,6 +26,8 @@ math_dep = cc.find_library('m', required: false)
 protobuf_dep = dependency('libprotobuf-c', required: get_option('onnx'))
 protoc = find_program('protoc-c', required: get_option('onnx'))
 have_onnx = protobuf_dep.found() and protoc.found()
+archive_dep = dependency('libarchive', version: '>= 3.4', required: get_option('pytorch-zip'))
+json_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('safetensors'))
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
   required: get_option('analytics'))
 
@@ -48,6 +50,8 @@ subdir('shaders')
 subdir('gst')
 summary({
   'ONNX models': have_onnx,
+  'PyTorch zip files': archive_dep.found(),
+  'safetensors files': json_dep.found(),
   'Cooperative matrices': have_matrices,
   'Analytics metas': analytics_dep.found(),
   'CUDA memory': have_cuda,

@@ -9,6 +9,8 @@ configure_file(output: 'config.h', configuration: {
   'HAVE_GL': have_gl,
   'HAVE_MATRICES': have_matrices,
   'HAVE_ONNX': have_onnx,
+  'HAVE_PYTORCH_ZIP': archive_dep.found(),
+  'HAVE_SAFETENSORS': json_dep.found(),
 })
 
 sources = files(

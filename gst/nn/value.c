@@ -11,6 +11,7 @@ typedef union {
   gint64 i64;
   gint32 i32;
   guint32 bits;
+  gint16 i16;
   guint16 f16;
 } Element;
 
@@ -18,9 +19,11 @@ gsize
 vkf_data_type_size (VkfDataType type)
 {
   static const guint8 sizes[] = { [VKF_DATA_FLOAT16] = 2,
+    [VKF_DATA_BFLOAT16] = 2,
     [VKF_DATA_FLOAT32] = 4,
     [VKF_DATA_FLOAT64] = 8,
     [VKF_DATA_INT8] = 1,
+    [VKF_DATA_INT16] = 2,
     [VKF_DATA_INT32] = 4,
     [VKF_DATA_INT64] = 8,
     [VKF_DATA_UINT8] = 1,
@@ -85,6 +88,8 @@ vkf_value_read (const VkfValue *self, gint64 offset)
   switch (self->type) {
     case VKF_DATA_FLOAT16:
       return half_to_float (READ (f16));
+    case VKF_DATA_BFLOAT16:
+      return (Element){ .bits = (guint32) READ (f16) << 16 }.f32;
     case VKF_DATA_FLOAT32:
       return READ (f32);
     case VKF_DATA_FLOAT64:
@@ -93,6 +98,8 @@ vkf_value_read (const VkfValue *self, gint64 offset)
       return (gdouble) READ (i64);
     case VKF_DATA_INT32:
       return READ (i32);
+    case VKF_DATA_INT16:
+      return READ (i16);
     case VKF_DATA_INT8:
       return (gint8) self->data[offset];
     default:

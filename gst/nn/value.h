@@ -35,7 +35,7 @@ typedef struct {
   const guint8 *data; /* the elements of a constant, which may be unaligned */
 } VkfValue;
 
-/* Returns the bytes per element, or 0 for a type that a VkfValue cannot hold, such as int16. */
+/* Returns the bytes per element, or 0 for a type that a VkfValue cannot hold, such as uint16. */
 gsize vkf_data_type_size (VkfDataType type);
 gboolean vkf_data_type_is_ieee_float (VkfDataType type);
 /* Rounds to the nearest float16. A value that is too large becomes infinity. */
@@ -67,5 +67,5 @@ vkf_value_is_constant (const VkfValue *value)
 static inline gboolean
 vkf_value_is_integer (const VkfValue *value)
 {
-  return !vkf_data_type_is_ieee_float (value->type);
+  return !vkf_data_type_is_ieee_float (value->type) && value->type != VKF_DATA_BFLOAT16;
 }

@@ -14,7 +14,7 @@ base_packages=(
   gcc libc6-dev meson pkg-config glslc libvulkan-dev mesa-vulkan-drivers
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav
-  libprotobuf-c-dev protobuf-c-compiler
+  libprotobuf-c-dev protobuf-c-compiler libarchive-dev libjson-glib-dev
 )
 test_packages=(
   vulkan-validationlayers gstreamer1.0-plugins-ugly gstreamer1.0-plugins-bad gstreamer1.0-x xvfb

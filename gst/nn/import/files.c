@@ -10,6 +10,23 @@
 
 /* A clone without Git LFS, or a "raw" download, has this stub in place of a large file. */
 #define LFS_POINTER_PREFIX "version https://git-lfs.github.com/spec/"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Saving a link can give the page about the file, a login page, or a server's error in XML. */
+static gboolean
+is_web_page (const gchar *text)
+{
+  static const gchar *const starts[] = { "<!doctype", "<html", "<head", "<body", "<meta", "<script",
+    "<!--", "<?xml" };
+
+  if (strncmp (text, BYTE_ORDER_MARK, strlen (BYTE_ORDER_MARK)) == 0)
+    text += strlen (BYTE_ORDER_MARK);
+  text += strspn (text, " \t\r\n");
+  for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
+    if (g_ascii_strncasecmp (text, starts[i], strlen (starts[i])) == 0)
+      return TRUE;
+  return FALSE;
+}
 
 static gboolean
 check_file (const gchar *path, guint64 limit, guint64 used, GError **error)
@@ -41,6 +58,11 @@ vkf_model_file_read (const gchar *path, guint64 limit, guint64 used, GError **er
     (void) vkf_refuse_format (error,
         "%s is a Git LFS pointer, and not the file that it stands for. "
         "Run 'git lfs pull', or download the file itself",
+        path);
+  else if (is_web_page (contents))
+    (void) vkf_refuse_format (error,
+        "%s is a web page, and not a model. Open its link in a browser, and download the file "
+        "itself",
         path);
   else
     return g_bytes_new_take (g_steal_pointer (&contents), size);

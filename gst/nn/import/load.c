@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Loads a graph from a model file, and chooses the ONNX or the ncnn parser by the file's extension.
+ * Loads a graph from a model file, and chooses the parser. PyTorch's formats and safetensors are
+ * told by the file's contents, and ncnn by its extension. Any other file is taken for ONNX.
  */
 #include "import.h"
 
@@ -32,17 +33,56 @@ read_ncnn (VkfGraph *graph, const gchar *path, GBytes *param, GError **error)
   return bin && vkf_ncnn_read (graph, param, bin, error);
 }
 
+/* The header's size has 64 bits, of which the upper half is 0, and the header is a JSON object. */
+static gboolean
+is_safetensors (GBytes *file)
+{
+  gsize size;
+  const gchar *data = g_bytes_get_data (file, &size);
+
+  return size > 8 && memcmp (data + 4, "\0\0\0\0{", 5) == 0;
+}
+
+static gboolean
+read_safetensors (VkfGraph *graph, GBytes *file, GError **error)
+{
+#ifdef HAVE_SAFETENSORS
+  return vkf_safetensors_read (graph, file, error);
+#else
+  return vkf_refuse_format (
+      error, "This build cannot read safetensors. Install json-glib and build it again");
+#endif
+}
+
+static gboolean
+has_any_prefix (GBytes *file, const gchar *const *prefixes)
+{
+  while (*prefixes && !vkf_bytes_have_prefix (file, *prefixes))
+    prefixes++;
+  return *prefixes != NULL;
+}
+
 static gboolean
 read_file (VkfGraph *graph, const gchar *path, GBytes *file, GError **error)
 {
-  gboolean is_zip =
-      g_bytes_get_size (file) >= 4 && memcmp (g_bytes_get_data (file, NULL), "PK\3\4", 4) == 0;
+  /* A pickle begins with the opcode PROTO and the number of its protocol. */
+  static const gchar *const pytorch[] = { VKF_ZIP_MAGIC, "\x80\2", "\x80\3", "\x80\4", "\x80\5",
+    NULL };
+  /* These are gzip, xz, Zstandard, 7-Zip and RAR. */
+  static const gchar *const compressed[] = { "\x1f\x8b\x08", "\3757zXZ", "\x28\xb5\x2f\xfd",
+    "7z\xbc\xaf", "Rar!", NULL };
 
-  if (is_zip || has_extension (path, ".pth") || has_extension (path, ".pt") ||
+  /* This comes first, because the size of a header can look like the start of a pickle. */
+  if (is_safetensors (file))
+    return read_safetensors (graph, file, error);
+  if (has_any_prefix (file, pytorch))
+    return vkf_pytorch_read (graph, file, error);
+  if (has_any_prefix (file, compressed))
+    return vkf_refuse_format (error, "The file is a compressed archive. Unpack the model first");
+  if (has_extension (path, ".pth") || has_extension (path, ".pt") ||
       has_extension (path, ".ckpt") || has_extension (path, ".safetensors"))
-    return vkf_refuse_format (error,
-        "The file holds PyTorch's weights, without their graph. "
-        "Turn it into ONNX with export-onnx.py from the examples");
+    return vkf_refuse_format (
+        error, "The file is neither from torch.save () nor safetensors, or is cut short");
   if (has_extension (path, ".bin"))
     return vkf_refuse_format (error, "Of ncnn's two files, name the .param");
   if (has_extension (path, ".param"))
@@ -50,8 +90,8 @@ read_file (VkfGraph *graph, const gchar *path, GBytes *file, GError **error)
 #ifdef HAVE_ONNX
   return vkf_onnx_read (graph, file, path, error);
 #else
-  return vkf_refuse_format (error,
-      "This build reads only ncnn's .param. For ONNX, install protobuf-c and build it again");
+  return vkf_refuse_format (
+      error, "This build cannot read ONNX. Install protobuf-c and build it again");
 #endif
 }
 

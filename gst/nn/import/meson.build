@@ -4,6 +4,9 @@ sources += files(
   'ncnn-layer.c',
   'ncnn-translate.c',
   'ncnn.c',
+  'pickle.c',
+  'pytorch.c',
+  'state-dict.c',
 )
 subdir('arch')
 
@@ -13,4 +16,12 @@ if have_onnx
     output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
     command: [protoc, '--c_out=@OUTDIR@', '-I', meson.current_source_dir(), 'onnx.proto'])]
   plugin_deps += protobuf_dep
+endif
+if archive_dep.found()
+  sources += files('zip.c')
+  plugin_deps += archive_dep
+endif
+if json_dep.found()
+  sources += files('safetensors.c')
+  plugin_deps += json_dep
 endif
