@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Times a Real-ESRGAN model in vknetwork's peers, and prints NAME<TAB>milliseconds for each.
+"""Times a model in vknetwork's peers, and prints NAME<TAB>milliseconds for each.
 
   pytorch        float16, channels_last, cudnn.benchmark, data on the device, CUDA events
   torch-compile  the same through torch.compile. Compilation is regional: ESRGAN's repeated
@@ -8,6 +8,9 @@
   ncnn-vulkan    ncnn's Python wheel with float16 on, by the wall clock. Its API cannot keep
                  frames on the device, so the time includes the input's upload. An added last
                  layer cuts the result to 4x4 pixels, which keeps the download out of it.
+
+A Real-ESRGAN model is given as ncnn's .param. For any other file, the .pth of the same name is
+loaded with spandrel, and only timed as `pytorch`, in the faster of PyTorch's two memory formats.
 
 Each is first checked against PyTorch in float32, and gives its median after a warm-up. Each runs
 in a process of its own. Why one is left out goes to stderr, and the exit status is still 0.
@@ -47,6 +50,26 @@ def make_input(job):
     return np.ascontiguousarray(picture, np.float32)
 
 
+def load_model(job, device, dtype, **options):
+    if job.model.suffix == ".param":
+        from ncnn_to_torch import Model
+
+        return Model(job.model, device, dtype, **options)
+
+    import spandrel
+    import torch
+
+    weights = torch.load(job.model.with_suffix(".pth"), weights_only=True)
+    model = spandrel.ModelLoader().load_from_state_dict(weights).model.eval().to(device, dtype)
+    # SwinIR would compute its attention masks on the CPU for each frame, and in float32.
+    for block in model.modules():
+        if compute := getattr(block, "calculate_mask", None):
+            block.calculate_mask = functools.cache(
+                lambda size, compute=compute: compute(size).to(device, dtype)
+            )
+    return model
+
+
 def reference(job):
     """A sample of PyTorch's float32 result, which the first peer leaves for the others."""
     import numpy as np
@@ -54,12 +77,11 @@ def reference(job):
     path = job.scratch / "reference.npy"
     if not path.exists():
         import torch
-        from ncnn_to_torch import Model
 
         device = "cuda" if torch.cuda.is_available() else "cpu"
         image = torch.from_numpy(make_input(job))[None].to(device)
         with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            result = Model(job.model, device, torch.float32)(image)[0][SAMPLE].cpu().numpy()
+            result = load_model(job, device, torch.float32)(image)[0][SAMPLE].cpu().numpy()
         torch.cuda.empty_cache()
         np.save(path, result)
     return np.load(path)
@@ -104,7 +126,7 @@ def median_time(clock, run):
 
 def time_pytorch(job, compiled):
     import torch
-    from ncnn_to_torch import Model, place
+    from ncnn_to_torch import place
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     if device == "cpu" and not job.allow_cpu:
@@ -112,11 +134,20 @@ def time_pytorch(job, compiled):
     expected = reference(job)
     torch.backends.cudnn.benchmark = True
     wrap = functools.partial(torch.compile, fullgraph=True, dynamic=False, disable=not compiled)
-    model = Model(job.model, device, torch.float16, wrap)
+    model = load_model(job, device, torch.float16, wrap=wrap)
     image = place(torch.from_numpy(make_input(job))[None], device, torch.float16)
-    with torch.no_grad():
+
+    @torch.no_grad()
+    def measure(model, image):
         check(job, model(image)[0][SAMPLE].float().cpu().numpy(), expected)
         return median_time(cuda_clock if device == "cuda" else wall_clock, lambda: model(image))
+
+    if job.model.suffix == ".param":
+        return measure(model, image)
+    return min(
+        measure(model.to(memory_format=layout), image.contiguous(memory_format=layout))
+        for layout in (torch.contiguous_format, torch.channels_last)
+    )
 
 
 def add_corner(param):
@@ -232,7 +263,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("model", type=Path, help="ncnn's .param, with its .bin beside it")
+    parser.add_argument("model", type=Path, help="a .param with its .bin beside it, or a .pth")
     parser.add_argument("width", type=int)
     parser.add_argument("height", type=int)
     parser.add_argument("--only", choices=PEERS, action="append", help="time this peer alone")
@@ -243,7 +274,8 @@ def main():
     parser.add_argument("--peer", choices=PEERS, help=argparse.SUPPRESS)
     parser.add_argument("--scratch", type=Path, help=argparse.SUPPRESS)
     job = parser.parse_args()
-    for path in (job.model, job.model.with_suffix(".bin")):
+    is_ncnn = job.model.suffix == ".param"
+    for path in (job.model, job.model.with_suffix(".bin" if is_ncnn else ".pth")):
         if not path.is_file():
             parser.error(f"no such file: {path}")
     if min(job.width, job.height) < 2:
@@ -252,7 +284,7 @@ def main():
     if job.peer:
         be_peer(job)
     with tempfile.TemporaryDirectory() as scratch:
-        for peer in job.only or PEERS:
+        for peer in (job.only or PEERS) if is_ncnn else ["pytorch"]:
             run_peer(job, peer, Path(scratch))
 
 

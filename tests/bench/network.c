@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * vkfilters-bench-network times Real-ESRGAN's models, and compares them with PyTorch and ncnn.
+ * vkfilters-bench-network times Real-ESRGAN's models and those that network-models.py writes, and
+ * compares them with PyTorch and ncnn.
  *
  * Each measurement has a process of its own, so that memory and caches start afresh. */
 
@@ -9,14 +10,18 @@
 #include "util.h"
 
 #include <gio/gio.h>
+#include <glib/gstdio.h>
 #include <gst/video/video.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #define SMOKE_DIVISOR 60
+#define SMOKE_MIN_SIDE 16
 #define WARM_UP_SHARE 0.25
 
 typedef struct {
-  const gchar *name, *model;
+  const gchar *name;
+  const gchar *model; /* or NULL to enlarge with vkscale, for comparison */
   gint width, height;
   /* TRUE: vkupscale on NV12 in system memory; FALSE: vknetwork on tensors in device memory. */
   gboolean is_video;
@@ -30,6 +35,11 @@ enum {
   COMPACT_TILES,
   PLUS,
   PLUS_VIDEO,
+  PLKSR,
+  PLKSR_ONNX,
+  SWINIR,
+  ESRGAN_PTH,
+  NO_MODEL,
   N_JOBS
 };
 
@@ -41,6 +51,11 @@ static const Job jobs[N_JOBS] = {
   { "animevideov3-tiles", "realesr-animevideov3-x4.param", 1920, 1080, TRUE, "tile-size=400" },
   { "x4plus", "realesrgan-x4plus.param", 960, 540 },
   { "x4plus-nv12", "realesrgan-x4plus.param", 960, 540, TRUE },
+  { "realplksr", "realplksr-x4.pth", 256, 256 },
+  { "realplksr-onnx", "realplksr-x4.onnx", 256, 256 },
+  { "swinir-light", "swinir-light-x4.onnx", 256, 256 },
+  { "esrgan-pth", "esrgan-x4.pth", 960, 540, TRUE },
+  { "no-model", NULL, 960, 540, TRUE },
 };
 
 typedef struct {
@@ -51,7 +66,7 @@ typedef struct {
 } Options;
 
 typedef struct {
-  gdouble frame_ms, first_frame_s, device_mb;
+  gdouble frame_ms, first_frame_s, peak_host_mb, device_mb;
 } Figures;
 
 /* ---- One measurement ---- */
@@ -128,10 +143,12 @@ play (GstSample *input, const gchar *elements, const gchar *model, gboolean on_d
     const gdouble *times = (gconstpointer) arrivals->data;
     guint last = arrivals->len - 1, first = (guint) (last * WARM_UP_SHARE);
     BenchGpu gpu = { 0 };
+    struct rusage usage;
 
+    getrusage (RUSAGE_SELF, &usage);
     bench_gpu_find (&gpu);
     *figures = (Figures){ 1e3 * (times[last] - times[first]) / MAX (last - first, 1),
-      times[0] - start, bench_usage (&gpu).device_mb };
+      times[0] - start, (gdouble) usage.ru_maxrss * 1024 / 1e6, bench_usage (&gpu).device_mb };
     bench_gpu_clear (&gpu);
   }
   bench_element_free (pipeline);
@@ -158,19 +175,39 @@ new_noise (gint width, gint height)
   return gst_sample_new (buffer, caps, NULL, NULL);
 }
 
-static void
-measure_here (const Options *options, const Job *job)
+static gchar *
+model_path (const Options *options, const Job *job)
 {
-  gint divisor = options->is_smoke ? SMOKE_DIVISOR : 1;
-  g_autofree gchar *model = g_build_filename (options->models, job->model, NULL);
-  g_autoptr (GstSample) frame = new_noise (job->width / divisor, job->height / divisor);
-  g_autoptr (GstSample) input = job->is_video
-      ? gst_sample_ref (frame)
-      : play (frame, "vkscale ! other/tensors", NULL, TRUE, 0, NULL);
-  g_autofree gchar *elements = g_strdup_printf (job->is_video
+  return job->model ? g_build_filename (options->models, job->model, NULL) : NULL;
+}
+
+static gint
+input_side (const Options *options, gint side)
+{
+  return options->is_smoke ? MAX (side / SMOKE_DIVISOR, SMOKE_MIN_SIDE) : side;
+}
+
+static gchar *
+describe_elements (const Job *job, gint width, gint height)
+{
+  if (!job->model)
+    return g_strdup_printf ("vkscale ! video/x-raw,width=%d,height=%d", 4 * width, 4 * height);
+  return g_strdup_printf (job->is_video
           ? "vkupscale name=it %s ! queue max-size-bytes=0 max-size-buffers=2"
           : "vknetwork name=it %s",
       job->properties ? job->properties : "");
+}
+
+static void
+measure_here (const Options *options, const Job *job)
+{
+  gint width = input_side (options, job->width), height = input_side (options, job->height);
+  g_autofree gchar *model = model_path (options, job);
+  g_autoptr (GstSample) frame = new_noise (width, height);
+  g_autoptr (GstSample) input = job->is_video
+      ? gst_sample_ref (frame)
+      : play (frame, "vkscale ! other/tensors", NULL, TRUE, 0, NULL);
+  g_autofree gchar *elements = describe_elements (job, width, height);
   Figures figures;
   g_autoptr (GstSample) output =
       play (input, elements, model, !job->is_video, options->seconds, &figures);
@@ -213,18 +250,24 @@ measure (Options *options, gint job, gdouble seconds)
   return figures;
 }
 
-static void
+/* Starts the job's section of the report. Returns FALSE if its model is absent. */
+static gboolean
 announce (Options *options, const Job *job)
 {
   g_autofree gchar *text = g_strdup_printf ("%s, %dx%d", job->model, job->width, job->height);
+  g_autofree gchar *model = model_path (options, job);
 
   bench_report_job (&options->report, job->name, text);
+  if (g_file_test (model, G_FILE_TEST_EXISTS))
+    return TRUE;
+  bench_report_note (&options->report, "left out", "the folder has no such model");
+  return FALSE;
 }
 
 static void
 report_peers (Options *options, const Job *job)
 {
-  g_autofree gchar *model = g_build_filename (options->models, job->model, NULL);
+  g_autofree gchar *model = model_path (options, job);
   g_autofree gchar *width = g_strdup_printf ("%d", job->width);
   g_autofree gchar *height = g_strdup_printf ("%d", job->height);
 
@@ -232,13 +275,46 @@ report_peers (Options *options, const Job *job)
       (const gchar *[]){ "python3", options->peers, model, width, height, NULL }, "ms");
 }
 
+/* Returns PyTorch's milliseconds for a frame, or 0 if network-peers.py left PyTorch out. */
+static gdouble
+time_pytorch (Options *options, const Job *job)
+{
+  g_autofree gchar *model = model_path (options, job);
+  g_autofree gchar *width = g_strdup_printf ("%d", job->width);
+  g_autofree gchar *height = g_strdup_printf ("%d", job->height);
+  g_autoptr (GBytes) output = run_program (
+      (const gchar *[]){ "python3", options->peers, "--only=pytorch", model, width, height, NULL });
+  g_autofree gchar *line = g_strndup (g_bytes_get_data (output, NULL), g_bytes_get_size (output));
+  const gchar *tab = line ? strchr (line, '\t') : NULL;
+
+  return tab ? g_ascii_strtod (tab, NULL) : 0;
+}
+
+/* Measures the first frame twice: with an empty shader cache, and with the cache that results. */
+static void
+measure_first_frames (Options *options, gint job, Figures *cold, Figures *warm)
+{
+  g_autofree gchar *cache = g_dir_make_tmp ("vkfilters-bench-XXXXXX", NULL);
+
+  /* Drivers cache compiled shaders on disk, so point them at an empty folder. */
+  g_setenv ("__GL_SHADER_DISK_CACHE_PATH", cache, TRUE);
+  g_setenv ("MESA_SHADER_CACHE_DIR", cache, TRUE);
+  *cold = measure (options, job, 0);
+  *warm = measure (options, job, 0);
+  g_unsetenv ("__GL_SHADER_DISK_CACHE_PATH");
+  g_unsetenv ("MESA_SHADER_CACHE_DIR");
+  g_bytes_unref (run_program ((const gchar *[]){ "rm", "-r", cache, NULL }));
+}
+
 static void
 run_compact (Options *options)
 {
   BenchReport *report = &options->report;
-  Figures network = measure (options, COMPACT, options->seconds), other;
+  Figures network, other;
 
-  announce (options, &jobs[COMPACT]);
+  if (!announce (options, &jobs[COMPACT]))
+    return;
+  network = measure (options, COMPACT, options->seconds);
   bench_report_target (report, "vknetwork", network.frame_ms, "ms", BENCH_AT_MOST, 9);
   bench_report_target (report, "device memory", network.device_mb, "MB", BENCH_AT_MOST, 1500);
   other = measure (options, COMPACT_VIDEO, options->seconds);
@@ -266,22 +342,64 @@ static void
 run_plus (Options *options)
 {
   BenchReport *report = &options->report;
-  g_autofree gchar *cache = g_dir_make_tmp ("vkfilters-bench-XXXXXX", NULL);
+  Figures cold, warm;
 
-  announce (options, &jobs[PLUS]);
+  if (!announce (options, &jobs[PLUS]))
+    return;
   bench_report_target (report, "vknetwork", measure (options, PLUS, options->seconds).frame_ms,
       "ms", BENCH_AT_MOST, 65);
   if (options->peers)
     report_peers (options, &jobs[PLUS]);
 
-  /* Drivers cache compiled shaders on disk, so point them at an empty folder. */
-  g_setenv ("__GL_SHADER_DISK_CACHE_PATH", cache, TRUE);
-  g_setenv ("MESA_SHADER_CACHE_DIR", cache, TRUE);
-  bench_report_target (report, "first frame, empty shader cache",
-      measure (options, PLUS_VIDEO, 0).first_frame_s, "s", BENCH_AT_MOST, 3);
-  bench_report_target (report, "first frame, the second time",
-      measure (options, PLUS_VIDEO, 0).first_frame_s, "s", BENCH_AT_MOST, 1);
-  g_bytes_unref (run_program ((const gchar *[]){ "rm", "-r", cache, NULL }));
+  measure_first_frames (options, PLUS_VIDEO, &cold, &warm);
+  bench_report_target (
+      report, "first frame, empty shader cache", cold.first_frame_s, "s", BENCH_AT_MOST, 3);
+  bench_report_target (
+      report, "first frame, the second time", warm.first_frame_s, "s", BENCH_AT_MOST, 1);
+}
+
+static void
+run_against_pytorch (Options *options, gint job)
+{
+  BenchReport *report = &options->report;
+  Figures network;
+  gdouble pytorch_ms;
+
+  if (!announce (options, &jobs[job]))
+    return;
+  network = measure (options, job, options->seconds);
+  bench_report_figure (report, "vknetwork", network.frame_ms, "ms");
+  bench_report_figure (report, "device memory", network.device_mb, "MB");
+  pytorch_ms = options->peers ? time_pytorch (options, &jobs[job]) : 0;
+  if (pytorch_ms > 0) {
+    bench_report_figure (report, "pytorch", pytorch_ms, "ms");
+    bench_report_target (
+        report, "of PyTorch's time", network.frame_ms / pytorch_ms, "x", BENCH_AT_MOST, 1);
+  }
+}
+
+static void
+run_loading (Options *options)
+{
+  BenchReport *report = &options->report;
+  g_autofree gchar *model = model_path (options, &jobs[ESRGAN_PTH]);
+  Figures cold, warm;
+  gdouble without_mb;
+  GStatBuf file;
+
+  if (!announce (options, &jobs[ESRGAN_PTH]) || g_stat (model, &file) != 0)
+    return;
+  measure_first_frames (options, ESRGAN_PTH, &cold, &warm);
+  without_mb = measure (options, NO_MODEL, 0).peak_host_mb;
+  bench_report_target (
+      report, "first frame, empty shader cache", cold.first_frame_s, "s", BENCH_AT_MOST, 2);
+  bench_report_target (
+      report, "first frame, the second time", warm.first_frame_s, "s", BENCH_AT_MOST, 2);
+  bench_report_figure (report, "peak host memory, empty cache", cold.peak_host_mb, "MB");
+  bench_report_figure (report, "peak host memory, second time", warm.peak_host_mb, "MB");
+  bench_report_figure (report, "the same with vkscale instead", without_mb, "MB");
+  bench_report_target (report, "difference, of the file's size",
+      (warm.peak_host_mb - without_mb) * 1e6 / (gdouble) file.st_size, "x", BENCH_AT_MOST, 3);
 }
 
 int
@@ -296,12 +414,13 @@ main (int argc, char **argv)
     { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "Time a measurement (3)", "S" },
     { "peers", 0, 0, G_OPTION_ARG_FILENAME, &options.peers, "The path of network-peers.py",
         "FILE" },
-    { "smoke", 0, 0, G_OPTION_ARG_NONE, &options.is_smoke, "Only the first model, on tiny frames" },
+    { "smoke", 0, 0, G_OPTION_ARG_NONE, &options.is_smoke, "Fewer jobs, on tiny frames" },
     { "job", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT, &job },
     { NULL },
   };
 
-  bench_init (&arguments, "FOLDER - that holds Real-ESRGAN's .param and .bin files", entries);
+  bench_init (
+      &arguments, "FOLDER - that holds Real-ESRGAN's or network-models.py's models", entries);
   options.models = arguments[1];
   if (!options.models || job >= N_JOBS)
     bench_fail ("name the folder of the models");
@@ -315,6 +434,9 @@ main (int argc, char **argv)
     run_compact (&options);
     if (!options.is_smoke)
       run_plus (&options);
+    for (gint i = PLKSR; i <= SWINIR; i++)
+      run_against_pytorch (&options, i);
+    run_loading (&options);
     bench_report_close (&options.report);
   }
   g_free (options.peers);
