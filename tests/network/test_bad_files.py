@@ -234,6 +234,16 @@ def test_bad_graph(refused, tmp_path, name):
     refused(save(tmp_path, make()), *words)
 
 
+@pytest.mark.parametrize("data_type", [TensorProto.STRING, TensorProto.INT4, 99])
+def test_only_a_used_initializer_needs_a_known_type(runner, refused, tmp_path, data_type):
+    odd = TensorProto(name="odd", data_type=data_type, dims=[1], raw_data=b"x")
+    unused = model(node("Neg", ["input"]), odd=odd)
+    # Old exporters list each initializer among the inputs too.
+    unused.graph.input.insert(0, helper.make_tensor_value_info("odd", data_type, [1]))
+    assert (runner.run(save(tmp_path, unused), np.ones(SHAPE), "float32").output == -1).all()
+    refused(save(tmp_path, model(node("Add", ["input", "odd"]), odd=odd)), "'odd'", "data type")
+
+
 def test_no_operator_ignores_an_attribute(refused, tmp_path):
     for operator in reference.OPERATORS:
         refused(save(tmp_path, unary(operator, frobnication=1)), "frobnication", *NODE)
@@ -298,6 +308,34 @@ def test_external_data_outside(refused, tmp_path, route):
     path = external(tmp_path, {**locations, "absolute": outside, "link": "link"}[route])
     (path.parent / "sub").mkdir()
     (path.parent / "link").symlink_to(outside)
+    refused(path, "folder")
+
+
+def move_to_blobs(path):
+    """Leaves a link in its place, as Hugging Face's cache does."""
+    blob = path.parent.parent / "blobs" / path.name[::-1]
+    blob.parent.mkdir(exist_ok=True)
+    path.rename(blob)
+    path.symlink_to(os.path.relpath(blob, path.parent))
+
+
+@pytest.mark.parametrize("links", ["both", "model", "model-beside-its-data"])
+def test_external_data_of_a_linked_model(runner, tmp_path, links):
+    path = external(tmp_path, "weights.data")
+    data = save(path.parent, raw(WEIGHTS), "weights.data")
+    move_to_blobs(path)
+    if links == "both":
+        move_to_blobs(data)
+    elif links == "model-beside-its-data":
+        data.rename(tmp_path / "blobs" / data.name)
+    output = runner.run(path, np.ones(SHAPE), "float32").output
+    assert_close(output, np.full((1, 4, 6, 6), 27), TOLERANCES["float32"])
+
+
+def test_external_data_outside_both_folders(refused, tmp_path):
+    path = external(tmp_path, "weights.data")
+    move_to_blobs(path)
+    (path.parent / "weights.data").symlink_to(save(tmp_path, raw(WEIGHTS), "blobs.data"))
     refused(path, "folder")
 
 

@@ -13,7 +13,7 @@ VkfGraph *vkf_graph_load (const gchar *path, GError **error);
 
 /* All parsers fill an empty `graph` and leave it unsorted. vkf_onnx_read () exists only with the
  * build option `onnx`, and accepts external data only from the folder of `path`, the model's file,
- * and its subfolders. */
+ * from that of the file that `path` links to, and from their subfolders. */
 gboolean vkf_ncnn_read (VkfGraph *graph, GBytes *param, GBytes *bin, GError **error);
 gboolean vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *path, GError **error);
 /* These two files have only weights, so the graph is that of the architecture which has such

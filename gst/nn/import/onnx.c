@@ -26,24 +26,38 @@ enum {
 
 typedef struct {
   VkfGraph *graph;
-  const gchar *folder;
+  const gchar *folders[2]; /* of the model's path, and of the file that the path may link to */
   GHashTable *external_files; /* maps each external data file's realpath () to its GBytes */
   guint64 n_bytes; /* the total size of the files read so far */
 } Reader;
 
 /* ---- Tensors ---- */
 
-/* Returns the contents of an external data file (transfer none), or NULL on error. */
+static gboolean
+is_in_folder (const gchar *real_path, const gchar *folder)
+{
+  g_autofree gchar *real_folder = realpath (folder, NULL);
+  g_autofree gchar *prefix =
+      g_build_filename (real_folder ? real_folder : folder, G_DIR_SEPARATOR_S, NULL);
+
+  return g_str_has_prefix (real_path, prefix);
+}
+
+/* Returns the contents of an external data file (transfer none), or NULL on error. The file may be
+ * in either folder of the model. In Hugging Face's cache, for example, the model and its data are
+ * both symbolic links into one other folder. */
 static GBytes *
 open_external (Reader *reader, const gchar *location, GError **error)
 {
-  g_autofree gchar *path = g_build_filename (reader->folder, location, NULL);
-  g_autofree gchar *folder = realpath (reader->folder, NULL), *real = realpath (path, NULL);
-  g_autofree gchar *prefix =
-      g_build_filename (folder ? folder : reader->folder, G_DIR_SEPARATOR_S, NULL);
+  g_autofree gchar *path = g_build_filename (reader->folders[0], location, NULL);
+  g_autofree gchar *other_path = g_build_filename (reader->folders[1], location, NULL);
+  g_autofree gchar *real = realpath (path, NULL);
   GBytes *bytes;
 
-  if (g_path_is_absolute (location) || (real && !g_str_has_prefix (real, prefix))) {
+  real = real ? real : realpath (other_path, NULL);
+  if (g_path_is_absolute (location) ||
+      (real && !is_in_folder (real, reader->folders[0]) &&
+          !is_in_folder (real, reader->folders[1]))) {
     (void) vkf_refuse_format (error, "%.200s lies outside the model's folder", location);
     return NULL;
   }
@@ -211,15 +225,11 @@ read_node (Reader *reader, const Vkfonnx__Node *proto, GError **error)
 
 /* ---- The model ---- */
 
-/* Skips an input that has an initializer, since old exporters list the weights among the inputs. */
 static gboolean
-read_input (VkfGraph *graph, const Vkfonnx__Port *port, GError **error)
+read_input (VkfGraph *graph, gint edge, const Vkfonnx__Port *port, GError **error)
 {
-  gint edge = vkf_graph_find_edge (graph, port->name);
   const Vkfonnx__TensorType *tensor = port->type ? port->type->tensor : NULL;
 
-  if (edge == VKF_NO_EDGE || vkf_graph_get_edge (graph, edge)->constant)
-    return TRUE;
   if (!tensor || !vkf_data_type_is_ieee_float (tensor->type))
     return vkf_refuse_format (
         error, "The input '%.200s' is not a tensor of float, float16 or double", port->name);
@@ -237,26 +247,37 @@ static gboolean
 read_graph (Reader *reader, const Vkfonnx__Graph *proto, GError **error)
 {
   VkfGraph *graph = reader->graph;
+  gint n_used, n_known;
 
   if (proto->n_nodes > VKF_MAX_NODES || proto->n_initializers > MAX_EDGES)
     return vkf_refuse_format (error, "The model is past the limit of %d nodes", VKF_MAX_NODES);
-  for (gsize i = 0; i < proto->n_initializers; i++) {
-    Vkfonnx__Tensor *tensor = proto->initializers[i];
-    gint edge = vkf_graph_find_edge (graph, tensor->name);
-
-    if (edge != VKF_NO_EDGE &&
-        !read_tensor (
-            reader, tensor, tensor->name, &vkf_graph_get_edge (graph, edge)->constant, error))
-      return FALSE;
-  }
-  for (gsize i = 0; i < proto->n_inputs && graph->input == VKF_NO_EDGE; i++)
-    if (!read_input (graph, proto->inputs[i], error))
-      return FALSE;
   if (proto->n_outputs > 0)
     graph->output = vkf_graph_find_edge (graph, proto->outputs[0]->name);
   for (gsize i = 0; i < proto->n_nodes; i++)
     if (!read_node (reader, proto->nodes[i], error))
       return FALSE;
+
+  /* An initializer whose name has no edge yet is unused. It is not read, so any type is allowed. */
+  n_used = (gint) graph->edges->len;
+  for (gsize i = 0; i < proto->n_initializers; i++) {
+    Vkfonnx__Tensor *tensor = proto->initializers[i];
+    gint edge = vkf_graph_find_edge (graph, tensor->name);
+
+    if (edge != VKF_NO_EDGE && edge < n_used &&
+        !read_tensor (
+            reader, tensor, tensor->name, &vkf_graph_get_edge (graph, edge)->constant, error))
+      return FALSE;
+  }
+
+  /* Old exporters list the initializers among the inputs, whether they are used or not. */
+  n_known = (gint) graph->edges->len;
+  for (gsize i = 0; i < proto->n_inputs; i++) {
+    gint edge = vkf_graph_find_edge (graph, proto->inputs[i]->name);
+
+    if (edge >= n_known ||
+        (edge != VKF_NO_EDGE && edge < n_used && !vkf_graph_get_edge (graph, edge)->constant))
+      return read_input (graph, edge, proto->inputs[i], error);
+  }
   return TRUE;
 }
 
@@ -295,10 +316,11 @@ free_memory (void *data, void *memory)
 gboolean
 vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *path, GError **error)
 {
-  g_autofree gchar *folder = g_path_get_dirname (path);
+  g_autofree gchar *real_path = realpath (path, NULL), *folder = g_path_get_dirname (path);
+  g_autofree gchar *real_folder = g_path_get_dirname (real_path ? real_path : path);
   g_autoptr (GHashTable) external_files =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref);
-  Reader reader = { graph, folder, external_files, g_bytes_get_size (file) };
+  Reader reader = { graph, { folder, real_folder }, external_files, g_bytes_get_size (file) };
   guint64 budget = 4 * reader.n_bytes + (256 << 20);
   ProtobufCAllocator allocator = { allocate_within_budget, free_memory, &budget };
   Vkfonnx__Model *model =
