@@ -14,10 +14,10 @@ def raw(array):
     return np.asarray(array, "<f4").tobytes()
 
 
-def tagged(array, stored_as="float32"):
+def tagged(array, stored_as="float32", tag=None):
     """How weights are stored: the type's tag, the values, and padding to four bytes."""
     data = np.asarray(array).astype(np.dtype(stored_as).newbyteorder("<")).tobytes()
-    return struct.pack("<I", TAGS[stored_as]) + data + bytes(-len(data) % 4)
+    return struct.pack("<I", tag or TAGS[stored_as]) + data + bytes(-len(data) % 4)
 
 
 def number(value):
@@ -28,7 +28,7 @@ def number(value):
 def parameter(key, value):
     if isinstance(value, list):
         return f"{-23300 - key}=" + ",".join(map(number, [len(value), *value]))
-    return f"{key}={number(value)}"
+    return f'{key}="{value}"' if isinstance(value, str) else f"{key}={number(value)}"
 
 
 class Net:

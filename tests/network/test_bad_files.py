@@ -442,9 +442,33 @@ def noop_of_two_blobs():
     return net
 
 
+def layers_that_we_lack():
+    """Neither a repeated type nor an earlier error may shorten the list."""
+    net = ncnn_layer("UnaryOp", {0: 99})
+    for name, kind in zip("abcd", ["Frobnicate", "Frobnicate", "Twiddle", "Wobble"], strict=True):
+        net.layer(kind, net.input, name=name)
+    return net
+
+
 BAD_NETS = {
     "unknown-layer": (lambda: ncnn_layer("Frobnicate"), ["Frobnicate", *NODE]),
     "layer-that-we-lack": (lambda: ncnn_layer("Softmax"), ["Softmax", *NODE]),
+    "several-that-we-lack": (
+        layers_that_we_lack,
+        [": Frobnicate (layer 'a'), Twiddle (layer 'c'), Wobble (layer 'd')"],
+    ),
+    "string-for-a-number": (lambda: ncnn_conv({3: "2"}), ['3="2"', *NODE]),
+    "unknown-string": (lambda: ncnn_layer("Swish", {0: "0w"}), ['0="0w"', *NODE]),
+    "unknown-function": (lambda: ncnn_layer("Reshape", {6: "-1,tan(0w)"}), ["at 'tan(", *NODE]),
+    "absent-blob-in-expression": (lambda: ncnn_layer("Reshape", {6: "1w,-1"}), ["at '1w", *NODE]),
+    "open-parenthesis": (lambda: ncnn_layer("Reshape", {6: "+(0w,1"}), ["expression", *NODE]),
+    "missing-argument": (lambda: ncnn_layer("Reshape", {6: "+(0w)"}), ["expression", *NODE]),
+    "four-expressions": (lambda: ncnn_layer("Reshape", {6: "0w,0h,1,0c"}), ["at ',0c", *NODE]),
+    "deep-expression": (lambda: ncnn_layer("Reshape", {6: "neg(" * 100_000}), LIMIT),
+    "division-by-zero": (lambda: ncnn_layer("Interp", {0: 1, 9: "//(0w,0),0h"}), NODE),
+    "computed-axis": (lambda: ncnn_layer("Crop", {19: "0", 20: "1", 21: "0d"}), ["axis", *NODE]),
+    "interp-without-its-reference": (lambda: ncnn_layer("Interp", {0: 1, 5: 1}), NODE),
+    "too-many-indices": (lambda: ncnn_layer("Slice", {2: [1]}), ["indices", *NODE]),
     "undefined-blob": (lambda: ncnn_layer("ReLU", inputs="nothing"), NODE),
     "no-inputs": (lambda: ncnn_layer("ReLU", inputs=[]), NODE),
     "one-operand": (lambda: ncnn_layer("BinaryOp"), NODE),
@@ -493,6 +517,8 @@ BAD_TEXTS = {
     "huge-count-of-inputs": ("culprit 1 1", f"culprit {HUGE} 1", NODE),
     "not-a-number": ("1=3", "1=three", NODE),
     "no-value": ("1=3", "1", NODE),
+    "open-quote": ("1=3", '1="3', NODE),
+    "two-commas": ("1=3", "1=3,,", NODE),
     "huge-key": ("5=1", f"5=1 {HUGE}=1", NODE),
     "short-array": ("5=1", "5=1 -23310=3,1.0", NODE),
     "huge-array": ("5=1", f"5=1 -23310={HUGE},1.0", NODE),

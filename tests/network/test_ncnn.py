@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from builder import Graph
 from checks import PRECISIONS, TOLERANCES, assert_close
+from ncnn_runtime import load_network, run_network
 from ncnn_writer import Net, raw, tagged
 from sets import thin
 
@@ -47,6 +48,21 @@ def agree(runner, tmp_path, net):
             # Only the shape of a blob with three axes is specified.
             output = output.reshape(expected.shape)
         assert_close(output, expected.array, 2 * TOLERANCES[precision])
+
+    return compare
+
+
+@pytest.fixture
+def agree_with_ncnn(runner, tmp_path, net, g):
+    """agree_with_ncnn() compares with ncnn itself, where no ONNX graph means the same."""
+
+    def compare(**files):
+        path = net.write(tmp_path, **files)
+        expected = run_network(load_network(path), g.input.array[0])
+        output = runner.run(path, g.input.array, "float32").output
+        # A blob's missing axes come last, with a size of 1.
+        expected = expected.reshape(1, *expected.shape, *[1] * (3 - expected.ndim))
+        assert_close(output, expected, 2 * TOLERANCES["float32"])
 
     return compare
 
@@ -430,6 +446,66 @@ def test_slice(agree, net, g, parameters, axis, sizes):
     agree(g, g.Concat(*g.Split(g.input, sizes, axis=axis, outputs=3)[::-1], axis=axis))
 
 
+@cases(("parameters",), [({2: [1, 4]},), ({2: [2, -3], 1: 1},), ({2: [-9, -2], 1: -1},)])
+def test_slice_by_indices(agree_with_ncnn, net, parameters):
+    blobs = net.layer("Slice", net.input, parameters, outputs=3)
+    net.layer("Concat", blobs[::-1], {0: parameters.get(1, 0)})
+    agree_with_ncnn()
+
+
+@thin(quick=4)
+@cases(
+    ("kind", "parameters"),
+    [
+        ("Interp", {0: 2, 5: 1}),
+        ("Interp", {0: 2, 9: "*(1w,2),+(0h,1c)"}),
+        ("Crop", {19: "//(-(0w,1w),2),1", 20: "1w,2147483647", 21: "2,1"}),
+        ("Reshape", {6: "-1,*(0h,2),//(1c,2)"}),
+        ("Interp", {0: 1, 5: 1}),
+        ("Interp", {0: 3, 5: 1, 6: 1}),
+        ("Interp", {0: 1, 9: "*(0w,2),*(1h,3)"}),
+        ("Interp", {0: 2, 9: "1w"}),
+        ("Crop", {19: "-233,neg(1h)", 20: "-(1c,1),-233", 21: "0,-2"}),
+        ("Reshape", {6: "*(0w,0h),1c"}),
+        ("Reshape", {6: "*(*(0w,0h),*(1c,1d))"}),
+    ],
+)
+def test_size_from_another_blob(agree_with_ncnn, net, kind, parameters):
+    picture, other = net.split(net.input)
+    net.layer(kind, [picture, net.layer("Pooling", other, {1: 5})], parameters)
+    agree_with_ncnn()
+
+
+@pytest.mark.parametrize(
+    "width",
+    [
+        "*(/(0w,0h),4)",
+        "*(//(0w,0h),4)",
+        "+(//(-9,2),10)",
+        "+(//(-8.5,2),10)",
+        "*(-(0w,4),0.7)",
+        "*(ceil(/(0w,4)),2)",
+        "*(floor(/(0w,4)),2)",
+        "+(trunc(/(0w,-4)),10)",
+        "*(round(/(0h,2)),2)",
+        "+(round(/(0h,-2)),10)",
+        "max(abs(neg(0c)),min(0h,7))",
+        "*(sqrt(0w),pow(0h,0.5))",
+        "+(remainder(neg(0w),4),5)",
+    ],
+)
+def test_expression(agree_with_ncnn, net, width):
+    net.layer("Crop", net.input, {19: "0", 20: width, 21: "2"})
+    agree_with_ncnn()
+
+
+def test_expression_reads_a_blob_of_fewer_axes(agree_with_ncnn, net):
+    picture, other = net.split(net.input)
+    other = net.layer("Reshape", other, {0: -1, 1: 7})
+    net.layer("Crop", [picture, other], {19: "1c,0", 20: "1h,//(1w,10)", 21: "1,2"})
+    agree_with_ncnn()
+
+
 def test_crop_to_the_size_of_another_blob(agree, net, g):
     """As in waifu2x's U-Net."""
     picture, other = net.split(net.input)
@@ -497,6 +573,12 @@ def test_stored_weights(agree, net, rng, stored_as, precision):
     agree(*upscaler(net, rng, stored_as), precision)
 
 
+def test_other_tag_for_float32(agree_with_ncnn, net, g):
+    weights = g.random(5, 6, 3, 3)
+    net.layer("Convolution", net.input, {0: 5, 1: 3, 6: weights.size}, tagged(weights, tag=0x2C056))
+    agree_with_ncnn()
+
+
 SPELLINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "byte-order-mark": lambda text: "\ufeff" + text,
@@ -525,6 +607,13 @@ def test_array_without_a_count(agree, net, g):
     for key in (9, 10, 11):
         text = text.replace(f"{-23300 - key}=2,", f"{key}=")
     agree(g, crop(g, g.input, (0, 6), (2, 7), (1, 11)), text=text)
+
+
+def test_array_with_a_last_comma(agree_with_ncnn, net, g):
+    """Without a count, only the comma tells an array of one number from a number."""
+    convolution(net, g, net.input, g.input, {0: 12, 1: 3, 9: 2, 10: [0.25]})
+    assert "-23310=1,2.500000e-01" in net.text()
+    agree_with_ncnn(text=net.text().replace("-23310=1,2.500000e-01", "10=0.25,"))
 
 
 @cases(

@@ -6,9 +6,10 @@ import pytest
 from builder import Graph
 from compare import psnr
 from external import media
+from ncnn_runtime import load_network
 from pipelines import H264_FILE, PipelineError, run, run_without_warnings
 from sets import thin
-from test_real_weights import infer_padded, load_network, model_path
+from test_real_weights import infer_padded, model_path
 
 
 def save(folder, model):

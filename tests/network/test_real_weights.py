@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-import ncnn
 import numpy as np
 import pytest
 from compare import psnr
 from external import media, missing
+from ncnn_runtime import load_network, run_network
 from PIL import Image
 from pipelines import run_without_warnings
 
@@ -69,25 +69,9 @@ def model_path(name):
     return path
 
 
-def load_network(path):
-    network = ncnn.Net()
-    for option in ("vulkan_compute", "fp16_packed", "fp16_storage", "fp16_arithmetic"):
-        setattr(network.opt, f"use_{option}", False)
-    network.opt.use_bf16_packed = network.opt.use_bf16_storage = False
-    assert network.load_param(str(path)) == 0
-    assert network.load_model(str(path.with_suffix(".bin"))) == 0
-    return network
-
-
 def infer(network, image):
     """Both the image and the result are arrays of (height, width, RGB)."""
-    # A Mat borrows its array, and ncnn wants planes aligned as in a clone.
-    planes = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
-    with network.create_extractor() as extractor:
-        assert extractor.input("data", ncnn.Mat(planes).clone()) == 0
-        status, result = extractor.extract("output")
-        assert status == 0
-        return np.array(result).transpose(1, 2, 0)
+    return run_network(network, image.transpose(2, 0, 1)).transpose(1, 2, 0)
 
 
 def infer_padded(network, image, padding, tta=False):

@@ -1,7 +1,9 @@
 sources += files(
   'files.c',
   'load.c',
+  'ncnn-expression.c',
   'ncnn-layer.c',
+  'ncnn-shapes.c',
   'ncnn-translate.c',
   'ncnn.c',
   'pickle.c',

@@ -7,6 +7,7 @@
 
 /* In ncnn's .bin file, some arrays of weights start with a 32-bit tag for their data type. */
 #define TAG_FLOAT32 0
+#define TAG_OTHER_FLOAT32 0x0002c056
 #define TAG_FLOAT16 0x01306b47
 #define TAG_INT8 0x000d4b38
 
@@ -33,15 +34,29 @@ vkf_ncnn_refuse_parameter (VkfNcnnLayer *self, gint key)
 
   g_ascii_formatd (
       first, sizeof first, "%g", values->len > 0 ? g_array_index (values, gdouble, 0) : 0);
-  vkf_ncnn_fail (
-      self, "has %d=%s%s, which is not supported", key, first, values->len > 1 ? ",..." : "");
+  if (self->strings[key])
+    vkf_ncnn_fail (self, "has %d=\"%.40s\", which is not supported", key, self->strings[key]);
+  else
+    vkf_ncnn_fail (
+        self, "has %d=%s%s, which is not supported", key, first, values->len > 1 ? ",..." : "");
 }
 
 const GArray *
 vkf_ncnn_get_array (VkfNcnnLayer *self, gint key)
 {
   self->used_keys |= 1u << key;
+  if (self->strings[key])
+    vkf_ncnn_refuse_parameter (self, key);
   return self->parameters[key];
+}
+
+const gchar *
+vkf_ncnn_get_string (VkfNcnnLayer *self, gint key)
+{
+  if (!self->strings[key])
+    return "";
+  self->used_keys |= 1u << key;
+  return self->strings[key];
 }
 
 gdouble
@@ -74,6 +89,14 @@ vkf_ncnn_get_enum (VkfNcnnLayer *self, gint key, gint n_choices)
     return choice;
   vkf_ncnn_refuse_parameter (self, key);
   return 0;
+}
+
+gdouble
+vkf_ncnn_convert_axis (VkfNcnnLayer *self, gdouble axis)
+{
+  if (!(axis >= -self->rank && axis < self->rank))
+    vkf_ncnn_fail (self, "names an axis that its input lacks");
+  return 1 + (axis < 0 ? axis + self->rank : axis);
 }
 
 static GBytes *
@@ -112,7 +135,7 @@ vkf_ncnn_load (VkfNcnnLayer *self, gboolean is_tagged, gint rank, const gint64 *
     vkf_ncnn_fail (self, "has weights of a negative size, or past the limit of 2^31 numbers");
   if (tag == TAG_INT8)
     vkf_ncnn_fail (self, "has int8 weights, which are not supported");
-  if (tag != TAG_FLOAT32 && tag != TAG_FLOAT16)
+  if (tag != TAG_FLOAT32 && tag != TAG_OTHER_FLOAT32 && tag != TAG_FLOAT16)
     vkf_ncnn_fail (self,
         "finds neither float32 nor float16 weights in the .bin, "
         "which may be damaged or another model's");

@@ -1,39 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Translates each type of ncnn layer into ONNX operators. The first argument of INT () and FLOAT ()
- * is the key of a layer parameter, as listed in ncnn's docs/developer-guide/operators.md.
+ * Translates each type of ncnn layer into ONNX operators. The layers that select or rearrange
+ * elements are in ncnn-shapes.c.
  */
 #include <float.h>
 
 #include "ncnn-layer.h"
 
-#define LIST(type, ...) \
-  (const type[]){ __VA_ARGS__ }, G_N_ELEMENTS (((const type[]){ __VA_ARGS__ }))
-#define EMIT(op, ...) vkf_ncnn_emit (layer, op, LIST (gint, __VA_ARGS__))
-#define SET(name, ...) vkf_ncnn_set (layer, name, LIST (gdouble, __VA_ARGS__))
-#define CONSTANT(...) vkf_ncnn_constant (layer, LIST (gdouble, __VA_ARGS__))
-#define FLOAT(key, fallback) vkf_ncnn_get_float (layer, key, fallback)
-#define INT(key, fallback) vkf_ncnn_get_int (layer, key, fallback)
-#define SLICE_TO_END ((gdouble) G_MAXINT)
-
 typedef VkfNcnnLayer Layer;
-
-/* `x` is the graph edge (named tensor) of the first input, and `op` is from translators[]. Returns
- * the result's edge, or VKF_NO_EDGE if the function has defined the layer's outputs itself. */
-typedef gint (*TranslateFunc) (Layer *layer, gint x, const gchar *op);
-
-static gdouble
-item (const GArray *values, guint n)
-{
-  return g_array_index (values, gdouble, n);
-}
-
-static gdouble
-to_axis (Layer *layer, gdouble axis)
-{
-  if (!(axis >= -layer->rank && axis < layer->rank))
-    vkf_ncnn_fail (layer, "names an axis that its input lacks");
-  return 1 + (axis < 0 ? axis + layer->rank : axis);
-}
 
 static gint
 load_per_channel (Layer *layer, gint count)
@@ -97,7 +70,7 @@ add_activation (Layer *layer, gint x)
   x = EMIT (types[type].op, x);
   for (guint i = 0; i < 2 && types[type].names[i]; i++) {
     if (i < values->len)
-      SET (types[type].names[i], item (values, i));
+      SET (types[type].names[i], vkf_ncnn_item (values, i));
     else
       vkf_ncnn_fail (layer, "lacks the parameters of its activation");
   }
@@ -217,27 +190,6 @@ translate_batch_norm (Layer *layer, gint x, const gchar *op)
   return x;
 }
 
-/* Sets layer->rank and `sizes` from keys 0 to 2 (width, height, channels), up to the first height
- * or channels that is `unset`. `sizes` gets a 1, the sizes from the outermost, then more 1s. */
-static void
-read_shape (Layer *layer, gint unset, gint64 sizes[4])
-{
-  layer->rank = 1;
-  while (layer->rank < 3 && INT (layer->rank, unset) != unset)
-    layer->rank++;
-  for (gint axis = 0; axis < 4; axis++)
-    sizes[axis] = axis > 0 && axis <= layer->rank ? INT (layer->rank - axis, unset) : 1;
-}
-
-static gint
-translate_memory_data (Layer *layer, gint x, const gchar *op)
-{
-  gint64 sizes[4];
-
-  read_shape (layer, 0, sizes);
-  return vkf_ncnn_load (layer, INT (21, 1) == 0, 4, sizes);
-}
-
 /* ---- Arithmetic ---- */
 
 static gint
@@ -287,7 +239,7 @@ translate_eltwise (Layer *layer, gint x, const gchar *op)
     gint term = vkf_edge_at (layer->inputs, i);
 
     if (type == sum && i < gains->len)
-      term = EMIT ("Mul", term, CONSTANT (item (gains, i)));
+      term = EMIT ("Mul", term, CONSTANT (vkf_ncnn_item (gains, i)));
     x = i > 0 ? EMIT (operators[type], x, term) : term;
   }
   return x;
@@ -309,7 +261,7 @@ translate_reduction (Layer *layer, gint x, const gchar *op)
     return x;
   }
   for (gint i = 0; i < count; i++) {
-    axes[i] = to_axis (layer, takes_all ? i : item (ncnn_axes, i));
+    axes[i] = vkf_ncnn_convert_axis (layer, takes_all ? i : vkf_ncnn_item (ncnn_axes, i));
     last_axes[i] = 3 - i;
   }
   x = EMIT (name, x, vkf_ncnn_constant (layer, axes, count));
@@ -346,16 +298,38 @@ translate_pooling (Layer *layer, gint x, const gchar *op)
   return x;
 }
 
+/* Returns the edge of the output's height and width, or VKF_NO_EDGE if scales determine those. */
+static gint
+get_interp_sizes (Layer *layer, gint x)
+{
+  gint height = INT (3, 0), width = INT (4, 0);
+  gboolean has_reference = vkf_ncnn_get_enum (layer, 5, 2);
+  VkfNcnnSize sizes[2]; /* the width, and then the height unless it stays the same */
+  guint count = vkf_ncnn_get_expressions (layer, 9, sizes, G_N_ELEMENTS (sizes));
+
+  if (count > 0) {
+    x = EMIT ("Concat",
+        count > 1 ? sizes[1].edge : EMIT ("Gather", EMIT ("Shape", x), CONSTANT (2)),
+        sizes[0].edge);
+    SET ("axis", 0);
+    return x;
+  }
+  if (!has_reference)
+    return height && width ? CONSTANT (height, width) : VKF_NO_EDGE;
+  if (layer->inputs->len < 2 || g_array_index (layer->input_ranks, gint, 1) != 3)
+    vkf_ncnn_fail (layer, "needs a second blob with three axes, whose size it takes");
+  return EMIT ("Gather", EMIT ("Shape", vkf_edge_at (layer->inputs, 1)), CONSTANT (2, 3));
+}
+
 static gint
 translate_interp (Layer *layer, gint x, const gchar *op)
 {
   static const gchar *const modes[] = { "", "nearest", "linear", "cubic" };
   const gint nearest = 1, mode = vkf_ncnn_get_enum (layer, 0, G_N_ELEMENTS (modes));
-  gint scales = CONSTANT (FLOAT (1, 1), FLOAT (2, 1)), height = INT (3, 0), width = INT (4, 0);
+  gint scales = CONSTANT (FLOAT (1, 1), FLOAT (2, 1)), sizes = get_interp_sizes (layer, x);
   gboolean aligns_corners = INT (6, 0) != 0;
 
-  x = height && width ? EMIT (op, x, VKF_NO_EDGE, VKF_NO_EDGE, CONSTANT (height, width))
-                      : EMIT (op, x, VKF_NO_EDGE, scales);
+  x = EMIT (op, x, VKF_NO_EDGE, sizes == VKF_NO_EDGE ? scales : VKF_NO_EDGE, sizes);
   SET ("axes", 2, 3);
   vkf_ncnn_set_string (layer, "mode", modes[mode]);
   vkf_ncnn_set_string (layer, "nearest_mode", "floor");
@@ -386,96 +360,7 @@ translate_shuffle (Layer *layer, gint x, const gchar *op)
   return x;
 }
 
-/* ---- Shapes ---- */
-
-static gint
-crop_by_bounds (Layer *layer, gint x)
-{
-  const GArray *starts = vkf_ncnn_get_array (layer, 9), *ends = vkf_ncnn_get_array (layer, 10);
-  const GArray *axes = vkf_ncnn_get_array (layer, 11);
-
-  if (ends->len != starts->len || starts->len > 3 || (axes->len > 0 && axes->len != starts->len))
-    vkf_ncnn_fail (layer, "has not as many starts as ends and axes");
-  for (guint i = 0; i < starts->len && !layer->error; i++)
-    x = EMIT ("Slice", x, CONSTANT (item (starts, i) == VKF_NCNN_AUTO ? 0 : item (starts, i)),
-        CONSTANT (item (ends, i) == VKF_NCNN_AUTO ? SLICE_TO_END : item (ends, i)),
-        CONSTANT (to_axis (layer, axes->len > 0 ? item (axes, i) : i)));
-  return x;
-}
-
-static gint
-translate_crop (Layer *layer, gint x, const gchar *op)
-{
-  gint reference = vkf_edge_at (layer->inputs, 1);
-
-  if (vkf_ncnn_get_array (layer, 9)->len > 0)
-    return crop_by_bounds (layer, x);
-  /* If key 0 (woffset) is -233, ncnn reads the crop bounds from the second input's elements. */
-  if (INT (0, 0) == VKF_NCNN_AUTO)
-    vkf_ncnn_refuse_parameter (layer, 0);
-  if (reference != VKF_NO_EDGE) {
-    gint starts = CONSTANT (0, INT (2, 0), INT (1, 0), INT (0, 0));
-
-    return EMIT (op, x, starts, EMIT ("Add", EMIT ("Shape", reference), starts));
-  }
-  for (gint key = 0; key < layer->rank; key++) {
-    gint start = INT (key, 0), size = INT (3 + key, 0), from_end = INT (6 + key, 0);
-    gint axis = CONSTANT (layer->rank - key);
-
-    x = EMIT (op, x, CONSTANT (start), CONSTANT (from_end > 0 ? -from_end : SLICE_TO_END), axis);
-    if (size != VKF_NCNN_AUTO)
-      x = EMIT (op, x, CONSTANT (0), CONSTANT (MAX (size, 0)), axis);
-  }
-  return x;
-}
-
-static gint
-translate_concat (Layer *layer, gint x, const gchar *op)
-{
-  x = vkf_ncnn_emit (layer, op, (gconstpointer) layer->inputs->data, layer->inputs->len);
-  SET ("axis", to_axis (layer, FLOAT (0, 0)));
-  return x;
-}
-
-static gint
-translate_slice (Layer *layer, gint x, const gchar *op)
-{
-  const GArray *sizes = vkf_ncnn_get_array (layer, 0);
-  gint axis = CONSTANT (to_axis (layer, FLOAT (1, 0))), start = CONSTANT (0);
-  gint axis_size = EMIT ("Gather", EMIT ("Shape", x), axis);
-
-  if (sizes->len != layer->outputs->len)
-    vkf_ncnn_fail (layer, "has not as many sizes as outputs");
-  for (guint i = 0; i < sizes->len && !layer->error; i++) {
-    gint size = item (sizes, i) != VKF_NCNN_AUTO
-        ? CONSTANT (item (sizes, i))
-        : EMIT ("Floor", EMIT ("Div", EMIT ("Sub", axis_size, start), CONSTANT (sizes->len - i)));
-    gint end = EMIT ("Add", start, size);
-
-    EMIT (op, x, start, end, axis);
-    g_array_index (layer->node->outputs, gint, 0) = vkf_edge_at (layer->outputs, i);
-    start = end;
-  }
-  return VKF_NO_EDGE;
-}
-
-static gint
-translate_reshape (Layer *layer, gint x, const gchar *op)
-{
-  gint64 sizes[4] = { 1, -1, 1, 1 };
-  gint old_rank = layer->rank;
-
-  if (g_str_equal (layer->type, "Flatten"))
-    layer->rank = 1;
-  else
-    read_shape (layer, VKF_NCNN_AUTO, sizes);
-  /* Key 11 is the depth of a 4D blob, which is unsupported. Even a depth of 0 makes the blob 4D. */
-  if (INT (11, VKF_NCNN_AUTO) != VKF_NCNN_AUTO)
-    vkf_ncnn_refuse_parameter (layer, 11);
-  if (layer->rank != old_rank && !(sizes[1] && sizes[2] && sizes[3]))
-    vkf_ncnn_fail (layer, "keeps a size while it changes the rank, which is not supported");
-  return EMIT (op, x, CONSTANT (1, (gdouble) sizes[1], (gdouble) sizes[2], (gdouble) sizes[3]));
-}
+/* ---- The structure of the graph ---- */
 
 /* ncnn's Noop passes input i to output i. Several inputs with several outputs are not supported. */
 static gint
@@ -498,32 +383,34 @@ translate_input (Layer *layer, gint x, const gchar *op)
   return VKF_NO_EDGE;
 }
 
-static const struct {
+typedef struct {
   const gchar *type;
-  TranslateFunc translate;
+  VkfNcnnTranslateFunc *translate;
   const gchar *op; /* passed to `translate`; NULL if the layer needs no input */
   gboolean needs_image;
-} translators[] = {
+} Translator;
+
+static const Translator translators[] = {
   { "BatchNorm", translate_batch_norm, "BatchNormalization" },
   { "BinaryOp", translate_binary, "" },
   { "Clip", translate_simple, "Clip" },
-  { "Concat", translate_concat, "Concat" },
+  { "Concat", vkf_ncnn_translate_concat, "Concat" },
   { "Convolution", translate_convolution, "Conv" },
   { "ConvolutionDepthWise", translate_convolution, "Conv", TRUE },
-  { "Crop", translate_crop, "Slice" },
+  { "Crop", vkf_ncnn_translate_crop, "Slice" },
   { "Deconvolution", translate_convolution, "ConvTranspose", TRUE },
   { "DeconvolutionDepthWise", translate_convolution, "ConvTranspose", TRUE },
   { "Dropout", translate_dropout, "Mul" },
   { "ELU", translate_simple, "Elu" },
   { "Eltwise", translate_eltwise, "" },
-  { "Flatten", translate_reshape, "Reshape" },
+  { "Flatten", vkf_ncnn_translate_reshape, "Reshape" },
   { "GELU", translate_simple, "Gelu" },
   { "HardSigmoid", translate_simple, "HardSigmoid" },
   { "HardSwish", translate_simple, "HardSwish" },
   { "InnerProduct", translate_inner_product, "Conv" },
   { "Input", translate_input },
   { "Interp", translate_interp, "Resize", TRUE },
-  { "MemoryData", translate_memory_data },
+  { "MemoryData", vkf_ncnn_translate_memory_data },
   { "Mish", translate_simple, "Mish" },
   { "Noop", translate_noop, "Identity" },
   { "PReLU", translate_prelu, "PRelu" },
@@ -533,11 +420,11 @@ static const struct {
   { "ReLU", translate_simple, "LeakyRelu" },
   { "Reduction", translate_reduction, "" },
   { "Reorg", translate_shuffle, "SpaceToDepth", TRUE },
-  { "Reshape", translate_reshape, "Reshape" },
+  { "Reshape", vkf_ncnn_translate_reshape, "Reshape" },
   { "SELU", translate_simple, "Selu" },
   { "Scale", translate_scale, "Mul" },
   { "Sigmoid", translate_simple, "Sigmoid" },
-  { "Slice", translate_slice, "Slice" },
+  { "Slice", vkf_ncnn_translate_slice, "Slice" },
   { "Softplus", translate_simple, "Softplus" },
   { "Split", translate_simple, "Identity" },
   { "Swish", translate_simple, "Swish" },
@@ -545,20 +432,31 @@ static const struct {
   { "UnaryOp", translate_unary, "" },
 };
 
+static const Translator *
+find_translator (const gchar *type)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (translators); i++)
+    if (g_str_equal (translators[i].type, type))
+      return &translators[i];
+  return NULL;
+}
+
+gboolean
+vkf_ncnn_is_supported (const gchar *type)
+{
+  return find_translator (type) != NULL;
+}
+
 gint
 vkf_ncnn_translate (Layer *layer)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (translators); i++) {
-    if (!g_str_equal (translators[i].type, layer->type))
-      continue;
-    if (translators[i].op && layer->inputs->len == 0)
-      vkf_ncnn_fail (layer, "has no input");
-    if (translators[i].needs_image && layer->rank != 3)
-      vkf_ncnn_fail (layer, "is supported only on blobs with three axes");
-    return layer->error
-        ? VKF_NO_EDGE
-        : translators[i].translate (layer, vkf_edge_at (layer->inputs, 0), translators[i].op);
-  }
-  vkf_ncnn_fail (layer, "is of a kind that is not supported");
-  return VKF_NO_EDGE;
+  const Translator *translator = find_translator (layer->type);
+
+  if (translator->op && layer->inputs->len == 0)
+    vkf_ncnn_fail (layer, "has no input");
+  if (translator->needs_image && layer->rank != 3)
+    vkf_ncnn_fail (layer, "is supported only on blobs with three axes");
+  return layer->error
+      ? VKF_NO_EDGE
+      : translator->translate (layer, vkf_edge_at (layer->inputs, 0), translator->op);
 }

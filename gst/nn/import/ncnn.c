@@ -12,12 +12,15 @@
 #define ARRAY_KEYS (-23300)
 #define FIRST_HINT_KEY 30 /* this and higher parameter keys do not affect the result */
 #define MAX_BLOBS 80000
+#define MAX_LISTED_TYPES 128 /* more than ncnn has */
 #define ONNX_OPSET 19
 
 typedef struct {
   VkfNcnnLayer layer;
   GArray *ranks; /* by graph edge, the gint rank of its blob (ncnn's tensor); 0 until produced */
   gint64 n_blobs;
+  GPtrArray *lacking_types; /* the unsupported layer types, each once */
+  GString *lacking_text; /* lists them for the error message */
 } Reader;
 
 static gboolean
@@ -26,35 +29,53 @@ parse_integer (const gchar *text, gint64 min, gint64 max, gint64 *integer)
   return text && g_ascii_string_to_signed (text, 10, min, max, integer, NULL);
 }
 
+/* Parses numbers that are separated by commas. A last comma is allowed, as it makes ncnn read a
+ * single number as an array. */
+static gboolean
+parse_numbers (const gchar *text, GArray *values)
+{
+  gchar *end;
+
+  do {
+    gdouble number = g_ascii_strtod (text, &end);
+
+    if (end == text || (*end != ',' && *end != '\0'))
+      return FALSE;
+    g_array_append_val (values, number);
+    text = end + (*end == ',');
+  } while (*text);
+  return TRUE;
+}
+
 static gboolean
 parse_parameter (VkfNcnnLayer *layer, gchar *text)
 {
-  gchar *end = strchr (text, '=');
+  gchar *value = strchr (text, '='), *quote;
   gboolean is_counted;
   GArray *values;
   gint64 key;
 
-  if (!end)
+  if (!value)
     return FALSE;
-  *end = '\0';
+  *value++ = '\0';
   is_counted = parse_integer (text, ARRAY_KEYS - VKF_NCNN_N_KEYS + 1, ARRAY_KEYS, &key);
   if (!is_counted && !parse_integer (text, 0, VKF_NCNN_N_KEYS - 1, &key))
     return FALSE;
+  key = is_counted ? ARRAY_KEYS - key : key;
+  values = g_array_set_size (layer->parameters[key], 0);
+  layer->strings[key] = NULL;
 
-  values = g_array_set_size (layer->parameters[is_counted ? ARRAY_KEYS - key : key], 0);
-  do {
-    const gchar *start = end + 1;
-    gdouble number = g_ascii_strtod (start, &end);
-
-    if (end == start)
-      return FALSE;
-    g_array_append_val (values, number);
-  } while (*end == ',');
-  if (is_counted && g_array_index (values, gdouble, 0) != values->len - 1)
+  if (!is_counted && *value == '"' && (quote = strchr (value + 1, '"'))) {
+    *quote = '\0';
+    layer->strings[key] = value + 1;
+    return quote[1] == '\0';
+  }
+  if (!parse_numbers (value, values) ||
+      (is_counted && vkf_ncnn_item (values, 0) != values->len - 1))
     return FALSE;
   if (is_counted)
     g_array_remove_index (values, 0);
-  return *end == '\0';
+  return TRUE;
 }
 
 static gint *
@@ -79,16 +100,14 @@ parse_blobs (Reader *reader, gchar **rest, gint64 count, GArray *edges)
   return TRUE;
 }
 
-/* Parses the rest of a layer's line, after the layer type. */
+/* Parses the rest of a layer's line, after the layer's type and name. */
 static void
 parse_layer (Reader *reader, gchar **rest)
 {
   VkfNcnnLayer *layer = &reader->layer;
-  const gchar *name = strtok_r (NULL, BLANKS, rest);
   gint64 n_inputs, n_outputs;
   gchar *word;
 
-  layer->name = name ? name : "";
   if (!parse_integer (strtok_r (NULL, BLANKS, rest), 0, MAX_BLOBS, &n_inputs) ||
       !parse_integer (strtok_r (NULL, BLANKS, rest), 1, MAX_BLOBS, &n_outputs) ||
       !parse_blobs (reader, rest, n_inputs, layer->inputs) ||
@@ -98,6 +117,7 @@ parse_layer (Reader *reader, gchar **rest)
     vkf_ncnn_fail (layer, "takes the model past the limit of %d blobs", MAX_BLOBS);
 
   layer->used_keys = 0;
+  memset (layer->strings, 0, sizeof layer->strings);
   for (gint key = 0; key < VKF_NCNN_N_KEYS; key++)
     g_array_set_size (layer->parameters[key], 0);
   while (!layer->error && (word = strtok_r (NULL, BLANKS, rest)))
@@ -105,15 +125,26 @@ parse_layer (Reader *reader, gchar **rest)
       vkf_ncnn_fail (layer, "has a parameter that cannot be read, at '%.20s'", word);
 
   layer->rank = layer->max_rank = 0;
+  g_array_set_size (layer->input_ranks, 0);
   for (guint i = 0; i < layer->inputs->len && !layer->error; i++) {
     gint edge = vkf_edge_at (layer->inputs, i), rank = *rank_of (reader, edge);
 
     if (rank == 0)
       vkf_ncnn_fail (layer, "reads '%.200s' before a layer makes it, or is part of a cycle",
           vkf_graph_get_edge (layer->graph, edge)->name);
+    g_array_append_val (layer->input_ranks, rank);
     layer->rank = i == 0 ? rank : layer->rank;
     layer->max_rank = MAX (layer->max_rank, rank);
   }
+}
+
+static gboolean
+is_zero_or_empty (const VkfNcnnLayer *layer, gint key)
+{
+  for (guint i = 0; i < layer->parameters[key]->len; i++)
+    if (vkf_ncnn_item (layer->parameters[key], i) != 0)
+      return FALSE;
+  return !layer->strings[key] || !*layer->strings[key];
 }
 
 static void
@@ -122,11 +153,10 @@ add_layer (Reader *reader)
   VkfNcnnLayer *layer = &reader->layer;
   gint result = vkf_ncnn_translate (layer);
 
-  /* Reject parameters that vkf_ncnn_translate () did not read, unless they are 0 (feature off). */
+  /* Reject parameters that vkf_ncnn_translate () did not read, unless they turn a feature off. */
   for (gint key = 0; key < FIRST_HINT_KEY; key++)
-    for (guint i = 0; !(layer->used_keys >> key & 1) && i < layer->parameters[key]->len; i++)
-      if (g_array_index (layer->parameters[key], gdouble, i) != 0)
-        vkf_ncnn_refuse_parameter (layer, key);
+    if (!(layer->used_keys >> key & 1) && !is_zero_or_empty (layer, key))
+      vkf_ncnn_refuse_parameter (layer, key);
   for (guint i = 0; i < layer->outputs->len && !layer->error; i++) {
     gint edge = vkf_edge_at (layer->outputs, i);
 
@@ -137,6 +167,24 @@ add_layer (Reader *reader)
     *rank_of (reader, edge) = layer->rank;
   }
   layer->graph->output = vkf_edge_at (layer->outputs, 0);
+}
+
+/* Adds the current layer to the list of unsupported types, if it is the first of its type. */
+static void
+note_lacking_type (Reader *reader)
+{
+  const VkfNcnnLayer *layer = &reader->layer;
+  GPtrArray *types = reader->lacking_types;
+
+  if (types->len > MAX_LISTED_TYPES ||
+      g_ptr_array_find_with_equal_func (types, layer->type, g_str_equal, NULL))
+    return;
+  g_ptr_array_add (types, (gpointer) layer->type);
+  if (types->len > MAX_LISTED_TYPES)
+    g_string_append (reader->lacking_text, ", and more");
+  else
+    g_string_append_printf (reader->lacking_text, "%s%.40s (layer '%.40s')",
+        types->len > 1 ? ", " : "", layer->type, layer->name);
 }
 
 static gboolean
@@ -156,13 +204,25 @@ parse_text (Reader *reader, gchar *text, GError **error)
   if (n_layers > VKF_MAX_NODES)
     return vkf_refuse_format (error, "The model is past the limit of %d layers", VKF_MAX_NODES);
 
-  while (!layer->error && (line = strtok_r (NULL, "\r\n", &lines))) {
+  /* After an error, the remaining lines are still searched for unsupported types. */
+  while ((line = strtok_r (NULL, "\r\n", &lines))) {
     layer->type = strtok_r (line, BLANKS, &words);
     if (!layer->type || n_found++ >= n_layers)
+      continue;
+    layer->name = strtok_r (NULL, BLANKS, &words);
+    layer->name = layer->name ? layer->name : "";
+    if (!vkf_ncnn_is_supported (layer->type))
+      note_lacking_type (reader);
+    if (layer->error || reader->lacking_types->len > 0)
       continue;
     parse_layer (reader, &words);
     if (!layer->error)
       add_layer (reader);
+  }
+  if (reader->lacking_types->len > 0) {
+    g_clear_error (&layer->error);
+    return vkf_refuse_format (
+        error, "The model has layer types that are not supported: %s", reader->lacking_text->str);
   }
   if (layer->error) {
     g_propagate_error (error, layer->error);
@@ -183,10 +243,13 @@ vkf_ncnn_read (VkfGraph *graph, GBytes *param, GBytes *bin, GError **error)
   g_autoptr (GPtrArray) arrays = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   gsize size = g_bytes_get_size (param);
   g_autofree gchar *text = g_strndup (size ? g_bytes_get_data (param, NULL) : "", size);
-  Reader reader = { { graph, bin } };
+  g_autoptr (GPtrArray) lacking_types = g_ptr_array_new ();
+  g_autoptr (GString) lacking_text = g_string_new (NULL);
+  Reader reader = { { graph, bin }, .lacking_types = lacking_types, .lacking_text = lacking_text };
 
   g_ptr_array_add (arrays, reader.ranks = g_array_new (FALSE, TRUE, sizeof (gint)));
   g_ptr_array_add (arrays, reader.layer.inputs = g_array_new (FALSE, FALSE, sizeof (gint)));
+  g_ptr_array_add (arrays, reader.layer.input_ranks = g_array_new (FALSE, FALSE, sizeof (gint)));
   g_ptr_array_add (arrays, reader.layer.outputs = g_array_new (FALSE, FALSE, sizeof (gint)));
   for (gint key = 0; key < VKF_NCNN_N_KEYS; key++)
     g_ptr_array_add (
