@@ -101,6 +101,7 @@ sources = files(
   'meta/tile-navigation.c',
   'meta/timestamps.c',
   'meta/transform.c',
+  'nn/adapters.c',
   'nn/compiled-graph.c',
   'nn/fuse.c',
   'nn/graph.c',

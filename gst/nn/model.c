@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Loads an image-to-image model, and finds its scale and padding by shape inference at a few sizes.
+ * Loads an image-to-image model, and finds its layout, scale and padding by shape inference at a
+ * few sizes.
  */
 #include "model.h"
 
+#include "adapters.h"
 #include "error.h"
 #include "format/limits.h"
 #include "nn/import/import.h"
@@ -15,19 +17,32 @@
 #define MAX_SEARCH 192
 #define MAX_SCALE 64
 
+/* The state of a series of probes */
+typedef struct {
+  gint64 budget; /* see VKF_PLANNING_BUDGET */
+  gboolean is_input_nhwc;
+  gboolean is_output_nhwc; /* set by probe () */
+} Search;
+
 /* Returns whether the model accepts an input of `size`, and if so stores the output size. */
 static gboolean
 probe (
-    const VkfModel *self, const gint64 size[2], gint64 *budget, gint64 out_size[2], GError **error)
+    const VkfModel *self, const gint64 size[2], Search *search, gint64 out_size[2], GError **error)
 {
-  VkfIndexing in = { 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } }, out;
+  const gint64 channels = self->n_channels;
+  VkfIndexing in = { 4, { 1, channels, size[VKF_Y], size[VKF_X] } }, out;
   g_autofree gchar *from = NULL, *to = NULL;
 
-  if (!vkf_graph_infer_shape (self->graph, &in, budget, &out, error))
+  if (search->is_input_nhwc)
+    in = (VkfIndexing){ 4, { 1, size[VKF_Y], size[VKF_X], channels } };
+  if (!vkf_graph_infer_shape (self->graph, &in, &search->budget, &out, error))
     return FALSE;
-  out_size[VKF_X] = out.sizes[3];
-  out_size[VKF_Y] = out.sizes[2];
-  if (out.rank == 4 && out.sizes[0] == 1 && out.sizes[1] == self->n_channels)
+  /* The output has the input's layout, unless its channels are not where that layout has them. */
+  search->is_output_nhwc =
+      search->is_input_nhwc ? out.sizes[3] == channels : out.sizes[1] != channels;
+  out_size[VKF_X] = out.sizes[search->is_output_nhwc ? 2 : 3];
+  out_size[VKF_Y] = out.sizes[search->is_output_nhwc ? 1 : 2];
+  if (out.rank == 4 && out.sizes[0] == 1 && out.sizes[search->is_output_nhwc ? 3 : 1] == channels)
     return TRUE;
   from = vkf_indexing_describe (&in);
   to = vkf_indexing_describe (&out);
@@ -38,17 +53,17 @@ probe (
 /* Tries square sizes from `first` upwards until the model accepts one, and stores it in `size`. An
  * axis with a fixed size keeps that size. On failure, reports the first attempt's error. */
 static gboolean
-probe_from (const VkfModel *self, gint64 first, gint64 *budget, gint64 size[2], gint64 out_size[2],
+probe_from (const VkfModel *self, gint64 first, Search *search, gint64 size[2], gint64 out_size[2],
     GError **error)
 {
   gboolean is_fixed = self->fixed_size[VKF_X] && self->fixed_size[VKF_Y];
   g_autoptr (GError) cause = NULL;
 
-  for (gint extra = 0; extra < (is_fixed ? 1 : MAX_SEARCH) && (extra == 0 || *budget > 0);
+  for (gint extra = 0; extra < (is_fixed ? 1 : MAX_SEARCH) && (extra == 0 || search->budget > 0);
        extra++) {
     for (gint d = VKF_X; d <= VKF_Y; d++)
       size[d] = self->fixed_size[d] ? self->fixed_size[d] : first + extra;
-    if (probe (self, size, budget, out_size, cause ? NULL : &cause))
+    if (probe (self, size, search, out_size, cause ? NULL : &cause))
       return TRUE;
   }
   g_propagate_error (error, g_steal_pointer (&cause));
@@ -57,13 +72,13 @@ probe_from (const VkfModel *self, gint64 first, gint64 *budget, gint64 size[2], 
 
 /* Solves output size = scale * input size - shrinkage, by probing two input sizes. */
 static gboolean
-find_scale (VkfModel *self, gint64 *budget, GError **error)
+find_scale (VkfModel *self, Search *search, GError **error)
 {
   gint64 *small = self->valid_size, large[2], out_small[2], out_large[2];
   gboolean is_integer = TRUE;
 
-  if (!probe_from (self, FIRST_PROBE, budget, small, out_small, error) ||
-      !probe_from (self, SECOND_PROBE, budget, large, out_large, error))
+  if (!probe_from (self, FIRST_PROBE, search, small, out_small, error) ||
+      !probe_from (self, SECOND_PROBE, search, large, out_large, error))
     return FALSE;
   for (gint d = VKF_X; d <= VKF_Y; d++) {
     gint64 step = self->fixed_size[d] ? small[d] : large[d] - small[d];
@@ -81,34 +96,66 @@ find_scale (VkfModel *self, gint64 *budget, GError **error)
           out_small[VKF_X], out_small[VKF_Y], small[VKF_X], small[VKF_Y], MAX_SCALE);
 }
 
-/* If the file does not declare a channel count, uses the first of 3, 1 and 4 that works. */
+/* Infers the shapes for one layout of the input, and on success adapts the graph to NCHW. If the
+ * file does not declare a channel count, uses the first of 3, 1 and 4 that works. */
 static gboolean
-infer_shapes (VkfModel *self, GError **error)
+try_layout (VkfModel *self, gboolean is_nhwc, GError **error)
 {
   static const gint channel_counts[] = { 3, 1, 4 };
-  const gint64 *declared = self->graph->input_sizes;
-  gint64 budget = VKF_PLANNING_BUDGET;
+  const gint64 *declared = self->graph->input_sizes, n_channels = declared[is_nhwc ? 3 : 1];
+  const gint64 height = declared[is_nhwc ? 1 : 2], width = declared[is_nhwc ? 2 : 3];
+  Search search = { VKF_PLANNING_BUDGET, is_nhwc };
   g_autoptr (GError) cause = NULL;
 
-  if ((self->graph->input_rank != 0 && self->graph->input_rank != 4) || declared[0] > 1 ||
-      declared[1] == 2 || declared[1] > VKF_MAX_MODEL_CHANNELS)
-    return vkf_refuse_format (
-        error, "The model's input must be one picture in NCHW, with 1, 3 or 4 channels");
-  if (MAX (declared[2], declared[3]) > VKF_MAX_EXTENT)
+  if (MAX (height, width) > VKF_MAX_EXTENT)
     return vkf_refuse_format (
         error, "The model's input is past the limit of %d pixels a side", VKF_MAX_EXTENT);
-  self->fixed_size[VKF_X] = (gint) declared[3];
-  self->fixed_size[VKF_Y] = (gint) declared[2];
+  self->fixed_size[VKF_X] = (gint) width;
+  self->fixed_size[VKF_Y] = (gint) height;
 
   for (guint i = 0; i < G_N_ELEMENTS (channel_counts); i++) {
     self->n_channels = channel_counts[i];
-    if ((!declared[1] || declared[1] == self->n_channels) &&
-        find_scale (self, &budget, cause ? NULL : &cause))
-      return TRUE;
+    if ((n_channels && n_channels != self->n_channels) ||
+        !find_scale (self, &search, cause ? NULL : &cause))
+      continue;
+    if (is_nhwc)
+      vkf_graph_transpose_input (self->graph);
+    if (search.is_output_nhwc)
+      vkf_graph_transpose_output (self->graph);
+    return TRUE;
   }
   /* Probe sizes do not depend on the video, so report a bad model, not a frame that is too big. */
   if (cause && cause->code == VKF_ERROR_NO_SPACE)
     cause->code = VKF_ERROR_FORMAT;
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
+}
+
+static gboolean
+is_channel_count (gint64 size)
+{
+  return size == 1 || size == 3 || size == 4;
+}
+
+/* An axis whose declared size is a channel count gives the layout. If both the second and the last
+ * axis could hold the channels, tries NCHW and then NHWC, and reports the error for NCHW. */
+static gboolean
+infer_shapes (VkfModel *self, GError **error)
+{
+  const VkfGraph *graph = self->graph;
+  const gint64 second = graph->input_sizes[1], last = graph->input_sizes[3];
+  gboolean may_be_nchw = is_channel_count (second) || (!second && !is_channel_count (last));
+  gboolean may_be_nhwc =
+      is_channel_count (last) || (!last && !is_channel_count (second) && !graph->is_from_ncnn);
+  g_autoptr (GError) cause = NULL;
+
+  if ((graph->input_rank != 0 && graph->input_rank != 4) || graph->input_sizes[0] > 1 ||
+      !(may_be_nchw || may_be_nhwc))
+    return vkf_refuse_format (
+        error, "The model's input must be one picture in NCHW or NHWC, with 1, 3 or 4 channels");
+  if ((may_be_nchw && try_layout (self, FALSE, &cause)) ||
+      (may_be_nhwc && try_layout (self, TRUE, cause ? NULL : &cause)))
+    return TRUE;
   g_propagate_error (error, g_steal_pointer (&cause));
   return FALSE;
 }
@@ -119,7 +166,11 @@ vkf_model_new (VkfGraph *graph, GError **error)
   g_autoptr (VkfModel) self = g_atomic_rc_box_new0 (VkfModel);
 
   self->graph = vkf_graph_ref (graph);
-  return infer_shapes (self, error) ? g_steal_pointer (&self) : NULL;
+  if (!infer_shapes (self, error))
+    return NULL;
+  if (vkf_graph_is_real_cugan_residual (graph))
+    vkf_graph_add_enlarged_input (graph, self->shrinkage[VKF_X] / self->scale / 2, self->scale);
+  return g_steal_pointer (&self);
 }
 
 VkfModel *
@@ -153,7 +204,7 @@ vkf_model_unref (VkfModel *self)
 
 /* Sets the padding and crop along axis `d` that make the output exactly `scale` times `in_size`. */
 static gboolean
-choose_padding (const VkfModel *self, gint d, gint in_size, gint64 *budget,
+choose_padding (const VkfModel *self, gint d, gint in_size, Search *search,
     VkfPrePostProcessing *pre_post, GError **error)
 {
   gint64 size[2] = { self->valid_size[VKF_X], self->valid_size[VKF_Y] }, out_size[2];
@@ -166,7 +217,7 @@ choose_padding (const VkfModel *self, gint d, gint in_size, gint64 *budget,
     g_autoptr (GError) cause = NULL;
 
     size[d] = in_size + 2 * margin + extra;
-    if (probe (self, size, budget, out_size, &cause) &&
+    if (probe (self, size, search, out_size, &cause) &&
         out_size[d] == self->scale * size[d] - self->shrinkage[d]) {
       pre_post->pad_before[d] = margin;
       pre_post->pad_after[d] = margin + extra;
@@ -188,10 +239,10 @@ vkf_model_lower (const VkfModel *self, const gint size[2], VkfPrePostProcessing 
     guint64 max_bytes, GError **error)
 {
   const VkfIndexing input = { 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } };
-  gint64 budget = VKF_PLANNING_BUDGET;
+  Search search = { VKF_PLANNING_BUDGET };
 
   for (gint d = VKF_X; d <= VKF_Y; d++)
-    if (!choose_padding (self, d, size[d], &budget, &pre_post, error))
+    if (!choose_padding (self, d, size[d], &search, &pre_post, error))
       return NULL;
   return vkf_graph_lower (self->graph, &input, &pre_post, max_bytes, error);
 }

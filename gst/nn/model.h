@@ -8,7 +8,7 @@
 #include "lower.h"
 
 typedef struct {
-  VkfGraph *graph;
+  VkfGraph *graph; /* NCHW to NCHW, whatever the layout in the file */
   gint n_channels; /* 1, 3 or 4, for both the input and the output */
   gint scale;
   gint fixed_size[2]; /* the input size that the file requires; 0 for a dynamic dimension */
@@ -18,6 +18,7 @@ typedef struct {
   gint64 valid_size[2]; /* an input size that the model is known to accept */
 } VkfModel;
 
+/* May add nodes to `graph` (see adapters.h), so no other thread may use the graph meanwhile. */
 VkfModel *vkf_model_new (VkfGraph *graph, GError **error);
 VkfModel *vkf_model_load (const gchar *path, GError **error);
 VkfModel *vkf_model_ref (VkfModel *model);
