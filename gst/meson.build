@@ -77,6 +77,7 @@ sources = files(
   'gpu/tuning.c',
   'infer/inference.c',
   'infer/overflow.c',
+  'infer/range-check.c',
   'infer/session.c',
   'infer/upscale-renderer.c',
   'infer/upscaler.c',

@@ -188,7 +188,7 @@ prepare (GstVkfInferenceFilter *self, GError **error)
   const gchar *why_direct =
       vkf_session_why_direct (vkf_device_context_get_device (base->parent.context));
   VkfInferenceParams params = { self->props->model.model, .in = &config->in, .out = &config->out,
-    .region = config->region, .target = base->target };
+    .region = config->region, .target = base->target, .range_check = self->range_check };
 
   if (why_direct)
     GST_INFO_OBJECT (self, "no cooperative matrices: %s", why_direct);
@@ -226,6 +226,7 @@ submit_tensor (
       vkf_overflow_flag_get_mirrored (flag));
   if (n + 1 == vkf_frame_info_n_tensors (&base->config.in))
     vkf_overflow_flag_read_after (flag, &job);
+  vkf_range_check_evaluate_after (self->range_check, &job);
   return vkf_job_submit (&job);
 }
 
@@ -348,6 +349,7 @@ start (GstBaseTransform *base)
   if (!PARENT_CLASS->start (base))
     return FALSE;
   self->guard = vkf_overflow_guard_new (GST_ELEMENT (self));
+  self->range_check = vkf_range_check_new (GST_ELEMENT (self));
   self->queue = vkf_output_queue_new (&self->parent, self->guard, PARENT_CLASS->generate_output);
   return TRUE;
 }
@@ -361,6 +363,7 @@ stop (GstBaseTransform *base)
   g_clear_pointer (&self->queue, vkf_output_queue_free);
   has_stopped = PARENT_CLASS->stop (base);
   g_clear_pointer (&self->guard, vkf_overflow_guard_free);
+  g_clear_pointer (&self->range_check, vkf_range_check_free);
   g_clear_pointer (&self->guarded_model, vkf_model_unref);
   return has_stopped;
 }

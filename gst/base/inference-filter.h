@@ -39,6 +39,7 @@ typedef struct {
 
   GstPadChainFunction parent_chain;
   VkfOverflowGuard *guard; /* NULL below PAUSED */
+  VkfRangeCheck *range_check; /* NULL below PAUSED */
   VkfOutputQueue *queue; /* NULL below PAUSED */
   gboolean may_hold; /* `queue` may hold back the current buffer's output */
   guint prepared_plan; /* parent.plan_serial at the last prepare (), or 0 if that failed */

@@ -31,6 +31,7 @@ struct VkfInference {
   VkfDeviceContext *context;
   SessionKey key; /* holds a reference to the model */
   VkfSession *session;
+  VkfRangeCheck *range_check;
   Conversions conversions[2]; /* for the first tensor, and for a second one of transposed images */
   VkfMirroredBuffer *source, *result; /* shared by both elements of `conversions` */
 };
@@ -91,7 +92,9 @@ load_session (VkfInference *self, const SessionKey *key, GError **error)
   }
   self->session = vkf_session_new (self->context, (gconstpointer) graphs->pdata, graphs->len,
       key->finds_hidden_overflows, error);
-  if (!self->session)
+  if (!self->session ||
+      !vkf_range_check_prepare (
+          self->range_check, self->context, key->model, key->size, &key->pre_post, error))
     return FALSE;
   self->key = *key;
   vkf_model_ref (key->model);
@@ -206,6 +209,7 @@ vkf_inference_prepare (VkfInference *self, const VkfInferenceParams *params, GEr
     (gint) vkf_frame_info_n_tensors (params->in), params->finds_hidden_overflows,
     params->pre_post };
 
+  self->range_check = params->range_check;
   clear_conversions (self);
   if (!check_output (params, error))
     return FALSE;
@@ -242,6 +246,8 @@ vkf_inference_encode (VkfInference *self, VkfJob *job, const VkfView *src, gbool
       call.dst = (VkfBinding){ dst, (gsize) n * conversions->out.image_bytes };
 
     vkf_session_encode (self->session, job, &call);
+    if (!transposed)
+      vkf_range_check_sample (self->range_check, job, &call);
     if (conversions->to_output)
       vkf_image_renderer_encode (
           conversions->to_output, job, &(VkfImageCall){ &result, dst, 1, n });

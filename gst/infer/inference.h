@@ -5,6 +5,7 @@
 #pragma once
 
 #include "nn/model.h"
+#include "range-check.h"
 #include "render/image-renderer.h"
 #include "session.h"
 
@@ -17,6 +18,7 @@ typedef struct {
   VkfRect region; /* the part of `in` that the model reads */
   VkfTarget target;
   gboolean finds_hidden_overflows; /* also flag NaN or infinity that a later layer makes finite */
+  VkfRangeCheck *range_check; /* must be the same in every call, and outlive the last encode */
 } VkfInferenceParams;
 
 /* Returns the VKF_TYPE_* of the samples that the model reads and writes. */

@@ -20,6 +20,7 @@ endforeach
 
 if can_load_plugin
   test('pytest-models', run_pytest,
-    args: files('test_families.py', 'test_limits.py', 'test_pipelines.py', 'test_real_weights.py'),
+    args: files('test_conventions.py', 'test_families.py', 'test_limits.py', 'test_pipelines.py',
+      'test_real_weights.py'),
     env: pipeline_env, depends: plugin, suite: 'python', priority: 1, timeout: 900)
 endif
