@@ -72,6 +72,7 @@ sources = files(
   'gpu/mirrored-buffer.c',
   'gpu/physical-device.c',
   'gpu/pipeline.c',
+  'gpu/region-copy.c',
   'gpu/scheduler.c',
   'gpu/submission.c',
   'gpu/tuning.c',

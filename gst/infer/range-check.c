@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "gpu/region-copy.h"
+
 /* The rows that are sampled, evenly spread over the image. Each is copied from every channel. */
 #define N_ROWS 16
 #define MAX_CHANNELS 3 /* Alpha is not sampled. */
@@ -104,26 +106,12 @@ vkf_range_check_prepare (VkfRangeCheck *self, VkfDeviceContext *context, VkfMode
 
 /* ---- Sampling ---- */
 
-static void
-copy_to_samples (VkfRangeCheck *self, VkfJob *job, VkfMirroredBuffer *from,
-    const VkBufferCopy *regions, guint n_regions)
-{
-  /* With VKF_ACCESS_OVER_PCIE, neither buffer needs an upload or a download. */
-  const VkfUse uses[] = { vkf_mirrored_buffer_use (
-                              from, job, VKF_ACCESS_READ | VKF_ACCESS_OVER_PCIE),
-    vkf_mirrored_buffer_use (self->samples, job, VKF_ACCESS_WRITE | VKF_ACCESS_OVER_PCIE) };
-
-  if (vkf_job_begin_transfer (job, uses, G_N_ELEMENTS (uses)))
-    vkCmdCopyBuffer (
-        job->commands, uses[0].buffer->handle, uses[1].buffer->handle, n_regions, regions);
-}
-
 void
 vkf_range_check_sample (VkfRangeCheck *self, VkfJob *job, const VkfSessionCall *call)
 {
   const gsize scale = (gsize) self->model->scale, height = (gsize) self->size[VKF_Y];
   const gsize in_bytes = get_input_row_bytes (self), out_bytes = in_bytes * scale;
-  VkBufferCopy inputs[N_ROWS * MAX_CHANNELS], outputs[N_ROWS * MAX_CHANNELS];
+  VkfCopyRegion inputs[N_ROWS * MAX_CHANNELS], outputs[N_ROWS * MAX_CHANNELS];
   guint count = 0;
 
   if (self->n_runs == N_ROWS || g_atomic_int_get (&self->is_evaluating) ||
@@ -136,14 +124,15 @@ vkf_range_check_sample (VkfRangeCheck *self, VkfJob *job, const VkfSessionCall *
     for (gsize c = 0; c < count_channels (self); c++, count++) {
       gsize y = c * height + (2 * row + 1) * height / N_ROWS / 2, to = get_offset (self, row, c);
 
-      inputs[count] = (VkBufferCopy){ call->src.offset + y * in_bytes, to, in_bytes };
-      outputs[count] = (VkBufferCopy){ call->dst.offset + (y * scale + scale / 2) * out_bytes,
+      inputs[count] = (VkfCopyRegion){ call->src.offset + y * in_bytes, to, in_bytes };
+      outputs[count] = (VkfCopyRegion){ call->dst.offset + (y * scale + scale / 2) * out_bytes,
         to + in_bytes, out_bytes };
     }
   }
-  copy_to_samples (self, job, call->src.mirrored, inputs, count);
-  copy_to_samples (self, job, call->dst.mirrored, outputs, count);
-  copy_to_samples (self, job, call->non_finite_flag, &(VkBufferCopy){ 0, 0, sizeof (guint32) }, 1);
+  vkf_copy_regions (job, self->samples, call->src.mirrored, inputs, count);
+  vkf_copy_regions (job, self->samples, call->dst.mirrored, outputs, count);
+  vkf_copy_regions (
+      job, self->samples, call->non_finite_flag, &(VkfCopyRegion){ 0, 0, sizeof (guint32) }, 1);
 }
 
 /* ---- Evaluating ---- */
