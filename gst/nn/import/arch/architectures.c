@@ -11,7 +11,7 @@ static const VkfArchitecture *const architectures[] = { &vkf_compact_architectur
   &vkf_real_plksr_architecture, &vkf_real_cugan_architecture };
 
 static gboolean
-is_recognised (VkfBuilder *builder, const VkfArchitecture *architecture)
+is_recognized (VkfBuilder *builder, const VkfArchitecture *architecture)
 {
   for (guint i = 0; i < G_N_ELEMENTS (architecture->layers) && architecture->layers[i]; i++)
     if (vkf_builder_has_layer (builder, architecture->layers[i]))
@@ -26,7 +26,7 @@ vkf_architecture_build (VkfGraph *graph, GTree *tensors, GError **error)
   g_autoptr (GString) names = g_string_new (NULL);
 
   for (guint i = 0; i < G_N_ELEMENTS (architectures); i++) {
-    if (is_recognised (builder, architectures[i]))
+    if (is_recognized (builder, architectures[i]))
       return vkf_builder_run (builder, architectures[i], error);
     g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", architectures[i]->name);
   }

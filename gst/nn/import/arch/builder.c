@@ -43,7 +43,7 @@ check_is_taken (gpointer name, gpointer value, gpointer data)
   VkfBuilder *self = data;
 
   if (!g_tree_lookup (self->taken, name))
-    vkf_builder_fail (self, "the tensor '%.200s' is no part of that", (const gchar *) name);
+    vkf_builder_fail (self, "the tensor '%.200s' is no part of it", (const gchar *) name);
   return self->error != NULL;
 }
 
@@ -71,8 +71,10 @@ vkf_builder_fail (VkfBuilder *self, const gchar *format, ...)
   va_start (arguments, format);
   cause = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  (void) vkf_refuse_format (
-      &self->error, "The weights look like %s, but %s", self->architecture->name, cause);
+  (void) vkf_refuse_format (&self->error,
+      "The weights look like %s, but %s. If they are of another architecture, "
+      "turn them into ONNX with export-onnx.py from the examples",
+      self->architecture->name, cause);
 }
 
 const gchar *

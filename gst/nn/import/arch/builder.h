@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * The helpers with which an architecture turns the tensors of a state dict into ONNX nodes.
  *
- * A `layer` is the name of a PyTorch module, whose tensors are "LAYER.weight" and "LAYER.bias". An
- * argument or result of the type gint is an edge of the graph, unless its name says otherwise. Only
- * the first error is kept, and the functions remain safe to call after an error.
+ * A `layer` is the name of a PyTorch module, whose tensors are "LAYER.weight" and "LAYER.bias".
+ * Each `x` and each result of the type gint is the index of an edge of the graph. Only the first
+ * error is kept, and the functions remain safe to call after an error.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkfBuilder, vkf_builder_free)
 
 /* Builds the graph, and checks that `architecture` has taken every tensor. */
 gboolean vkf_builder_run (VkfBuilder *builder, const VkfArchitecture *architecture, GError **error);
-/* Sets the error "The weights look like <architecture>, but <format>". */
+/* Sets an error that begins with "The weights look like <architecture>, but <format>". */
 void vkf_builder_fail (VkfBuilder *builder, const gchar *format, ...) G_GNUC_PRINTF (2, 3);
 /* Formats the name of a layer or a tensor. The builder owns the string. */
 const gchar *vkf_builder_name (VkfBuilder *builder, const gchar *format, ...) G_GNUC_PRINTF (2, 3);

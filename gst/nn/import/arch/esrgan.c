@@ -6,6 +6,7 @@
 
 #define SLOPE 0.2
 #define RESIDUAL_GAIN 0.2
+/* This only keeps the scale from overflowing. A model may enlarge by less, as model.c checks. */
 #define MAX_DOUBLINGS 8
 
 /* The names of the layers. The original naming numbers those that are NULL. */

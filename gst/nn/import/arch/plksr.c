@@ -7,8 +7,8 @@
 #include "modules.h"
 
 #define CHANNELS G_GINT64_CONSTANT (3)
-/* The state dict does not tell these two, so they are the defaults of the training code. The n-th
- * of the sparse kernels has the dilation n. */
+/* A state dict tells neither the groups nor the dilations, so these are the defaults of the
+ * training code. The sparse kernels have the dilations 1 to 4. */
 #define N_NORM_GROUPS 4
 #define N_SPARSE_KERNELS 4
 #define SPARSE_KERNEL 5

@@ -57,7 +57,7 @@ accumulate (gdouble *restrict to, const gdouble *restrict from, gdouble factor, 
 
 /* Adds a Conv3XC module as one 3x3 convolution. The module is the sum of a 1x1 convolution, and of
  * a chain of a 1x1, a 3x3 and a 1x1 convolution with twice the channels between them. Its member
- * eval_conv is only a cache of the merged weights, which may be stale, so it is overwritten. */
+ * eval_conv is only a cache of the merged weights, which may be stale, so it is computed anew. */
 static gint
 add_conv3xc (VkfBuilder *builder, gint x, const gchar *layer, gint64 n_in, gint64 n_out)
 {
@@ -68,7 +68,7 @@ add_conv3xc (VkfBuilder *builder, gint x, const gchar *layer, gint64 n_in, gint6
   g_auto (Matrix) merged = take_matrix (builder, layer, "eval_conv", n_in, n_out, 3);
   const gint64 row_size = 2 * n_in * N_TAPS;
 
-  if (!merged.weight)
+  if (!skip.weight || !expand.weight || !middle.weight || !reduce.weight || !merged.weight)
     return x;
   for (gint64 out = 0; out < n_out; out++) {
     /* One output's row of the product of `reduce` and `middle`, and that row times `expand`. */
