@@ -8,7 +8,7 @@
 #include "error.h"
 
 /* A step is an opcode, or an item that is copied. A tensor takes about 35 steps. */
-#define MAX_STEPS 1000000
+#define MAX_STEPS 500000
 #define MAX_LINE_LENGTH 200
 
 typedef enum {

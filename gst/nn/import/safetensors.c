@@ -10,9 +10,10 @@
 #define MAX_HEADER_BYTES (8 << 20)
 /* The header is an object of objects, which have arrays. */
 #define MAX_DEPTH 3
-/* A tensor is one member that has three members, and it has at most nine other values. */
-#define MAX_MEMBERS (4 * VKF_MAX_TENSORS)
-#define MAX_VALUES (16 * VKF_MAX_TENSORS)
+/* A tensor takes 10 values, and one for each axis. */
+#define MAX_VALUES (20 * VKF_MAX_TENSORS)
+/* These may occur outside a string. The letters are those of exponents, true, false and null. */
+#define JSON_CHARACTERS "\"{}[]:, \t\r\n-+.Eaeflnrstu" G_CSET_DIGITS
 
 static const struct {
   const gchar *name;
@@ -30,51 +31,79 @@ static const struct {
   { "BOOL", VKF_DATA_BOOL },
 };
 
-/* Makes the header safe for JsonParser, which before json-glib 1.10 recurses without a limit, and
- * aborts on an unpaired surrogate. Only the metadata, which is not used, has escape sequences, so
- * they are overwritten. Comments and single quotes could hide brackets, and are rejected. */
+/* Makes the header safe for JsonParser, of which version 1.6 has three weaknesses:
+ * - It recurses without a limit. Comments and single quotes could hide brackets from the count of
+ *   the depth, so they are rejected.
+ * - It aborts on an unpaired surrogate. Only the unused metadata has escape sequences, so they are
+ *   overwritten.
+ * - Names with equal hashes take it quadratic time. Each object therefore becomes an array in which
+ *   names and values alternate. */
 static gboolean
 sanitize_header (gchar *text, gsize length, GError **error)
 {
-  gint depth = 0, n_members = 0, n_values = 0;
+  gint depth = 0, n_values = 0;
   gboolean is_in_string = FALSE;
 
-  for (gsize n = 0; n < length; n++) {
-    gchar c = text[n];
-
-    if (c == '"') {
+  for (gchar *c = text; c < text + length; c++) {
+    if (*c == '"')
       is_in_string = !is_in_string;
-    } else if (is_in_string && c == '\\' && n + 1 < length) {
-      memset (text + n++, '_', 2);
-    } else if (!c || (!is_in_string && !strchr ("{}[]:, \t\r\n-+.Eaeflnrstu" G_CSET_DIGITS, c))) {
+    if (is_in_string && c[0] == '\\' && c[1])
+      memset (c++, '_', 2);
+    if (!*c || depth < 0 || (!is_in_string && !strchr (JSON_CHARACTERS, *c)))
       return vkf_refuse_format (error, "The safetensors header is not JSON");
-    } else if (!is_in_string) {
-      depth += (c == '{' || c == '[') - (c == '}' || c == ']');
-      n_members += c == ':';
-      n_values += c == ',' || c == '{' || c == '[';
-    }
-    if (depth < 0)
-      return vkf_refuse_format (error, "The safetensors header is not JSON");
-    if (depth > MAX_DEPTH || n_members > MAX_MEMBERS || n_values > MAX_VALUES)
+    if (is_in_string)
+      continue;
+
+    if (*c == '{' || *c == '}')
+      *c = *c == '{' ? '[' : ']';
+    if (*c == ':')
+      *c = ',';
+    depth += (*c == '[') - (*c == ']');
+    n_values += *c == '[' || *c == ',';
+    if (depth > MAX_DEPTH || n_values > MAX_VALUES)
       return vkf_refuse_format (error,
-          "The safetensors header is past the limit of %d tensors, or of %d levels of nesting",
-          VKF_MAX_TENSORS, MAX_DEPTH);
+          "The safetensors header is past the limit of %d values, or of %d levels of nesting",
+          MAX_VALUES, MAX_DEPTH);
   }
   return TRUE;
+}
+
+/* These three functions return NULL if `node` is NULL or has another type. */
+static JsonArray *
+get_array (JsonNode *node)
+{
+  return node && JSON_NODE_HOLDS_ARRAY (node) ? json_node_get_array (node) : NULL;
+}
+
+static const gchar *
+get_string (JsonNode *node)
+{
+  return node && JSON_NODE_HOLDS_VALUE (node) ? json_node_get_string (node) : NULL;
+}
+
+static JsonNode *
+get_member (JsonNode *node, const gchar *name)
+{
+  JsonArray *members = get_array (node);
+
+  for (guint n = 0; members && n + 1 < json_array_get_length (members); n += 2)
+    if (g_strcmp0 (get_string (json_array_get_element (members, n)), name) == 0)
+      return json_array_get_element (members, n + 1);
+  return NULL;
 }
 
 /* Reads the first `max_count` integers of the array `member`. Returns the length of that array, or
  * -1 if it is missing or has something else. */
 static gint
-read_numbers (JsonObject *entry, const gchar *member, gint64 *numbers, guint max_count)
+read_numbers (JsonNode *entry, const gchar *member, gint64 *numbers, guint max_count)
 {
-  JsonNode *node = json_object_get_member (entry, member);
-  JsonArray *array = node && JSON_NODE_HOLDS_ARRAY (node) ? json_node_get_array (node) : NULL;
+  JsonArray *array = get_array (get_member (entry, member));
 
   if (!array)
     return -1;
   for (guint n = 0; n < MIN (json_array_get_length (array), max_count); n++) {
-    node = json_array_get_element (array, n);
+    JsonNode *node = json_array_get_element (array, n);
+
     if (json_node_get_value_type (node) != G_TYPE_INT64)
       return -1;
     numbers[n] = json_node_get_int (node);
@@ -83,26 +112,23 @@ read_numbers (JsonObject *entry, const gchar *member, gint64 *numbers, guint max
 }
 
 static gboolean
-add_tensor (VkfStateDict *dict, const gchar *name, JsonNode *node, GBytes *data, GError **error)
+add_tensor (VkfStateDict *dict, const gchar *name, JsonNode *entry, GBytes *data, GError **error)
 {
-  JsonObject *entry = JSON_NODE_HOLDS_OBJECT (node) ? json_node_get_object (node) : NULL;
-  JsonNode *dtype = entry ? json_object_get_member (entry, "dtype") : NULL;
+  const gchar *dtype = get_string (get_member (entry, "dtype"));
   g_autoptr (GBytes) storage = NULL;
   VkfIndexing shape = { 0 };
   VkfDataType type = 0;
   gint64 range[2];
 
-  if (!dtype || json_node_get_value_type (dtype) != G_TYPE_STRING ||
-      read_numbers (entry, "data_offsets", range, 2) != 2 ||
+  if (!dtype || read_numbers (entry, "data_offsets", range, 2) != 2 ||
       (shape.rank = read_numbers (entry, "shape", shape.sizes, VKF_MAX_RANK)) < 0)
     return vkf_refuse_format (error, "The description of the tensor '%.200s' is damaged", name);
   for (gsize i = 0; i < G_N_ELEMENTS (data_types); i++)
-    if (g_str_equal (json_node_get_string (dtype), data_types[i].name))
+    if (g_str_equal (dtype, data_types[i].name))
       type = data_types[i].type;
   if (!type)
-    return vkf_refuse_format (error,
-        "The tensor '%.200s' has the type %.20s, which is not supported", name,
-        json_node_get_string (dtype));
+    return vkf_refuse_format (
+        error, "The tensor '%.200s' has the type %.20s, which is not supported", name, dtype);
   if (range[0] < 0 || range[1] < range[0] || (guint64) range[1] > g_bytes_get_size (data))
     return vkf_refuse_format (
         error, "The tensor '%.200s' lies outside the file, which is cut short or damaged", name);
@@ -126,10 +152,9 @@ vkf_safetensors_read (VkfGraph *graph, GBytes *file, GError **error)
   g_autoptr (GBytes) data = NULL;
   g_autofree gchar *header = NULL;
   gsize size;
-  const gchar *bytes = g_bytes_get_data (file, &size), *name;
+  const gchar *bytes = g_bytes_get_data (file, &size);
   guint64 length = 0;
-  JsonObjectIter iter;
-  JsonNode *node;
+  JsonArray *members;
 
   if (size >= sizeof length)
     memcpy (&length, bytes, sizeof length);
@@ -142,13 +167,18 @@ vkf_safetensors_read (VkfGraph *graph, GBytes *file, GError **error)
   if (!sanitize_header (header, length, error))
     return FALSE;
   if (!json_parser_load_from_data (parser, header, (gssize) length, NULL) ||
-      !(node = json_parser_get_root (parser)) || !JSON_NODE_HOLDS_OBJECT (node))
+      !(members = get_array (json_parser_get_root (parser))))
     return vkf_refuse_format (error, "The safetensors header is not JSON");
 
   data = g_bytes_new_from_bytes (file, sizeof length + length, size - sizeof length - length);
-  json_object_iter_init (&iter, json_node_get_object (node));
-  while (json_object_iter_next (&iter, &name, &node))
-    if (!g_str_equal (name, "__metadata__") && !add_tensor (dict, name, node, data, error))
+  for (guint n = 0; n + 1 < json_array_get_length (members); n += 2) {
+    const gchar *name = get_string (json_array_get_element (members, n));
+
+    if (!name)
+      return vkf_refuse_format (error, "The safetensors header is not JSON");
+    if (!g_str_equal (name, "__metadata__") &&
+        !add_tensor (dict, name, json_array_get_element (members, n + 1), data, error))
       return FALSE;
+  }
   return vkf_state_dict_build (dict, error);
 }
