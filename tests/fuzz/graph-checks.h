@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The checks that the ONNX and ncnn fuzzers run on a parsed graph.
+ * The checks that the fuzzers of models run on a parsed graph.
  */
 #pragma once
 
