@@ -268,6 +268,7 @@ BAD_FILES = {
     "no-type": (lambda: changed(dtype=None), "culprit"),
     "float8": (lambda: changed(dtype="F8_E4M3"), "F8_E4M3"),
     "not-json": (lambda: with_header(b'{"a": }'), "JSON"),
+    "two-headers": (lambda: with_header(b"{} {}"), "JSON"),
     "deep-json": (lambda: with_header(b'{"a":' + b"[" * 200_000), "limit"),
     "deep-json-behind-a-comment": (lambda: with_header(b'{/*"*/"a":' + b"[" * 200_000), "JSON"),
     "colliding-names": (colliding_names, "no tensors"),

@@ -31,9 +31,10 @@ static const struct {
   { "BOOL", VKF_DATA_BOOL },
 };
 
-/* Makes the header safe for JsonParser, of which version 1.6 has three weaknesses:
+/* Makes the header safe for JsonParser, of which version 1.6 has these weaknesses:
  * - It recurses without a limit. Comments and single quotes could hide brackets from the count of
  *   the depth, so they are rejected.
+ * - It accepts several values at the top, and leaks all but the last.
  * - It aborts on an unpaired surrogate. Only the unused metadata has escape sequences, so they are
  *   overwritten.
  * - Names with equal hashes take it quadratic time. Each object therefore becomes an array in which
@@ -45,11 +46,13 @@ sanitize_header (gchar *text, gsize length, GError **error)
   gboolean is_in_string = FALSE;
 
   for (gchar *c = text; c < text + length; c++) {
+    gboolean is_stray = depth == 0 && !g_ascii_isspace (*c) && (*c != '{' || n_values > 0);
+
     if (*c == '"')
       is_in_string = !is_in_string;
     if (is_in_string && c[0] == '\\' && c[1])
       memset (c++, '_', 2);
-    if (!*c || depth < 0 || (!is_in_string && !strchr (JSON_CHARACTERS, *c)))
+    if (!*c || is_stray || (!is_in_string && !strchr (JSON_CHARACTERS, *c)))
       return vkf_refuse_format (error, "The safetensors header is not JSON");
     if (is_in_string)
       continue;
