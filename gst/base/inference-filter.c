@@ -10,6 +10,7 @@
 
 #include "error.h"
 #include "memory/allocator.h"
+#include "meta/tile-meta.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
@@ -207,6 +208,14 @@ is_flushing (gpointer base)
   return vkf_pad_is_flushing (GST_BASE_TRANSFORM_SRC_PAD (base));
 }
 
+/* A tensor may hold values of any range, unless it is a tile that vkttamerge turns into video. */
+static gboolean
+outputs_picture (const GstVkfImageFilter *base)
+{
+  return !vkf_format_is_tensor (&base->config.out.format) ||
+      vkf_tile_meta_read (base->frame.buffer, &(VkfTileMeta){ 0 }, NULL);
+}
+
 /* Submits a job for the n-th tensor. The last tensor's job also reads back the overflow flag. */
 static gboolean
 submit_tensor (
@@ -218,6 +227,8 @@ submit_tensor (
 
   if (!vkf_image_filter_open_tensor (base, n, &view, error))
     return FALSE;
+  if (outputs_picture (base))
+    vkf_range_check_begin_job (self->range_check);
   vkf_job_begin (&job, base->parent.context);
   job.should_cancel = is_flushing;
   job.user_data = self;
@@ -226,7 +237,7 @@ submit_tensor (
       vkf_overflow_flag_get_mirrored (flag));
   if (n + 1 == vkf_frame_info_n_tensors (&base->config.in))
     vkf_overflow_flag_read_after (flag, &job);
-  vkf_range_check_evaluate_after (self->range_check, &job);
+  vkf_range_check_end_job (self->range_check, &job);
   return vkf_job_submit (&job);
 }
 

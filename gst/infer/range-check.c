@@ -30,6 +30,7 @@ struct VkfRangeCheck {
   /* This holds the non-finite flag, and then for each of N_ROWS and each channel a row of the
    * model's input, followed by the corresponding row of its output. */
   VkfMirroredBuffer *samples;
+  gboolean samples_job; /* the current job is sampled */
   guint n_runs; /* how often the current job has been sampled */
   gint is_evaluating, is_decided; /* atomic */
 };
@@ -107,6 +108,13 @@ vkf_range_check_prepare (VkfRangeCheck *self, VkfDeviceContext *context, VkfMode
 /* ---- Sampling ---- */
 
 void
+vkf_range_check_begin_job (VkfRangeCheck *self)
+{
+  self->samples_job =
+      !g_atomic_int_get (&self->is_evaluating) && !g_atomic_int_get (&self->is_decided);
+}
+
+void
 vkf_range_check_sample (VkfRangeCheck *self, VkfJob *job, const VkfSessionCall *call)
 {
   const gsize scale = (gsize) self->model->scale, height = (gsize) self->size[VKF_Y];
@@ -114,8 +122,7 @@ vkf_range_check_sample (VkfRangeCheck *self, VkfJob *job, const VkfSessionCall *
   VkfCopyRegion inputs[N_ROWS * MAX_CHANNELS], outputs[N_ROWS * MAX_CHANNELS];
   guint count = 0;
 
-  if (self->n_runs == N_ROWS || g_atomic_int_get (&self->is_evaluating) ||
-      g_atomic_int_get (&self->is_decided))
+  if (!self->samples_job || self->n_runs == N_ROWS)
     return;
 
   /* A job may run the model on many tiles. The n-th run replaces every n-th row, so that the
@@ -185,12 +192,13 @@ evaluate (gpointer data)
 }
 
 void
-vkf_range_check_evaluate_after (VkfRangeCheck *self, VkfJob *job)
+vkf_range_check_end_job (VkfRangeCheck *self, VkfJob *job)
 {
   /* A job that has failed or was cancelled may not have made the copies. */
   if (self->n_runs > 0 && !job->error) {
     g_atomic_int_set (&self->is_evaluating, TRUE);
     vkf_job_hold (job, self, evaluate);
   }
+  self->samples_job = FALSE;
   self->n_runs = 0;
 }

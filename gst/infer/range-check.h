@@ -23,7 +23,9 @@ void vkf_range_check_free (VkfRangeCheck *check);
 gboolean vkf_range_check_prepare (VkfRangeCheck *check, VkfDeviceContext *context, VkfModel *model,
     const gint size[2], const VkfPrePostProcessing *pre_post, GError **error);
 
+/* Includes the job that is recorded next in the check. Other jobs are not sampled. */
+void vkf_range_check_begin_job (VkfRangeCheck *check);
 /* Call this after vkf_session_encode () of the session's first graph, with the same arguments. */
 void vkf_range_check_sample (VkfRangeCheck *check, VkfJob *job, const VkfSessionCall *call);
 /* Call this before submitting `job`. A background thread evaluates the samples once it is done. */
-void vkf_range_check_evaluate_after (VkfRangeCheck *check, VkfJob *job);
+void vkf_range_check_end_job (VkfRangeCheck *check, VkfJob *job);

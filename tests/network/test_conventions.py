@@ -180,6 +180,12 @@ def test_grey_that_becomes_black_or_white_gives_one_warning(tmp_path, rng, gain,
     assert "mean and std" in warning
 
 
+@pytest.mark.long
+def test_a_tensor_may_have_any_range(tmp_path, rng):
+    elements = f"{source(GREY)} ! vknetwork ! other/tensors,types=float32"
+    assert not warnings_of(tmp_path, rng, lambda g, x: g.Mul(x, 255.0), elements)
+
+
 @thin(quick=1)
 @pytest.mark.parametrize(
     ("pattern", "properties", "count"),
