@@ -410,7 +410,7 @@ install_properties (GObjectClass *klass)
   klass->set_property = set_property;
   g_object_class_install_property (klass, PROPERTY_ID (model.path),
       g_param_spec_string ("model", "Model",
-          "An .onnx file, or ncnn's .param with its .bin beside it", NULL,
+          "An .onnx, .pth or .safetensors file, or ncnn's .param with its .bin beside it", NULL,
           VKF_PARAM_FLAGS & ~G_PARAM_CONSTRUCT));
   g_object_class_install_property (klass, PROPERTY_ID (precision),
       g_param_spec_enum ("precision", "Precision", "Floating-point type in which the model runs",

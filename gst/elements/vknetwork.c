@@ -9,7 +9,7 @@
  * @see_also: vkupscale, vktta
  *
  * Runs a fully convolutional model, such as an upscaler or a denoiser, on each image of video or
- * tensors. It reads ONNX and ncnn models, and needs nothing but Vulkan to run them.
+ * tensors. It reads ONNX, ncnn and PyTorch models, and needs nothing but Vulkan to run them.
  *
  * ## Example launch line
  *
@@ -206,7 +206,7 @@ gst_vk_network_class_init (GstVkNetworkClass *klass)
   base_class->sink_event = sink_event;
   base_class->stop = stop;
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vulkan neural network",
-      VKF_CLASS, "Runs a fully convolutional ONNX or ncnn model on a GPU", VKF_AUTHOR);
+      VKF_CLASS, "Runs an ONNX, ncnn or PyTorch model on a GPU", VKF_AUTHOR);
 }
 
 static void
