@@ -24,8 +24,11 @@ kernels = [
   'image/separable-blocked',
   'image/spread',
   'image/tta',
+  'nn/across-channels',
   'nn/conv-direct',
   'nn/elementwise',
+  'nn/grid-sample',
+  'nn/matmul-direct',
   'nn/permute',
   'nn/resample',
 ]
@@ -37,7 +40,7 @@ tools_support_matrices = (
 have_matrices = get_option('matrices').require(tools_support_matrices,
   error_message: 'glslc or the Vulkan headers lack VK_KHR_cooperative_matrix').allowed()
 if have_matrices
-  kernels += ['nn/conv-coopmat', 'nn/pack']
+  kernels += ['nn/conv-coopmat', 'nn/matmul-coopmat', 'nn/pack']
 elif get_option('matrices').auto()
   warning('The network\'s fast kernels are left out: glslc or the Vulkan headers lack ' +
     'VK_KHR_cooperative_matrix. On Debian 12, run tests/scripts/fetch-shaderc and reconfigure. ' +

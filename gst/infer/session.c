@@ -153,7 +153,8 @@ can_hide_overflow (const VkfLayer *layer)
     return layer->conv.clamps || !keeps_non_finite (layer->conv.activation.id);
   if (layer->kind == VKF_LAYER_ELEMENTWISE)
     return !keeps_non_finite (layer->elementwise.id);
-  return layer->kind == VKF_LAYER_RESAMPLE && layer->resample.takes_max;
+  return layer->kind == VKF_LAYER_GRID_SAMPLE ||
+      (layer->kind == VKF_LAYER_RESAMPLE && layer->resample.takes_max);
 }
 
 /* Returns each tensor that is read by a layer that can hide an overflow, or its root if it is part

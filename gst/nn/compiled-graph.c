@@ -80,8 +80,9 @@ vkf_compiled_graph_prune (VkfCompiledGraph *self)
 gint
 vkf_compiled_graph_get_format (const VkfCompiledGraph *self, const VkfTensor *tensor)
 {
-  gboolean is_float32 =
-      self->precision == VKF_PRECISION_FLOAT32 || tensor->allocation == VKF_ALLOC_CONSTANT;
+  gboolean is_float32 = self->precision == VKF_PRECISION_FLOAT32 ||
+      tensor->allocation == VKF_ALLOC_CONSTANT ||
+      vkf_tensor_find_root ((VkfTensor *) tensor, NULL)->is_float32;
 
   return (is_float32 ? VKF_STORED_F32 : 0) | (tensor->is_planar ? VKF_STORED_PLANAR : 0);
 }

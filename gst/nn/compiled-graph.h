@@ -19,7 +19,7 @@ typedef enum {
 
 typedef enum {
   VKF_ALLOC_ARENA, /* in the arena, which is the GPU memory that all intermediate tensors share */
-  VKF_ALLOC_PARENT, /* an alias of a range of planes of the tensor `parent` */
+  VKF_ALLOC_PARENT, /* an alias of some planes of `parent`, which has as many pixels */
   VKF_ALLOC_CONSTANT, /* the elements of `constant`, always stored as float32 */
   VKF_ALLOC_INPUT,
   VKF_ALLOC_OUTPUT
@@ -31,6 +31,8 @@ struct VkfTensor {
   VkfExtent extent;
   VkfAllocationType allocation;
   gboolean is_planar;
+  gboolean is_float32; /* even with VKF_PRECISION_FLOAT16; an alias follows its parent */
+  gboolean is_boolean; /* the result of a comparison, so that every element is 0 or 1 */
   VkfTensor *parent;
   gint first_plane; /* the plane of `parent` at which this tensor starts */
   const VkfValue *constant;
@@ -86,12 +88,20 @@ typedef struct {
   VkfExtent origin, box; /* the position and size of the output region that is written */
 } VkfPermute;
 
+typedef struct {
+  gint op; /* a VKF_ACROSS_ constant from layer-interface.h, which also explains `parameter` */
+  gfloat parameter;
+} VkfAcrossChannels;
+
 typedef enum {
   VKF_LAYER_NONE,
   VKF_LAYER_CONV,
   VKF_LAYER_ELEMENTWISE,
   VKF_LAYER_RESAMPLE,
-  VKF_LAYER_PERMUTE
+  VKF_LAYER_PERMUTE,
+  VKF_LAYER_ACROSS_CHANNELS,
+  VKF_LAYER_MATMUL,
+  VKF_LAYER_GRID_SAMPLE
 } VkfLayerKind;
 
 #define VKF_MAX_LAYER_INPUTS 3
@@ -107,6 +117,9 @@ struct VkfLayer {
     VkfElementwiseOp elementwise;
     VkfResample resample;
     VkfPermute permute;
+    VkfAcrossChannels across_channels;
+    VkfMatmulParams matmul;
+    VkfGridSampleParams grid_sample;
   };
 };
 
@@ -131,6 +144,8 @@ void vkf_compiled_graph_prune (VkfCompiledGraph *compiled);
 /* Fuses adjacent layers into the convolutions, and removes the final copy to the output where the
  * layer before it can write there. Call it before planning memory. It is in fuse.c. */
 void vkf_compiled_graph_fuse (VkfCompiledGraph *compiled);
+/* Sets each tensor's `is_float32`. Call it between fusing and planning. It is in precision.c. */
+void vkf_compiled_graph_choose_precisions (VkfCompiledGraph *compiled);
 /* Chooses each tensor's layout and arena offset. No buffer of the arena exceeds `max_bytes`: a
  * larger tensor makes it fail with VKF_ERROR_NO_SPACE. It is in memory-plan.c. */
 gboolean vkf_compiled_graph_plan_memory (
@@ -150,6 +165,13 @@ static inline VkfLayer *
 vkf_compiled_graph_layer (const VkfCompiledGraph *compiled, guint n)
 {
   return &g_array_index (compiled->layers, VkfLayer, n);
+}
+
+/* Such a layer can run on cooperative matrices only if its inputs are packed float16. */
+static inline gboolean
+vkf_layer_multiplies_matrices (const VkfLayer *layer)
+{
+  return layer->kind == VKF_LAYER_CONV || layer->kind == VKF_LAYER_MATMUL;
 }
 
 static inline gint64

@@ -269,7 +269,8 @@ vkf_compiled_graph_fuse (VkfCompiledGraph *compiled)
 
     if (layer->kind == VKF_LAYER_CONV)
       fuse_upsample (layer, 0);
-    else if (layer->kind != VKF_LAYER_RESAMPLE && layer->output->producer)
+    else if ((layer->kind == VKF_LAYER_ELEMENTWISE || layer->kind == VKF_LAYER_PERMUTE) &&
+        layer->output->producer)
       fuse_into_producer (layer);
   }
   fuse_output_copy (compiled);

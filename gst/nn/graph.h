@@ -7,7 +7,7 @@
 
 #include "value.h"
 
-#define VKF_MAX_NODES 20000
+#define VKF_MAX_NODES 100000
 #define VKF_MAX_MODEL_BYTES (G_GUINT64_CONSTANT (1) << 31)
 #define VKF_NO_EDGE (-1)
 
@@ -67,6 +67,9 @@ void vkf_graph_add_attribute (
 /* Call this last, to fill `nodes`. Fails if the input or output is unset, if an edge is defined
  * twice, or if the output depends on a cycle or on an undefined edge. */
 gboolean vkf_graph_sort (VkfGraph *graph, GError **error);
+
+/* Removes each node of a sorted graph that repeats an earlier node. It is in deduplicate.c. */
+void vkf_graph_deduplicate (VkfGraph *graph);
 
 static inline VkfGraphEdge *
 vkf_graph_get_edge (const VkfGraph *graph, gint edge)

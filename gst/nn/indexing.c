@@ -45,6 +45,16 @@ vkf_indexing_count_axes (const VkfIndexing *self, gint first, gint end)
 }
 
 gint64
+vkf_indexing_count_distinct (const VkfIndexing *self)
+{
+  gint64 count = 1;
+
+  for (gint axis = 0; axis < self->rank; axis++)
+    count *= self->strides[axis] ? self->sizes[axis] : MIN (self->sizes[axis], 1);
+  return count;
+}
+
+gint64
 vkf_indexing_get_offset (const VkfIndexing *self, gint64 n)
 {
   gint64 offset = self->offset;

@@ -7,7 +7,12 @@
 
 #include <glib.h>
 
-#define VKF_MAX_RANK 6
+#define VKF_MAX_RANK 8
+/* Initializes an array of VKF_MAX_RANK axes in their own order. */
+#define VKF_ALL_AXES \
+  { \
+    0, 1, 2, 3, 4, 5, 6, 7 \
+  }
 /* The most elements that a tensor may have, because the shaders use 32-bit indices. */
 #define VKF_MAX_COUNT ((gint64) G_MAXINT32)
 
@@ -25,6 +30,8 @@ gboolean vkf_sizes_are_valid (gsize rank, const gint64 *sizes);
 VkfIndexing vkf_indexing_dense (gint rank, const gint64 *sizes);
 /* Returns the product of the sizes of the axes `first` to `end` - 1. */
 gint64 vkf_indexing_count_axes (const VkfIndexing *indexing, gint first, gint end);
+/* Returns the number of elements without those that an axis with stride 0 repeats. */
+gint64 vkf_indexing_count_distinct (const VkfIndexing *indexing);
 /* Returns the index of the n-th element in the flat array. */
 gint64 vkf_indexing_get_offset (const VkfIndexing *indexing, gint64 n);
 

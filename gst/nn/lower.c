@@ -8,13 +8,17 @@
 /* The amounts charged to VKF_PLANNING_BUDGET per node, and per input or attribute of a node. */
 #define NODE_COST 256
 #define EDGE_COST 16
+/* ONNX defines fewer operators than this. */
+#define MAX_LISTED_OPERATORS 256
 
 static const VkfOperator *
 find_operator (const VkfNode *node)
 {
-  static const VkfOperator *const families[] = { vkf_convolution_operators,
-    vkf_arithmetic_operators, vkf_shape_operators, vkf_constant_operators, vkf_padding_operators,
-    vkf_pooling_operators, vkf_resizing_operators };
+  static const VkfOperator *const families[] = { vkf_constant_operators, vkf_shape_operators,
+    vkf_concat_operators, vkf_gathering_operators, vkf_arithmetic_operators,
+    vkf_convolution_operators, vkf_matmul_operators, vkf_normalization_operators,
+    vkf_reduction_operators, vkf_padding_operators, vkf_pooling_operators, vkf_resizing_operators,
+    vkf_grid_sample_operators };
 
   for (guint i = 0; i < G_N_ELEMENTS (families); i++)
     for (const VkfOperator *entry = families[i]; entry->name; entry++)
@@ -41,16 +45,39 @@ check_attributes (const VkfNode *node, const VkfOperator *entry, GError **error)
   return TRUE;
 }
 
+/* Fails with the first node of each operator that is not supported. */
+static gboolean
+check_operator_names (const VkfGraph *graph, GError **error)
+{
+  g_autoptr (GPtrArray) lacking = g_ptr_array_new ();
+  g_autoptr (GString) labels = g_string_new (NULL);
+
+  for (guint n = 0; n < graph->nodes->len; n++) {
+    const VkfNode *node = g_ptr_array_index (graph->nodes, n);
+
+    if (find_operator (node) ||
+        g_ptr_array_find_with_equal_func (lacking, node->op, g_str_equal, NULL))
+      continue;
+    if (lacking->len == MAX_LISTED_OPERATORS) {
+      g_string_append (labels, ", and others");
+      break;
+    }
+    g_string_append_printf (labels, "%s%s", lacking->len > 0 ? ", " : "", node->label);
+    g_ptr_array_add (lacking, (gpointer) node->op);
+  }
+  return lacking->len == 0 ||
+      vkf_refuse_format (error, "The model has operators that are not supported: %s", labels->str);
+}
+
 gboolean
 vkf_graph_check_operators (const VkfGraph *graph, GError **error)
 {
-  for (guint n = 0; n < graph->nodes->len; n++) {
+  if (!check_operator_names (graph, error))
+    return FALSE;
+  for (guint n = 0; n < graph->nodes->len && !graph->is_from_ncnn; n++) {
     const VkfNode *node = g_ptr_array_index (graph->nodes, n);
-    const VkfOperator *entry = find_operator (node);
 
-    if (!entry)
-      return vkf_refuse_format (error, "The %s has an operator that is not supported", node->label);
-    if (!graph->is_from_ncnn && !check_attributes (node, entry, error))
+    if (!check_attributes (node, find_operator (node), error))
       return FALSE;
   }
   return TRUE;
@@ -239,6 +266,7 @@ vkf_graph_lower (VkfGraph *graph, const VkfIndexing *input, const VkfPrePostProc
   }
   if (!lowering.error) {
     vkf_compiled_graph_fuse (compiled);
+    vkf_compiled_graph_choose_precisions (compiled);
     check_constant_bytes (&lowering);
   }
   if (lowering.error) {

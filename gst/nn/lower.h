@@ -23,7 +23,8 @@ typedef struct {
   VkfPrecision precision;
 } VkfPrePostProcessing;
 
-/* Fails at the first unsupported operator or attribute. The graph must be sorted. */
+/* Fails with all unsupported operators, or else with the first such attribute. The graph must be
+ * sorted. */
 gboolean vkf_graph_check_operators (const VkfGraph *graph, GError **error);
 /* Infers the output shape, and subtracts the cost from `budget` (see VKF_PLANNING_BUDGET). */
 gboolean vkf_graph_infer_shape (

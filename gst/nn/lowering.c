@@ -5,6 +5,8 @@
 #include "lowering.h"
 
 #define MAX_LAYERS 100000
+/* Shape inference computes constants of up to this many elements: enough for a row of a frame. */
+#define MAX_INFERRED_ELEMENTS 32768
 #define MAX_INTEGER (G_GINT64_CONSTANT (1) << 40)
 
 gpointer
@@ -194,9 +196,19 @@ vkf_lowering_new_constant (VkfLowering *self, gboolean is_integer, gint rank, co
   if (!vkf_lowering_check_sizes (self, rank, sizes))
     return NULL;
   value.shape = vkf_indexing_dense (rank, sizes);
-  value.data =
-      vkf_lowering_allocate (self, vkf_value_count (&value), vkf_data_type_size (value.type));
+  if (self->infers_shapes_only && vkf_value_count (&value) > MAX_INFERRED_ELEMENTS)
+    memset (value.shape.strides, 0, sizeof value.shape.strides);
+  value.data = vkf_lowering_allocate (
+      self, vkf_indexing_count_distinct (&value.shape), vkf_data_type_size (value.type));
   return value.data ? keep_value (self, value) : NULL;
+}
+
+gint64
+vkf_constant_count_to_fill (const VkfValue *constant)
+{
+  gint64 count = constant ? vkf_value_count (constant) : 0;
+
+  return constant && vkf_indexing_count_distinct (&constant->shape) == count ? count : 0;
 }
 
 void
@@ -234,12 +246,16 @@ vkf_lowering_reshape (VkfLowering *self, const VkfValue *value, gint rank, const
     return vkf_lowering_refuse (self, value, &(VkfValue){ dense }, "their numbers are not as many");
   if (vkf_indexing_reshape (&indexing, rank, sizes))
     return vkf_lowering_view (self, value, indexing);
-  if (!vkf_value_is_constant (value))
-    return vkf_lowering_value_of (
-        self, vkf_lowering_as_tensor (self, value, vkf_extent_of (&dense)), rank, sizes);
+  if (!vkf_value_is_constant (value)) {
+    VkfAxisLayout from, to;
+
+    vkf_axis_layouts_for_reshape (value, &dense, &from, &to);
+    return vkf_lowering_value_in_layout (
+        self, vkf_lowering_store (self, value, &from), &dense, &to);
+  }
 
   copy = vkf_lowering_new_constant (self, vkf_value_is_integer (value), rank, sizes);
-  for (gint64 n = 0; copy && n < vkf_value_count (copy); n++)
+  for (gint64 n = 0; n < vkf_constant_count_to_fill (copy); n++)
     vkf_constant_set (copy, n, vkf_value_get (value, n));
   return copy;
 }
@@ -259,16 +275,6 @@ vkf_lowering_broadcast (VkfLowering *self, const VkfValue *value, gint rank, con
 }
 
 /* ---- Tensors and layers ---- */
-
-VkfExtent
-vkf_extent_of (const VkfIndexing *indexing)
-{
-  if (indexing->rank < 3)
-    return (VkfExtent){ 1, 1, (gint) vkf_indexing_count (indexing) };
-  return (VkfExtent){ (gint) indexing->sizes[indexing->rank - 1],
-    (gint) indexing->sizes[indexing->rank - 2],
-    (gint) vkf_indexing_count_axes (indexing, 0, indexing->rank - 2) };
-}
 
 VkfTensor *
 vkf_lowering_new_tensor (VkfLowering *self, gint64 channels, gint64 height, gint64 width)
@@ -305,7 +311,7 @@ is_plane_range (const VkfValue *value, VkfExtent extent)
   gint64 pixels = vkf_extent_pixels (extent), first = value->shape.offset / pixels;
 
   return !tensor->is_planar && vkf_indexing_is_contiguous (&value->shape) &&
-      extent.width == tensor->extent.width && extent.height == tensor->extent.height &&
+      pixels == vkf_extent_pixels (tensor->extent) &&
       value->shape.offset % (pixels * VKF_LANES) == 0 &&
       (extent.channels % VKF_LANES == 0 || first + extent.channels == tensor->extent.channels);
 }
@@ -319,7 +325,7 @@ vkf_lowering_as_tensor (VkfLowering *self, const VkfValue *value, VkfExtent exte
     return NULL;
   if (vkf_value_is_constant (value))
     return new_constant_tensor (self, value, extent);
-  if (is_plane_range (value, extent) && extent.channels == value->tensor->extent.channels)
+  if (is_plane_range (value, extent) && vkf_extent_is_equal (extent, value->tensor->extent))
     return value->tensor;
 
   tensor = vkf_lowering_new_tensor (self, extent.channels, extent.height, extent.width);
@@ -339,6 +345,30 @@ vkf_lowering_value_of (VkfLowering *self, VkfTensor *tensor, gint rank, const gi
   return self->error
       ? NULL
       : keep_value (self, (VkfValue){ vkf_indexing_dense (rank, sizes), tensor, VKF_DATA_FLOAT32 });
+}
+
+VkfTensor *
+vkf_lowering_store (VkfLowering *self, const VkfValue *value, const VkfAxisLayout *layout)
+{
+  if (value)
+    value = vkf_lowering_view (self, value, vkf_indexing_transpose (&value->shape, layout->order));
+  return vkf_lowering_as_tensor (self, value, layout->extent);
+}
+
+const VkfValue *
+vkf_lowering_value_in_layout (
+    VkfLowering *self, VkfTensor *tensor, const VkfIndexing *shape, const VkfAxisLayout *layout)
+{
+  VkfIndexing stored = vkf_indexing_transpose (shape, layout->order), view;
+
+  if (self->error)
+    return NULL;
+  view = stored = vkf_indexing_dense (stored.rank, stored.sizes);
+  for (gint axis = 0; axis < stored.rank; axis++) {
+    view.sizes[layout->order[axis]] = stored.sizes[axis];
+    view.strides[layout->order[axis]] = stored.strides[axis];
+  }
+  return keep_value (self, (VkfValue){ view, tensor, VKF_DATA_FLOAT32 });
 }
 
 VkfTensor *

@@ -7,15 +7,15 @@
  */
 #pragma once
 
-#include "compiled-graph.h"
 #include "error.h"
+#include "layout.h"
 
 typedef struct {
   VkfCompiledGraph *compiled;
   const VkfNode *node; /* the node being lowered; NULL during pre- and post-processing */
   const VkfValue **edges; /* the value of each graph edge, by edge index */
   gint64 *budget; /* what is left of VKF_PLANNING_BUDGET, which lower.h explains */
-  gboolean infers_shapes_only; /* if set, operators may skip computing weights */
+  gboolean infers_shapes_only; /* if set, operators may skip computing weights and tables */
   GError *error;
 } VkfLowering;
 
@@ -68,9 +68,12 @@ gint vkf_lowering_axis (VkfLowering *lowering, gint64 axis, gint rank);
 
 const VkfValue *vkf_lowering_view (
     VkfLowering *lowering, const VkfValue *value, VkfIndexing indexing);
-/* Returns a contiguous int64 or float32 constant of zeros, for vkf_constant_set () to fill. */
+/* Returns an int64 or float32 constant of zeros, for vkf_constant_set () to fill. */
 VkfValue *vkf_lowering_new_constant (
     VkfLowering *lowering, gboolean is_integer, gint rank, const gint64 *sizes);
+/* Returns how many elements of a new constant to fill. That is none for NULL, and none for a large
+ * constant during shape inference, which stays zero, since no shape depends on such a table. */
+gint64 vkf_constant_count_to_fill (const VkfValue *constant);
 void vkf_constant_set (VkfValue *constant, gint64 n, gdouble number);
 const VkfValue *vkf_lowering_scalar (VkfLowering *lowering, gdouble number);
 
@@ -82,9 +85,6 @@ const VkfValue *vkf_lowering_broadcast (
 
 /* ---- Tensors and layers ---- */
 
-/* The last two axes become height and width, and the others channels. A shape with fewer than three
- * axes becomes channels only. */
-VkfExtent vkf_extent_of (const VkfIndexing *indexing);
 VkfTensor *vkf_lowering_new_tensor (
     VkfLowering *lowering, gint64 channels, gint64 height, gint64 width);
 /* Returns `value` as a tensor. `extent` must hold as many elements. May add a layer that copies. */
@@ -92,6 +92,11 @@ VkfTensor *vkf_lowering_as_tensor (VkfLowering *lowering, const VkfValue *value,
 /* Returns a contiguous view of all of `tensor`, with the given shape. */
 const VkfValue *vkf_lowering_value_of (
     VkfLowering *lowering, VkfTensor *tensor, gint rank, const gint64 *sizes);
+/* These two functions are like the two above, for a tensor whose axes are in another order. */
+VkfTensor *vkf_lowering_store (
+    VkfLowering *lowering, const VkfValue *value, const VkfAxisLayout *layout);
+const VkfValue *vkf_lowering_value_in_layout (VkfLowering *lowering, VkfTensor *tensor,
+    const VkfIndexing *shape, const VkfAxisLayout *layout);
 /* Appends `layer` to the compiled graph, and returns the layer's output. */
 VkfTensor *vkf_lowering_add_layer (VkfLowering *lowering, VkfLayer layer);
 /* Adds a layer that copies `value` into the region of `tensor` at `origin` with the size `box`. */

@@ -30,6 +30,7 @@ find_copied_planes (const VkfLayer *layer, VkfTensor **root, gint *first_plane)
   *root = vkf_tensor_find_root (layer->inputs[0], first_plane);
   *first_plane += (gint) (first / VKF_LANES);
   return (*root)->allocation == VKF_ALLOC_ARENA &&
+      (*root)->is_float32 == vkf_tensor_find_root (layer->output, NULL)->is_float32 &&
       vkf_indexing_is_contiguous (&permute->indexing) &&
       permute->indexing.offset % (pixels * VKF_LANES) == 0 && from.width == to.width &&
       from.height == to.height && vkf_extent_pixels (box) == pixels &&
@@ -103,7 +104,8 @@ alias_concats (VkfCompiledGraph *compiled)
 /* ---- Layouts ---- */
 
 /* Tensors with few channels often have the most pixels, so they become planar, which avoids padding
- * them to VKF_LANES channels. Convolution inputs and the parents of aliases must stay packed. */
+ * them to VKF_LANES channels. Inputs of convolutions and matrix products, and the parents of
+ * aliases, must stay packed. */
 static void
 choose_formats (VkfCompiledGraph *compiled)
 {
@@ -121,7 +123,7 @@ choose_formats (VkfCompiledGraph *compiled)
   for (guint n = 0; n < compiled->layers->len; n++) {
     const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
 
-    for (gint i = 0; i < layer->n_inputs && layer->kind == VKF_LAYER_CONV; i++)
+    for (gint i = 0; i < layer->n_inputs && vkf_layer_multiplies_matrices (layer); i++)
       layer->inputs[i]->is_planar = FALSE;
   }
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// The cooperative matrix types of conv-coopmat.comp and pack.comp, and the layout of the weights.
+// The cooperative matrix types that the shaders share, and the layout of a convolution's weights.
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require

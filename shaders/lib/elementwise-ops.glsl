@@ -94,6 +94,10 @@ apply_op (vec4 x, vec4 y, float beta)
   CASE (MIN, min (x, y));
   CASE (MAX, max (x, y));
   CASE (PRELU, where_negative (x, x * y));
+  CASE (KEEP_IF, mix (x, vec4 (0), equal (y, vec4 (0))));
+  CASE (EQUAL, vec4 (equal (x, y)));
+  CASE (LESS, vec4 (lessThan (x, y)));
+  CASE (GREATER, vec4 (greaterThan (x, y)));
 #undef CASE
   return x;
 }

@@ -40,5 +40,10 @@
 #define VKF_OP_MIN 37
 #define VKF_OP_MAX 38
 #define VKF_OP_PRELU 39
+#define VKF_OP_KEEP_IF 40 /* y != 0 ? x : 0 */
+/* The results of these are 1 for true and 0 for false. */
+#define VKF_OP_EQUAL 41
+#define VKF_OP_LESS 42
+#define VKF_OP_GREATER 43
 
 #endif

@@ -13,7 +13,7 @@
 #define VKF_LANES 8
 #define VKF_LAYER_GROUP_SIZE 128 /* the workgroup size, except with cooperative matrices */
 #define VKF_DIRECT_TILE_WIDTH 32
-#define VKF_MAX_PERMUTE_RANK 6
+#define VKF_MAX_PERMUTE_RANK 8
 
 /* The flags of a tensor's format. A format of 0 means packed float16. */
 #define VKF_STORED_F32 1
@@ -56,6 +56,8 @@
 #define VKF_LAYER_SCALES 4 /* apply a convolution's gain and offset */
 #define VKF_LAYER_CLAMPS 8
 #define VKF_LAYER_HAS_SPARE_LANES 16 /* zero the lanes past the last channel before storing */
+#define VKF_LAYER_COPIES_PLANES \
+  32 /* permute finds all lanes of an output plane in one input plane */
 
 VKF_STRUCT (VkfExtent)
 {
@@ -71,7 +73,7 @@ VKF_STRUCT (VkfLayerPushConstants)
   VkfAddress non_finite_flag; /* points to one uint */
   VkfExtent src_extent, other_extents[2], dst_extent;
   int n_groups; /* the workgroups that have work; any further ones in the 2D dispatch do nothing */
-  /* A convolution needs the members below before its first load. `params` would add latency. */
+  /* Convolutions and matrix products need these before their first load. `params` adds latency. */
   int n_channel_blocks; /* the workgroups per tile of pixels, each with its own output channels */
   int n_tiles_x;
   int pad_x, pad_y;
@@ -119,6 +121,35 @@ VKF_STRUCT (VkfPermuteParams)
   VkfExtent origin, box; /* the position and size of the output region that is written */
   int offset;
   int sizes[VKF_MAX_PERMUTE_RANK], strides[VKF_MAX_PERMUTE_RANK];
+};
+
+/* The values of VKF_LAYER_SPEC_OP for across-channels.comp */
+#define VKF_ACROSS_SOFTMAX 0
+#define VKF_ACROSS_STANDARDIZE 1 /* `parameter` is added to the variance */
+#define VKF_ACROSS_SUM 2 /* the sum is multiplied by `parameter`, and is the only output channel \
+                          */
+
+VKF_STRUCT (VkfAcrossChannelsParams)
+{
+  int n_channels;
+  float parameter;
+};
+
+/* The first input has a pixel for each row of each left matrix, and the second a pixel for each
+ * column of each right matrix, both with `depth` channels. The output has the pixels of the first
+ * input, with n_columns channels. Only a pixel's index, y * width + x, matters. */
+VKF_STRUCT (VkfMatmulParams)
+{
+  int n_rows, n_columns, depth;
+};
+
+#define VKF_GRID_PADDING_ZEROS 0
+#define VKF_GRID_PADDING_BORDER 1
+#define VKF_GRID_PADDING_REFLECTION 2
+
+VKF_STRUCT (VkfGridSampleParams)
+{
+  int is_nearest, padding, aligns_corners;
 };
 
 #endif

@@ -161,12 +161,14 @@ store_lanes (uint plane, uvec2 pixel, Lanes lanes)
     return;
   }
 #ifdef HAS_FLOAT16
-  Words4 (args.dst).data[index] =
-      uvec4 (packFloat2x16 (f16vec2 (lanes[0].xy)), packFloat2x16 (f16vec2 (lanes[0].zw)),
-          packFloat2x16 (f16vec2 (lanes[1].xy)), packFloat2x16 (f16vec2 (lanes[1].zw)));
-#else
+  if (!IS (DST_FORMAT, F32)) {
+    Words4 (args.dst).data[index] =
+        uvec4 (packFloat2x16 (f16vec2 (lanes[0].xy)), packFloat2x16 (f16vec2 (lanes[0].zw)),
+            packFloat2x16 (f16vec2 (lanes[1].xy)), packFloat2x16 (f16vec2 (lanes[1].zw)));
+    return;
+  }
+#endif
   // Avoid packHalf2x16 (), which truncates instead of rounding on some devices.
   store_elements (index * VKF_LANES, lanes[0], 4);
   store_elements (index * VKF_LANES + 4, lanes[1], 4);
-#endif
 }

@@ -36,6 +36,9 @@ const uint HALO_PIXELS = HALO_WIDTH * ((ROWS * SUBGROUPS_Y - 1) * STRIDE + KERNE
 const uint K_PLANES = K / VKF_LANES, N_PLANES = N / VKF_LANES;
 // An odd stride between pixels avoids bank conflicts in shared memory.
 const uint INPUT_STRIDE = STAGED_PLANES | 1, RESULT_STRIDE = N_PLANES * RESULT_VEC4S | 1;
+// The loop over the kernel's columns is unrolled only for small kernels.
+const uint UNROLLED_X = KERNEL_X <= 3 && KERNEL_Y <= 3 ? KERNEL_X : 1;
+const uint X_STEPS = KERNEL_X / UNROLLED_X;
 const uint N_LOADS = (HALO_PIXELS * STAGED_PLANES + GROUP_SIZE - 1) / GROUP_SIZE;
 
 shared uvec4 staged[SHARED_VEC4S];
@@ -112,7 +115,9 @@ main ()
 
   [[dont_unroll]] for (uint stage = 0; stage < n_stages; stage++) {
     stage_planes (origin * STRIDE - uvec2 (args.pad_x, args.pad_y), stage * STAGED_PLANES);
-    [[dont_unroll]] for (uint k = 0; k < STAGED_PLANES / K_PLANES; k++) UNROLL (x, KERNEL_X) {
+    [[dont_unroll]] for (uint n = 0; n < STAGED_PLANES / K_PLANES * X_STEPS; n++)
+    UNROLL (unrolled, UNROLLED_X) {
+      uint k = n / X_STEPS, x = n % X_STEPS + unrolled;
       Weights weights[MATRICES_N * KERNEL_Y];
 
       UNROLL (w, MATRICES_N) UNROLL (y, KERNEL_Y)

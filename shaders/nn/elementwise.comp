@@ -1,6 +1,7 @@
 #version 460
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Applies a unary or binary op to each element of a tensor. A dimension of size 1 is broadcast.
+// Applies a unary or binary op to each element of a tensor. An operand that is narrower or lower
+// than the output is repeated, and one with a single channel is broadcast to all channels.
 #include "layer.glsl"
 #include "elementwise-ops.glsl"
 
@@ -11,9 +12,12 @@ layout (buffer_reference, std430, buffer_reference_align = 16) readonly buffer P
 Lanes
 load_operand (uvec2 address, int format, VkfExtent extent, uvec3 position)
 {
-  position = min (position, uvec3 (extent.width, extent.height, count_planes (extent)) - 1);
+  uvec2 size = uvec2 (extent.width, extent.height);
+  if (any (greaterThanEqual (position.xy, size)))
+    position.xy %= size;
 
-  Lanes lanes = load_lanes (address, format, extent, position.z, position.xy);
+  Lanes lanes = load_lanes (
+      address, format, extent, min (position.z, count_planes (extent) - 1), position.xy);
   UNROLL (i, VKF_LANES)
     LANE (lanes, i) = extent.channels == 1 ? LANE (lanes, 0) : LANE (lanes, i);
   return lanes;

@@ -9,18 +9,26 @@ layout (buffer_reference, std430, buffer_reference_align = 16) readonly buffer P
   VkfPermuteParams permute;
 };
 
-// Returns element `index` of the view. Strides count elements in CHW order, even in NC8HW8 input.
-float
-gather (VkfPermuteParams permute, uint index)
+// Returns where element `index` of the view is in the input, in CHW order even for NC8HW8 input.
+uint
+find_element (VkfPermuteParams permute, uint index)
 {
-  uint pixels = args.src_extent.width * args.src_extent.height, found = permute.offset;
+  uint found = permute.offset;
 
   UNROLL (i, RANK - 1) {
     uint size = permute.sizes[RANK - 1 - i], rest = index / size;
     found += (index - rest * size) * permute.strides[RANK - 1 - i];
     index = rest;
   }
-  found += index * permute.strides[0];
+  return found + index * permute.strides[0];
+}
+
+float
+gather (VkfPermuteParams permute, uint index)
+{
+  uint pixels = args.src_extent.width * args.src_extent.height;
+  uint found = find_element (permute, index);
+
   return IS (SRC_FORMAT, PLANAR)
       ? load_element (args.src, SRC_FORMAT, found)
       : load_channel (args.src, SRC_FORMAT, args.src_extent, found / pixels, found % pixels);
@@ -38,6 +46,15 @@ main ()
 
   if (start >= end)
     return;
+  if (HAS (COPIES_PLANES)) {
+    uint pixels = args.src_extent.width * args.src_extent.height;
+    uint found = find_element (permute, index_of (permute.box, start - first, position.xy));
+
+    store_lanes (plane, pixel,
+        load_lanes (args.src, SRC_FORMAT, args.src_extent, found / pixels / VKF_LANES,
+            uvec2 (found % pixels, 0)));
+    return;
+  }
   // A store writes VKF_LANES channels (a plane), so load the output's channels outside the box.
   if (start < first || (start + VKF_LANES > end && end < args.dst_extent.channels))
     lanes = load_lanes (args.dst, DST_FORMAT, args.dst_extent, plane, pixel);

@@ -5,7 +5,11 @@
  */
 #include "conv.h"
 
-#define MAX_KERNEL 3 /* the shader unrolls its loops over the filter's width and height */
+#define MAX_KERNEL 17 /* the shader holds a column of the filter's weights in registers */
+/* The tuned shapes are for filters up to this size. A larger one leaves registers for fewer rows.
+ */
+#define MAX_SMALL_KERNEL 3
+#define MAX_ROWS_WITH_LARGE_KERNEL 4
 #define MAX_STRIDE 2
 #define VEC4_BYTES 16
 
@@ -81,14 +85,17 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Wo
   gint k_planes = (gint) limits->coop_matrix.k / VKF_LANES;
   gint64 n_matrices = vkf_divide_up (vkf_conv_count_rows (dispatch), limits->coop_matrix.n);
   gint64 n_steps = vkf_divide_up (vkf_extent_planes (dispatch->push.src_extent), k_planes);
+  gboolean is_small = MAX (conv->kernel[VKF_X], conv->kernel[VKF_Y]) <= MAX_SMALL_KERNEL;
 
-  if (find_tuned_shape (n_matrices, n_steps, k_planes, shape)) {
+  if (is_small && find_tuned_shape (n_matrices, n_steps, k_planes, shape)) {
     shape->rows = MIN (shape->rows, limits->tuning->max_coop_matrix_rows);
     if (shape->staged_planes <= limits->tuning->max_staged_planes &&
         fits_limits (conv, limits, *shape))
       return TRUE;
   }
   *shape = (WorkgroupShape){ limits->tuning->max_coop_matrix_rows, .matrices_n = 1 };
+  if (!is_small)
+    shape->rows = MIN (shape->rows, MAX_ROWS_WITH_LARGE_KERNEL);
   shape->subgroups_n = (gint) vkf_divide_up (n_matrices, vkf_divide_up (n_matrices, 4));
   for (shape->subgroups_y = 4 / shape->subgroups_n; shape->subgroups_y > 0;
        shape->subgroups_y /= 2) {

@@ -59,6 +59,9 @@ struct VkfLayerDispatch {
     VkfElementwiseParams elementwise;
     VkfResampleParams resample;
     VkfPermuteParams permute;
+    VkfAcrossChannelsParams across_channels;
+    VkfMatmulParams matmul;
+    VkfGridSampleParams grid_sample;
   } params;
   /* Each callback, if set, fills a zeroed buffer of table_bytes or weight_bytes. The tables are the
    * arrays that the shader reads after `params`: biases, PRelu slopes or resampling taps. */
@@ -78,13 +81,17 @@ void vkf_layer_dispatch_init (VkfLayerDispatch *dispatch, const VkfCompiledGraph
 
 /* vkf_layer_dispatch_init () sets the tensor formats and extents, then calls one of these. */
 
+void vkf_across_channels_configure (VkfLayerDispatch *dispatch);
 void vkf_conv_direct_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 void vkf_elementwise_configure (VkfLayerDispatch *dispatch);
+void vkf_grid_sample_configure (VkfLayerDispatch *dispatch);
+void vkf_matmul_direct_configure (VkfLayerDispatch *dispatch);
 void vkf_permute_configure (VkfLayerDispatch *dispatch);
 void vkf_resample_configure (VkfLayerDispatch *dispatch);
 
-/* Returns FALSE, changing nothing, if conv-coopmat.comp cannot run the layer on this device. This
- * function and the next are built only with VK_KHR_cooperative_matrix support (HAVE_MATRICES). */
+/* The next three functions are built only with VK_KHR_cooperative_matrix support (HAVE_MATRICES).
+ * The first two return FALSE, changing nothing, if their shader cannot run the layer here. */
+gboolean vkf_matmul_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 gboolean vkf_conv_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 /* Sets up pack.comp, which must run once on the uploaded `weight_bytes` of conv-coopmat weights. */
 void vkf_pack_configure (

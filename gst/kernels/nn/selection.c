@@ -29,6 +29,16 @@ configure_conv (VkfLayerDispatch *self, const VkfLayerLimits *limits)
   vkf_conv_direct_configure (self, limits);
 }
 
+static void
+configure_matmul (VkfLayerDispatch *self, const VkfLayerLimits *limits)
+{
+#ifdef HAVE_MATRICES
+  if (vkf_matmul_coopmat_configure (self, limits))
+    return;
+#endif
+  vkf_matmul_direct_configure (self);
+}
+
 void
 vkf_layer_dispatch_init (VkfLayerDispatch *self, const VkfCompiledGraph *compiled,
     const VkfLayer *layer, const VkfLayerLimits *limits)
@@ -57,6 +67,12 @@ vkf_layer_dispatch_init (VkfLayerDispatch *self, const VkfCompiledGraph *compile
     vkf_elementwise_configure (self);
   else if (layer->kind == VKF_LAYER_RESAMPLE)
     vkf_resample_configure (self);
+  else if (layer->kind == VKF_LAYER_ACROSS_CHANNELS)
+    vkf_across_channels_configure (self);
+  else if (layer->kind == VKF_LAYER_MATMUL)
+    configure_matmul (self, limits);
+  else if (layer->kind == VKF_LAYER_GRID_SAMPLE)
+    vkf_grid_sample_configure (self);
   else
     vkf_permute_configure (self);
 }

@@ -105,8 +105,10 @@ vkf_graph_load (const gchar *path, GError **error)
   if (!file)
     return NULL;
   if (read_file (graph, path, file, error) && vkf_graph_sort (graph, error) &&
-      vkf_graph_check_operators (graph, error))
+      vkf_graph_check_operators (graph, error)) {
+    vkf_graph_deduplicate (graph);
     return g_steal_pointer (&graph);
+  }
   g_prefix_error (error, "Cannot use the model %s: ", path);
   return NULL;
 }

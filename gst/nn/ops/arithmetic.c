@@ -6,77 +6,113 @@
 
 #include "operators.h"
 
-static const VkfValue *
-add_elementwise (VkfLowering *lowering, VkfLayer layer, VkfExtent extent, const VkfIndexing *shape)
+/* A difference of constants is left to the GPU if it is this large, and this many times larger than
+ * its operands. An attention mask is such a table, with 64 or more elements for each pixel. */
+#define MIN_UNFOLDED_ELEMENTS 16384
+#define MIN_UNFOLDED_GROWTH 8
+
+/* Returns `value` as a tensor without the repeats that elementwise.comp can supply itself. */
+static VkfTensor *
+as_operand (VkfLowering *lowering, const VkfValue *value, VkfAxisLayout layout)
 {
-  layer.kind = VKF_LAYER_ELEMENTWISE;
-  layer.output = vkf_lowering_new_tensor (lowering, extent.channels, extent.height, extent.width);
-  return vkf_lowering_value_of (
-      lowering, vkf_lowering_add_layer (lowering, layer), shape->rank, shape->sizes);
+  VkfIndexing indexing = vkf_indexing_transpose (&value->shape, layout.order);
+
+  if (vkf_value_count (value) > 0)
+    vkf_indexing_drop_repeats (&indexing, &layout.extent);
+  return vkf_lowering_as_tensor (
+      lowering, vkf_lowering_view (lowering, value, indexing), layout.extent);
+}
+
+/* Rates an operand as the one whose layout the result takes. A whole tensor then needs no copy. */
+static gint
+rate_layout (const VkfValue *value)
+{
+  VkfAxisLayout layout = vkf_axis_layout_as_stored (value);
+  VkfIndexing stored = vkf_indexing_transpose (&value->shape, layout.order);
+
+  if (!value->tensor || vkf_indexing_count_distinct (&stored) < vkf_value_count (value))
+    return 0;
+  return vkf_indexing_is_contiguous (&stored) ? 2 : 1;
+}
+
+/* `b` has the shape of `a`, or is NULL for a unary op. */
+static const VkfValue *
+add_elementwise (VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *a, const VkfValue *b)
+{
+  VkfLayer layer = { VKF_LAYER_ELEMENTWISE, .n_inputs = b ? 2 : 1, .elementwise = op };
+  VkfAxisLayout layout = vkf_axis_layout_as_stored (b && rate_layout (b) > rate_layout (a) ? b : a);
+  gboolean is_same =
+      b && a->tensor && a->tensor == b->tensor && vkf_indexing_is_equivalent (&a->shape, &b->shape);
+
+  layer.inputs[0] = as_operand (lowering, a, layout);
+  if (b)
+    layer.inputs[1] = is_same ? layer.inputs[0] : as_operand (lowering, b, layout);
+  layer.output = vkf_lowering_new_tensor (
+      lowering, layout.extent.channels, layout.extent.height, layout.extent.width);
+  if (layer.output)
+    layer.output->is_boolean = op.id >= VKF_OP_EQUAL;
+  return vkf_lowering_value_in_layout (
+      lowering, vkf_lowering_add_layer (lowering, layer), &a->shape, &layout);
 }
 
 const VkfValue *
 vkf_lower_unary (VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *x)
 {
-  VkfLayer layer = { .n_inputs = 1, .elementwise = op };
-  VkfExtent extent;
-
   if (!x)
     return NULL;
-  if (vkf_value_is_constant (x) && vkf_op_can_fold (op.id))
-    return vkf_fold (lowering, op, x, x);
-  /* If `x` views all of a GPU tensor in order, keep that tensor's extent, which avoids a copy. */
-  extent = vkf_extent_of (&x->shape);
-  if (x->tensor && vkf_indexing_is_contiguous (&x->shape) &&
-      vkf_value_count (x) == vkf_extent_count (x->tensor->extent))
-    extent = x->tensor->extent;
-  layer.inputs[0] = vkf_lowering_as_tensor (lowering, x, extent);
-  return add_elementwise (lowering, layer, extent, &x->shape);
+  return vkf_value_is_constant (x) && vkf_op_can_fold (op.id)
+      ? vkf_fold (lowering, op, x, x)
+      : add_elementwise (lowering, op, x, NULL);
 }
 
-/* Returns `value` as a tensor, with size 1 on the axes that elementwise.comp can broadcast: the
- * height, the width (the last two axes), and the other axes only if all of them are broadcast. */
-static VkfTensor *
-as_operand (VkfLowering *lowering, const VkfValue *value)
+/* Returns whether `b` is a small constant with which `op` returns its first operand. */
+static gboolean
+is_neutral (gint op, const VkfValue *b)
 {
-  VkfIndexing indexing = value->shape;
-  gint n_channel_axes = indexing.rank < 3 ? indexing.rank : indexing.rank - 2;
-  gboolean channels_differ = FALSE;
+  if (!vkf_value_is_constant (b) || (op != VKF_OP_MUL && op != VKF_OP_ADD) ||
+      vkf_value_count (b) > VKF_LANES)
+    return FALSE;
+  for (gint64 n = 0; n < vkf_value_count (b); n++)
+    if (vkf_value_get (b, n) != (op == VKF_OP_MUL))
+      return FALSE;
+  return TRUE;
+}
 
-  for (gint axis = 0; axis < n_channel_axes; axis++)
-    channels_differ |= indexing.strides[axis] != 0 && indexing.sizes[axis] > 1;
-  for (gint axis = 0; axis < indexing.rank; axis++)
-    if (axis < n_channel_axes ? !channels_differ : indexing.strides[axis] == 0)
-      indexing.sizes[axis] = 1;
-  return vkf_lowering_as_tensor (
-      lowering, vkf_lowering_view (lowering, value, indexing), vkf_extent_of (&indexing));
+static gboolean
+is_table_of_differences (gint op, const VkfValue *a, const VkfValue *b)
+{
+  gint64 n_operands =
+      vkf_indexing_count_distinct (&a->shape) + vkf_indexing_count_distinct (&b->shape);
+  VkfIndexing table = a->shape;
+
+  for (gint axis = 0; axis < table.rank; axis++)
+    table.strides[axis] |= b->shape.strides[axis];
+  return op == VKF_OP_SUB && !vkf_value_is_integer (a) &&
+      vkf_indexing_count_distinct (&table) >=
+      MAX (MIN_UNFOLDED_ELEMENTS, MIN_UNFOLDED_GROWTH * n_operands);
 }
 
 const VkfValue *
 vkf_lower_binary (VkfLowering *lowering, gint op, const VkfValue *a, const VkfValue *b)
 {
-  VkfLayer layer = { .n_inputs = 2, .elementwise = { op } };
   VkfIndexing shape = { 0 };
   gboolean is_identity;
 
   if (!a || !b)
     return NULL;
-  is_identity = op == VKF_OP_MUL && !vkf_value_is_constant (a) && vkf_value_is_constant (b) &&
-      vkf_value_count (b) == 1 && vkf_value_get (b, 0) == 1;
+  is_identity = !vkf_value_is_constant (a) && is_neutral (op, b);
   vkf_indexing_unite_sizes (&shape, &a->shape);
   vkf_indexing_unite_sizes (&shape, &b->shape);
   a = vkf_lowering_broadcast (lowering, a, shape.rank, shape.sizes);
   b = vkf_lowering_broadcast (lowering, b, shape.rank, shape.sizes);
   if (!a || !b || is_identity)
     return b ? a : NULL;
-  if (vkf_value_is_constant (a) && vkf_value_is_constant (b) && vkf_op_can_fold (op))
-    return vkf_fold (lowering, layer.elementwise, a, b);
-  if (op >= VKF_OP_MOD)
+  if (vkf_value_is_constant (a) && vkf_value_is_constant (b) && vkf_op_can_fold (op) &&
+      !is_table_of_differences (op, a, b))
+    return vkf_fold (lowering, (VkfElementwiseOp){ op }, a, b);
+  if (op >= VKF_OP_AND)
     return vkf_lowering_fail (lowering, "is supported only on constants");
-
-  layer.inputs[0] = as_operand (lowering, a);
-  layer.inputs[1] = as_operand (lowering, b);
-  return add_elementwise (lowering, layer, vkf_extent_of (&a->shape), &a->shape);
+  return add_elementwise (lowering, (VkfElementwiseOp){ op }, a, b);
 }
 
 static gfloat
@@ -161,6 +197,21 @@ lower_binary (VkfLowering *lowering, const VkfValue *x, gint op)
 }
 
 static const VkfValue *
+lower_where (VkfLowering *lowering, const VkfValue *x, gint op_arg)
+{
+  const VkfValue *const operands[] = { x, vkf_lowering_get_input (lowering, 1),
+    vkf_lowering_get_input (lowering, 2) };
+  const VkfValue *chosen, *others;
+
+  if (!operands[0]->tensor && !operands[1]->tensor && !operands[2]->tensor)
+    return vkf_fold_where (lowering, operands);
+  chosen = vkf_lower_binary (lowering, VKF_OP_KEEP_IF, operands[1], x);
+  others = vkf_lower_binary (
+      lowering, VKF_OP_KEEP_IF, operands[2], lower_with_scalar (lowering, x, VKF_OP_EQUAL));
+  return vkf_lower_binary (lowering, VKF_OP_ADD, chosen, others);
+}
+
+static const VkfValue *
 lower_mean (VkfLowering *lowering, const VkfValue *x, gint op_arg)
 {
   return vkf_lower_binary (lowering, VKF_OP_MUL, lower_binary (lowering, x, VKF_OP_ADD),
@@ -171,7 +222,7 @@ static const VkfValue *
 lower_batch_normalization (VkfLowering *lowering, const VkfValue *x, gint op_arg)
 {
   static const gchar *const names[] = { "scale", "bias", "mean", "variance" };
-  gint64 sizes[VKF_MAX_RANK] = { x->shape.sizes[1], 1, 1, 1, 1, 1 };
+  gint64 sizes[VKF_MAX_RANK] = { x->shape.sizes[1], 1, 1, 1, 1, 1, 1, 1 };
   const VkfValue *params[G_N_ELEMENTS (names)], *gain, *offset;
 
   if (x->shape.rank < 2 || vkf_lowering_get_int (lowering, "training_mode", 0) ||
@@ -235,5 +286,6 @@ const VkfOperator vkf_arithmetic_operators[] = {
   { "Sum", lower_binary, 1, VKF_OP_ADD },
   { "Swish", lower_unary, 1, VKF_OP_SWISH, "alpha" },
   { "Tanh", lower_unary, 1, VKF_OP_TANH },
+  { "Where", lower_where, 3 },
   { NULL },
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Lowers ONNX's Conv, ConvTranspose, Gemm and MatMul, which all become convolution layers.
+ * Lowers ONNX's Conv and ConvTranspose, which both become convolution layers.
  */
 #include "operators.h"
 
@@ -51,6 +51,20 @@ convolve_image (VkfLowering *lowering, const VkfValue *x, const VkfConv *conv, c
 
   return vkf_lowering_value_of (
       lowering, output, 4, (gint64[]){ 1, channels, size[VKF_Y], size[VKF_X] });
+}
+
+VkfTensor *
+vkf_lower_pointwise_conv (VkfLowering *lowering, VkfTensor *input, const VkfValue *weights)
+{
+  VkfConv conv = { { 1, 1 }, { 1, 1 }, { 1, 1 }, .n_groups = 1, .shuffle = { 1, 1 } };
+
+  if (!input || !weights)
+    return NULL;
+  conv.weights = weights;
+  conv.n_outputs = (gint) weights->shape.sizes[0];
+  conv.size[VKF_X] = input->extent.width;
+  conv.size[VKF_Y] = input->extent.height;
+  return add_conv (lowering, conv, input, NULL, (gint64[]){ conv.size[VKF_X], conv.size[VKF_Y] });
 }
 
 /* Reads and checks the weights and attributes that Conv and ConvTranspose have in common. */
@@ -142,13 +156,14 @@ split_by_subpixel (VkfLowering *lowering, const VkfConv *conv, const VkfSlidingW
 static const VkfValue *
 lower_conv_transpose (VkfLowering *lowering, const VkfValue *x, gint op_arg)
 {
-  gint64 output_padding[2] = { 0 }, output_shape[2] = { 0 }, size[2];
+  gint64 output_padding[2] = { 0 }, output_shape[4] = { 0 }, size[2];
+  gint n_sizes = vkf_lowering_get_ints (lowering, VKF_NO_INPUT, "output_shape", output_shape, 4);
   VkfSlidingWindow windows[2];
   VkfAutoPad mode;
   VkfConv conv;
 
   if (vkf_lowering_get_ints (lowering, VKF_NO_INPUT, "output_padding", output_padding, 2) == 1 ||
-      vkf_lowering_get_ints (lowering, VKF_NO_INPUT, "output_shape", output_shape, 2) == 1)
+      n_sizes % 2 == 1)
     return vkf_lowering_fail (
         lowering, "has too few numbers in its output_padding or output_shape");
   if (!read_conv (lowering, x, TRUE, &conv, windows, &mode))
@@ -158,7 +173,8 @@ lower_conv_transpose (VkfLowering *lowering, const VkfValue *x, gint op_arg)
     gint64 in_size = vkf_value_spatial_size (x, d), span = (window->kernel - 1) * window->dilation;
     gint64 full = (in_size - 1) * window->stride + span + 1 + output_padding[1 - d];
 
-    size[d] = output_shape[1 - d];
+    /* Some exporters put the batch size and the channels before the height and the width. */
+    size[d] = output_shape[MAX (n_sizes, 2) - 1 - d];
     if (!size[d] && (mode == VKF_AUTO_PAD_UPPER || mode == VKF_AUTO_PAD_LOWER))
       size[d] = in_size * window->stride;
     if (size[d])
@@ -180,83 +196,9 @@ lower_conv_transpose (VkfLowering *lowering, const VkfValue *x, gint op_arg)
   return convolve_image (lowering, x, &conv, size);
 }
 
-/* ---- Gemm and MatMul ---- */
-
-/* Swaps the last two axes. A vector stays as it is. */
-static const VkfValue *
-transpose_matrix (VkfLowering *lowering, const VkfValue *matrix)
-{
-  gint64 order[VKF_MAX_RANK] = { 0, 1, 2, 3, 4, 5 };
-
-  if (!matrix || matrix->shape.rank < 2)
-    return matrix;
-  order[matrix->shape.rank - 2]++;
-  order[matrix->shape.rank - 1]--;
-  return vkf_lowering_view (lowering, matrix, vkf_indexing_transpose (&matrix->shape, order));
-}
-
-/* Computes `x` times `weights` as a 1x1 convolution, in which each row of `x` is one pixel. */
-static const VkfValue *
-matmul (VkfLowering *lowering, const VkfValue *x, const VkfValue *weights)
-{
-  VkfConv conv = { { 1, 1 }, { 1, 1 }, { 1, 1 }, .n_groups = 1, .shuffle = { 1, 1 } };
-  gint64 n_inputs, n_outputs, n_rows;
-  VkfIndexing shape;
-  VkfTensor *tensor;
-
-  if (!x || !weights)
-    return NULL;
-  shape = x->shape;
-  n_inputs = weights->shape.sizes[0];
-  n_outputs = weights->shape.sizes[1];
-  if (shape.rank < 1 || weights->shape.rank != 2 || vkf_value_count (weights) == 0 ||
-      vkf_value_spatial_size (x, VKF_X) != n_inputs)
-    return vkf_lowering_refuse (
-        lowering, x, weights, "the second must be a matrix that fits the first");
-
-  n_rows = vkf_value_count (x) / n_inputs;
-  x = transpose_matrix (
-      lowering, vkf_lowering_reshape (lowering, x, 2, (gint64[]){ n_rows, n_inputs }));
-  tensor = vkf_lowering_as_tensor (lowering, x, (VkfExtent){ (gint) n_rows, 1, (gint) n_inputs });
-  conv.weights = vkf_lowering_reshape (
-      lowering, transpose_matrix (lowering, weights), 4, (gint64[]){ n_outputs, n_inputs, 1, 1 });
-  if (!conv.weights)
-    return NULL;
-  conv.n_outputs = (gint) n_outputs;
-  conv.size[VKF_X] = (gint) n_rows;
-  conv.size[VKF_Y] = 1;
-  tensor = add_conv (lowering, conv, tensor, NULL, (gint64[]){ n_rows, 1 });
-
-  x = transpose_matrix (
-      lowering, vkf_lowering_value_of (lowering, tensor, 2, (gint64[]){ n_outputs, n_rows }));
-  shape.sizes[shape.rank - 1] = n_outputs;
-  return vkf_lowering_reshape (lowering, x, shape.rank, shape.sizes);
-}
-
-static const VkfValue *
-lower_dense (VkfLowering *lowering, const VkfValue *x, gint op_arg)
-{
-  const VkfValue *weights = vkf_lowering_get_constant (lowering, 1, "second input");
-  const VkfValue *bias = vkf_lowering_get_input (lowering, 2);
-
-  if (vkf_lowering_get_int (lowering, "transA", 0))
-    x = transpose_matrix (lowering, x);
-  if (vkf_lowering_get_int (lowering, "transB", 0))
-    weights = transpose_matrix (lowering, weights);
-  x = vkf_lower_binary (lowering, VKF_OP_MUL, matmul (lowering, x, weights),
-      vkf_lowering_scalar (lowering, vkf_lowering_get_float (lowering, VKF_NO_INPUT, "alpha", 1)));
-  if (!bias)
-    return x;
-  bias = vkf_lower_binary (lowering, VKF_OP_MUL, bias,
-      vkf_lowering_scalar (lowering, vkf_lowering_get_float (lowering, VKF_NO_INPUT, "beta", 1)));
-  return vkf_lower_binary (lowering, VKF_OP_ADD, x, bias);
-}
-
 const VkfOperator vkf_convolution_operators[] = {
   { "Conv", lower_conv, 2, .attributes = VKF_WINDOW_ATTRIBUTES " group" },
   { "ConvTranspose", lower_conv_transpose, 2,
       .attributes = VKF_WINDOW_ATTRIBUTES " group output_padding output_shape" },
-  { "Gemm", lower_dense, 2, .attributes = "alpha beta transA transB" },
-  { "MatMul", lower_dense, 2 },
   { NULL },
 };

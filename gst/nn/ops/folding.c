@@ -72,15 +72,15 @@ vkf_op_can_fold (gint op)
 const VkfValue *
 vkf_fold (VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *a, const VkfValue *b)
 {
-  gboolean is_integer =
-      (vkf_value_is_integer (a) && vkf_value_is_integer (b)) || op.id >= VKF_OP_EQUAL;
+  gboolean is_integer = (vkf_value_is_integer (a) && vkf_value_is_integer (b)) ||
+      (op.id >= VKF_OP_EQUAL && op.id <= VKF_OP_OR);
   VkfValue x = *a, y = *b, *result;
 
   for (gint axis = 0; axis < x.shape.rank; axis++)
     if (x.shape.strides[axis] == 0 && y.shape.strides[axis] == 0)
       x.shape.sizes[axis] = y.shape.sizes[axis] = MIN (x.shape.sizes[axis], 1);
   result = vkf_lowering_new_constant (lowering, is_integer, x.shape.rank, x.shape.sizes);
-  for (gint64 n = 0; result && n < vkf_value_count (result); n++)
+  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++)
     vkf_constant_set (result, n, evaluate (op, vkf_value_get (&x, n), vkf_value_get (&y, n)));
   return vkf_lowering_broadcast (lowering, result, a->shape.rank, a->shape.sizes);
 }
@@ -95,7 +95,7 @@ vkf_fold_reduction (VkfLowering *lowering, gint op, const VkfValue *x)
 
   if (!vkf_lowering_spend (lowering, vkf_value_count (x) * (gint64) sizeof (gfloat)))
     return NULL;
-  for (gint64 n = 0; n < vkf_value_count (result); n++) {
+  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++) {
     gdouble total = op == VKF_OP_MAX ? -HUGE_VAL : op == VKF_OP_MUL;
 
     for (gint64 i = 0; i < axis_size; i++)
@@ -161,28 +161,26 @@ lower_range (VkfLowering *lowering, const VkfValue *x, gint op_arg)
   VkfValue *range = vkf_lowering_new_constant (
       lowering, vkf_value_is_integer (x), 1, &(gint64){ MAX (count, 0) });
 
-  for (gint64 n = 0; range && n < count; n++)
+  for (gint64 n = 0; n < vkf_constant_count_to_fill (range); n++)
     vkf_constant_set (range, n, start + (gdouble) n * delta);
   return range;
 }
 
-static const VkfValue *
-lower_where (VkfLowering *lowering, const VkfValue *x, gint op_arg)
+const VkfValue *
+vkf_fold_where (VkfLowering *lowering, const VkfValue *const operands[3])
 {
   const VkfValue *inputs[3];
   VkfIndexing shape = { 0 };
   VkfValue *result;
 
   for (guint i = 0; i < 3; i++)
-    vkf_indexing_unite_sizes (&shape, &vkf_lowering_get_input (lowering, i)->shape);
+    vkf_indexing_unite_sizes (&shape, &operands[i]->shape);
   for (guint i = 0; i < 3; i++)
-    inputs[i] = vkf_lowering_broadcast (
-        lowering, vkf_lowering_get_constant (lowering, i, "inputs"), shape.rank, shape.sizes);
-  if (!inputs[0] || !inputs[1] || !inputs[2])
-    return NULL;
+    if (!(inputs[i] = vkf_lowering_broadcast (lowering, operands[i], shape.rank, shape.sizes)))
+      return NULL;
   result = vkf_lowering_new_constant (
       lowering, vkf_value_is_integer (inputs[1]), shape.rank, shape.sizes);
-  for (gint64 n = 0; result && n < vkf_value_count (result); n++)
+  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++)
     vkf_constant_set (
         result, n, vkf_value_get (inputs[vkf_value_get (inputs[0], n) != 0 ? 1 : 2], n));
   return result;
@@ -239,6 +237,8 @@ cast (VkfLowering *lowering, const VkfValue *x, VkfDataType type)
   /* Ignore casts between float types: the element's `precision` property picks the GPU's type. */
   if (is_ieee_float && !vkf_value_is_integer (x))
     return x;
+  if (type == VKF_DATA_BOOL && x->tensor && x->tensor->is_boolean)
+    return x;
   if (!vkf_value_is_constant (x))
     return vkf_lowering_fail (lowering, "is supported only between float, float16 and double");
 
@@ -248,7 +248,7 @@ cast (VkfLowering *lowering, const VkfValue *x, VkfDataType type)
       distinct.shape.sizes[axis] = MIN (x->shape.sizes[axis], 1);
   result = vkf_lowering_new_constant (
       lowering, !is_ieee_float && type != VKF_DATA_BFLOAT16, x->shape.rank, distinct.shape.sizes);
-  for (gint64 n = 0; result && n < vkf_value_count (result); n++) {
+  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++) {
     gdouble value = vkf_value_get (&distinct, n);
 
     /* Integer constants are stored as int64, which cannot hold the upper half of uint64's range. */
@@ -287,6 +287,5 @@ const VkfOperator vkf_constant_operators[] = {
   { "Range", lower_range, 3, .attributes = "stash_type" },
   { "Shape", lower_shape, 1, .attributes = "start end" },
   { "Size", lower_size, 1 },
-  { "Where", lower_where, 3 },
   { NULL },
 };

@@ -8,7 +8,9 @@
 #include "nn/lowering.h"
 
 extern const VkfOperator vkf_arithmetic_operators[], vkf_constant_operators[],
-    vkf_convolution_operators[], vkf_padding_operators[], vkf_pooling_operators[],
+    vkf_concat_operators[], vkf_convolution_operators[], vkf_gathering_operators[],
+    vkf_grid_sample_operators[], vkf_matmul_operators[], vkf_normalization_operators[],
+    vkf_padding_operators[], vkf_pooling_operators[], vkf_reduction_operators[],
     vkf_resizing_operators[], vkf_shape_operators[];
 
 /* ---- arithmetic.c ---- */
@@ -21,13 +23,10 @@ const VkfValue *vkf_lower_binary (
 
 /* Ops that extend elementwise-ops.h. No shader implements them, so they work only on constants. */
 enum {
-  VKF_OP_MOD = 64,
-  VKF_OP_FMOD,
-  VKF_OP_EQUAL,
-  VKF_OP_LESS,
-  VKF_OP_GREATER,
-  VKF_OP_AND,
-  VKF_OP_OR
+  VKF_OP_AND = 64,
+  VKF_OP_OR,
+  VKF_OP_MOD,
+  VKF_OP_FMOD
 };
 
 /* Returns whether vkf_fold () implements `op`. If not, the GPU computes it even for constants. */
@@ -37,14 +36,45 @@ const VkfValue *vkf_fold (
     VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *a, const VkfValue *b);
 /* Reduces the last axis of the constant `x` with `op`: VKF_OP_ADD, VKF_OP_MUL or VKF_OP_MAX. */
 const VkfValue *vkf_fold_reduction (VkfLowering *lowering, gint op, const VkfValue *x);
+/* The operands are the condition, and the values where it is true and where it is false. */
+const VkfValue *vkf_fold_where (VkfLowering *lowering, const VkfValue *const operands[3]);
+
+/* ---- concat.c ---- */
+
+const VkfValue *vkf_lower_concat (
+    VkfLowering *lowering, const VkfValue *const *pieces, guint n_pieces, gint axis);
+
+/* ---- convolution.c ---- */
+
+/* Adds a convolution without a bias. The shape of `weights` is outputs x inputs x 1 x 1. */
+VkfTensor *vkf_lower_pointwise_conv (
+    VkfLowering *lowering, VkfTensor *input, const VkfValue *weights);
+
+/* ---- reduction.c ---- */
+
+/* Longer axes are reduced in stages, and not by one invocation of across-channels.comp. */
+#define VKF_MAX_CHANNELS_PER_INVOCATION 2048
+
+typedef enum {
+  VKF_REDUCE_MEAN,
+  VKF_REDUCE_SUM,
+  VKF_REDUCE_MAX,
+  VKF_REDUCE_PRODUCT,
+  VKF_REDUCE_L2
+} VkfReduction;
+
+/* Reduces the axes in the bit mask `axes`, which have the size 1 in the result. */
+const VkfValue *vkf_lower_reduction (
+    VkfLowering *lowering, const VkfValue *x, guint axes, VkfReduction reduction);
+/* Applies `across` along the axes `first` to `end` - 1. */
+const VkfValue *vkf_lower_across_channels (
+    VkfLowering *lowering, const VkfValue *x, gint first, gint end, VkfAcrossChannels across);
 
 /* ---- shapes.c ---- */
 
 /* Returns a view of `count` elements along `axis`, from `start` on and `step` apart. */
 const VkfValue *vkf_lower_slice (
     VkfLowering *lowering, const VkfValue *x, gint axis, gint64 start, gint64 count, gint64 step);
-const VkfValue *vkf_lower_concat (
-    VkfLowering *lowering, const VkfValue *const *pieces, guint n_pieces, gint axis);
 /* Returns the view that applies DepthToSpace to a CHW tensor of `extent`, in mode DCR or CRD. */
 VkfIndexing vkf_shuffle_indexing (VkfExtent extent, gint factor, gboolean is_dcr);
 
@@ -60,6 +90,10 @@ typedef enum {
 /* Pads the last two axes. A negative amount crops. */
 const VkfValue *vkf_lower_pad (VkfLowering *lowering, const VkfValue *x, const gint64 before[2],
     const gint64 after[2], VkfPadMode mode, gdouble fill);
+
+/* Pads any one axis with the constant `fill`. */
+const VkfValue *vkf_lower_pad_axis (
+    VkfLowering *lowering, const VkfValue *x, gint axis, gint64 before, gint64 after, gdouble fill);
 
 /* ---- sliding-window.c ---- */
 

@@ -39,8 +39,8 @@ vkf_lower_pad (VkfLowering *lowering, const VkfValue *x, const gint64 before[2],
   return vkf_lower_resample (lowering, x, axes, FALSE, fill);
 }
 
-static const VkfValue *
-pad_with_constant (
+const VkfValue *
+vkf_lower_pad_axis (
     VkfLowering *lowering, const VkfValue *x, gint axis, gint64 before, gint64 after, gdouble fill)
 {
   const VkfValue *pieces[3];
@@ -79,7 +79,7 @@ lower_pad (VkfLowering *lowering, const VkfValue *x, gint op_arg)
   static const gchar *const modes[] = { "constant", "edge", "reflect", "wrap", NULL };
   VkfPadMode mode = (VkfPadMode) vkf_lowering_get_enum (lowering, "mode", modes);
   gdouble fill = vkf_lowering_get_float (lowering, 2, "value", 0);
-  gint64 pads[2 * VKF_MAX_RANK], axes[VKF_MAX_RANK] = { 0, 1, 2, 3, 4, 5 };
+  gint64 pads[2 * VKF_MAX_RANK], axes[VKF_MAX_RANK] = VKF_ALL_AXES;
   gint64 before[VKF_MAX_RANK] = { 0 }, after[VKF_MAX_RANK] = { 0 }; /* index 0 is the last axis */
   gint rank = x->shape.rank, n_axes = vkf_lowering_get_ints (lowering, 3, "axes", axes, rank),
        done = 0;
@@ -101,7 +101,7 @@ lower_pad (VkfLowering *lowering, const VkfValue *x, gint op_arg)
   for (gint back = done; back < rank && x; back++)
     if (before[back] || after[back])
       x = mode == VKF_PAD_CONSTANT
-          ? pad_with_constant (lowering, x, rank - 1 - back, before[back], after[back], fill)
+          ? vkf_lower_pad_axis (lowering, x, rank - 1 - back, before[back], after[back], fill)
           : pad_as_height (lowering, x, rank - 1 - back, before[back], after[back], mode);
   return x;
 }

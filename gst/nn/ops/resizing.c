@@ -154,7 +154,7 @@ lower_resize (VkfLowering *lowering, const VkfValue *x, gint is_upsample)
   Method method = read_method (lowering, is_before_opset_11);
   const VkfValue *scales =
       vkf_lowering_get_constant (lowering, is_before_opset_11 ? 1 : 2, "scales");
-  gint64 axes[VKF_MAX_RANK] = { 0, 1, 2, 3, 4, 5 }, sizes[VKF_MAX_RANK];
+  gint64 axes[VKF_MAX_RANK] = VKF_ALL_AXES, sizes[VKF_MAX_RANK];
   gint rank = x->shape.rank,
        n_axes = vkf_lowering_get_ints (lowering, VKF_NO_INPUT, "axes", axes, rank);
   gint n_sizes = vkf_lowering_get_ints (lowering, 3, "sizes", sizes, rank);

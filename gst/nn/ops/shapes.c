@@ -107,6 +107,31 @@ lower_expand (VkfLowering *lowering, const VkfValue *x, gint op_arg)
   return vkf_lowering_broadcast (lowering, x, shape.rank, shape.sizes);
 }
 
+static const VkfValue *
+lower_tile (VkfLowering *lowering, const VkfValue *x, gint op_arg)
+{
+  gint64 repeats[VKF_MAX_RANK];
+  VkfIndexing shape = x->shape;
+
+  if (vkf_lowering_get_ints (lowering, 1, "repeats", repeats, shape.rank) != shape.rank)
+    return vkf_lowering_refuse (lowering, x, NULL, "it needs a number of repeats for each axis");
+  for (gint axis = 0; axis < shape.rank && x; axis++) {
+    gint64 sizes[VKF_MAX_RANK + 1];
+
+    if (repeats[axis] == 1)
+      continue;
+    /* Inserts an axis before this one, broadcasts the new axis, and merges the two. */
+    for (gint i = 0; i <= shape.rank; i++)
+      sizes[i] = i == axis ? 1 : shape.sizes[i - (i > axis)];
+    x = vkf_lowering_reshape (lowering, x, shape.rank + 1, sizes);
+    sizes[axis] = repeats[axis];
+    if ((x = vkf_lowering_broadcast (lowering, x, shape.rank + 1, sizes)))
+      shape.sizes[axis] *= repeats[axis];
+    x = vkf_lowering_reshape (lowering, x, shape.rank, shape.sizes);
+  }
+  return x;
+}
+
 const VkfValue *
 vkf_lower_slice (
     VkfLowering *lowering, const VkfValue *x, gint axis, gint64 start, gint64 count, gint64 step)
@@ -128,7 +153,7 @@ static const VkfValue *
 lower_slice (VkfLowering *lowering, const VkfValue *x, gint op_arg)
 {
   gint64 starts[VKF_MAX_RANK], ends[VKF_MAX_RANK];
-  gint64 axes[VKF_MAX_RANK] = { 0, 1, 2, 3, 4, 5 }, steps[VKF_MAX_RANK] = { 1, 1, 1, 1, 1, 1 };
+  gint64 axes[VKF_MAX_RANK] = VKF_ALL_AXES, steps[VKF_MAX_RANK] = { 1, 1, 1, 1, 1, 1, 1, 1 };
   gint count = vkf_lowering_get_ints (lowering, 1, "starts", starts, VKF_MAX_RANK);
 
   if (vkf_lowering_get_ints (lowering, 2, "ends", ends, count) != count)
@@ -176,142 +201,6 @@ lower_split (VkfLowering *lowering, const VkfValue *x, gint op_arg)
     start += count;
   }
   return first;
-}
-
-/* Fills and returns `result`. Returns NULL if `result` is NULL or an index is out of range. */
-static const VkfValue *
-gather_constant (
-    VkfLowering *lowering, const VkfValue *x, const VkfValue *indices, gint axis, VkfValue *result)
-{
-  gint64 inner = vkf_indexing_count_axes (&x->shape, axis + 1, x->shape.rank);
-  gint64 axis_size = x->shape.sizes[axis], n_indices = vkf_value_count (indices);
-
-  for (gint64 n = 0; result && n < vkf_value_count (result); n++) {
-    gint64 index = vkf_to_integer (vkf_value_get (indices, n / inner % n_indices));
-
-    if (index < -axis_size || index >= axis_size)
-      return vkf_lowering_refuse (lowering, x, NULL, "an index is out of range");
-    index += n / inner / n_indices * axis_size + (index < 0 ? axis_size : 0);
-    vkf_constant_set (result, n, vkf_value_get (x, index * inner + n % inner));
-  }
-  return result;
-}
-
-static const VkfValue *
-lower_gather (VkfLowering *lowering, const VkfValue *x, gint op_arg)
-{
-  const VkfValue *indices = vkf_lowering_get_constant (lowering, 1, "indices");
-  gint axis =
-      vkf_lowering_axis (lowering, vkf_lowering_get_int (lowering, "axis", 0), x->shape.rank);
-  gint rank = 0;
-  gint64 sizes[2 * VKF_MAX_RANK], index, axis_size = x->shape.sizes[axis];
-
-  if (lowering->error)
-    return NULL;
-  for (gint i = 0; i < x->shape.rank; i++)
-    for (gint j = 0; j < (i == axis ? indices->shape.rank : 1); j++)
-      sizes[rank++] = i == axis ? indices->shape.sizes[j] : x->shape.sizes[i];
-  if (vkf_value_is_constant (x))
-    return gather_constant (lowering, x, indices, axis,
-        vkf_lowering_new_constant (lowering, vkf_value_is_integer (x), rank, sizes));
-
-  if (vkf_value_count (indices) != 1)
-    return vkf_lowering_fail (lowering, "is supported only with one index");
-  index = vkf_to_integer (vkf_value_get (indices, 0));
-  if (index < -axis_size || index >= axis_size)
-    return vkf_lowering_refuse (lowering, x, NULL, "the index is out of range");
-  x = vkf_lower_slice (lowering, x, axis, index < 0 ? index + axis_size : index, 1, 1);
-  return vkf_lowering_reshape (lowering, x, rank, sizes);
-}
-
-/* ---- Concat ---- */
-
-static const VkfValue *
-concat_constants (VkfLowering *lowering, const VkfValue *const *pieces, guint n_pieces, gint axis,
-    const VkfIndexing *shape)
-{
-  VkfValue *result = vkf_lowering_new_constant (
-      lowering, vkf_value_is_integer (pieces[0]), shape->rank, shape->sizes);
-  gint64 total_span = vkf_indexing_count_axes (shape, axis, shape->rank), start = 0;
-
-  for (guint i = 0; result && i < n_pieces; i++) {
-    gint64 span = vkf_indexing_count_axes (&pieces[i]->shape, axis, shape->rank);
-
-    for (gint64 n = 0; n < vkf_value_count (pieces[i]); n++)
-      vkf_constant_set (
-          result, n / span * total_span + start + n % span, vkf_value_get (pieces[i], n));
-    start += span;
-  }
-  return result;
-}
-
-/* Merges the axes of `indexing` into a GPU tensor's width, height and channels, such that joining
- * along `axis` is the same as joining along one of those three dimensions. `along` receives 1 for
- * that dimension, and 0 for the other two. */
-static VkfExtent
-extent_for_concat (const VkfIndexing *indexing, gint axis, VkfExtent *along)
-{
-  gint outer = (gint) vkf_indexing_count_axes (indexing, 0, axis);
-
-  if (indexing->rank >= 3 && axis >= indexing->rank - 2)
-    *along = (VkfExtent){ axis == indexing->rank - 1, axis == indexing->rank - 2 };
-  else
-    *along = (VkfExtent){ outer > 1, 0, outer == 1 };
-  return outer > 1 && (indexing->rank < 3 || axis < indexing->rank - 2)
-      ? (VkfExtent){ (gint) vkf_indexing_count_axes (indexing, axis, indexing->rank), 1, outer }
-      : vkf_extent_of (indexing);
-}
-
-const VkfValue *
-vkf_lower_concat (VkfLowering *lowering, const VkfValue *const *pieces, guint n_pieces, gint axis)
-{
-  gboolean is_constant = TRUE;
-  VkfExtent extent, along, origin = { 0 };
-  VkfIndexing shape;
-  VkfTensor *tensor;
-
-  if (lowering->error)
-    return NULL;
-  shape = pieces[0]->shape;
-  shape.sizes[axis] = 0;
-  for (guint i = 0; i < n_pieces; i++) {
-    for (gint other = 0; other < shape.rank; other++)
-      if (pieces[i]->shape.rank != shape.rank ||
-          (other != axis && pieces[i]->shape.sizes[other] != shape.sizes[other]))
-        return vkf_lowering_refuse (lowering, pieces[0], pieces[i], "the sizes do not match");
-    shape.sizes[axis] += pieces[i]->shape.sizes[axis];
-    is_constant &= vkf_value_is_constant (pieces[i]);
-  }
-  if (!vkf_lowering_check_sizes (lowering, shape.rank, shape.sizes))
-    return NULL;
-  if (is_constant)
-    return concat_constants (lowering, pieces, n_pieces, axis, &shape);
-
-  extent = extent_for_concat (&shape, axis, &along);
-  tensor = vkf_lowering_new_tensor (lowering, extent.channels, extent.height, extent.width);
-  for (guint i = 0; i < n_pieces; i++) {
-    VkfExtent box = extent_for_concat (&pieces[i]->shape, axis, &along);
-
-    if (vkf_value_count (pieces[i]) > 0)
-      vkf_lowering_copy (lowering, pieces[i], tensor, origin, box);
-    origin.width += along.width * box.width;
-    origin.height += along.height * box.height;
-    origin.channels += along.channels * box.channels;
-  }
-  return vkf_lowering_value_of (lowering, tensor, shape.rank, shape.sizes);
-}
-
-static const VkfValue *
-lower_concat (VkfLowering *lowering, const VkfValue *x, gint op_arg)
-{
-  guint n_pieces = lowering->node->inputs->len;
-  g_autofree const VkfValue **pieces = g_new (const VkfValue *, n_pieces);
-
-  for (guint i = 0; i < n_pieces; i++)
-    if (!(pieces[i] = vkf_lowering_get_input (lowering, i)))
-      return vkf_lowering_fail (lowering, "lacks an input");
-  return vkf_lower_concat (lowering, pieces, n_pieces,
-      vkf_lowering_axis (lowering, vkf_lowering_get_int (lowering, "axis", 1), x->shape.rank));
 }
 
 /* ---- DepthToSpace and SpaceToDepth. The *_orders arrays are indexed by is_dcr. ---- */
@@ -366,18 +255,17 @@ lower_shuffle (VkfLowering *lowering, const VkfValue *x, gint to_space)
 }
 
 const VkfOperator vkf_shape_operators[] = {
-  { "Concat", lower_concat, 1, .attributes = "axis" },
   { "DepthToSpace", lower_shuffle, 1, TRUE, "blocksize mode" },
   { "Dropout", lower_identity, 1, .attributes = "ratio seed" },
   { "Expand", lower_expand, 2 },
   { "Flatten", lower_flatten, 1, .attributes = "axis" },
-  { "Gather", lower_gather, 2, .attributes = "axis" },
   { "Identity", lower_identity, 1 },
   { "Reshape", lower_reshape, 2, .attributes = "allowzero" },
   { "Slice", lower_slice, 1, .attributes = "starts ends axes" },
   { "SpaceToDepth", lower_shuffle, 1, FALSE, "blocksize mode" },
   { "Split", lower_split, 1, .attributes = "axis num_outputs split" },
   { "Squeeze", lower_squeeze, 1, .attributes = "axes" },
+  { "Tile", lower_tile, 2 },
   { "Transpose", lower_transpose, 1, .attributes = "perm" },
   { "Unsqueeze", lower_unsqueeze, 1, .attributes = "axes" },
   { NULL },

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later
+ * Chooses the tensors that are stored as float32 even if the model runs in float16: sampling
+ * coordinates, which float16 would round to whole pixels, and powers, which would leave its range.
+ */
+#include "compiled-graph.h"
+
+static gboolean *
+is_float32 (VkfTensor *tensor)
+{
+  return &vkf_tensor_find_root (tensor, NULL)->is_float32;
+}
+
+/* Marks GridSample's grid, and all that it is computed from since the last convolution. */
+static void
+widen_grids (VkfCompiledGraph *compiled)
+{
+  for (guint n = compiled->layers->len; n-- > 0;) {
+    const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
+
+    if (layer->kind == VKF_LAYER_GRID_SAMPLE)
+      *is_float32 (layer->inputs[1]) = TRUE;
+    for (gint i = 0; i < layer->n_inputs && !vkf_layer_multiplies_matrices (layer); i++)
+      *is_float32 (layer->inputs[i]) |= *is_float32 (layer->output);
+  }
+}
+
+/* Marks powers, and all that is computed from marked tensors alone, such as a variance. */
+static void
+widen_powers (VkfCompiledGraph *compiled)
+{
+  for (guint n = 0; n < compiled->layers->len; n++) {
+    const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
+    gboolean reads_float32 = FALSE, reads_float16 = FALSE;
+    gboolean is_power = layer->kind == VKF_LAYER_ELEMENTWISE &&
+        (layer->elementwise.id == VKF_OP_POW ||
+            (layer->elementwise.id == VKF_OP_MUL && layer->inputs[0] == layer->inputs[1]));
+
+    for (gint i = 0; i < layer->n_inputs; i++)
+      if (layer->inputs[i]->allocation != VKF_ALLOC_CONSTANT)
+        *(*is_float32 (layer->inputs[i]) ? &reads_float32 : &reads_float16) = TRUE;
+    if (is_power || (reads_float32 && !reads_float16 && layer->output->producer))
+      *is_float32 (layer->output) = TRUE;
+  }
+}
+
+void
+vkf_compiled_graph_choose_precisions (VkfCompiledGraph *compiled)
+{
+  if (compiled->precision == VKF_PRECISION_FLOAT16) {
+    widen_grids (compiled);
+    widen_powers (compiled);
+  }
+  for (guint n = 0; n < compiled->layers->len; n++) {
+    const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
+
+    for (gint i = 0; i < layer->n_inputs && vkf_layer_multiplies_matrices (layer); i++)
+      *is_float32 (layer->inputs[i]) = FALSE;
+    if (layer->kind == VKF_LAYER_CONV)
+      *is_float32 (layer->output) = FALSE;
+  }
+  compiled->input->is_float32 = compiled->output->is_float32 = FALSE;
+}
