@@ -112,10 +112,16 @@ vkf_axis_layouts_for_reshape (
     const VkfValue *value, const VkfIndexing *shape, VkfAxisLayout *from, VkfAxisLayout *to)
 {
   gint channel_axis = vkf_value_find_channel_axis (value);
+  gint lowest =
+      channel_axis < 0 || value->shape.sizes[channel_axis] == value->tensor->extent.channels
+      ? 0
+      : channel_axis;
 
   *from = *to = default_layout (shape);
-  /* Look for a new axis that is the old channel axis, or a last axis that ends with it. */
-  for (gint first = channel_axis; first >= 0; first--) {
+  /* Look for a new axis that is the old channel axis, or a last axis that ends with it, as when
+   * attention heads are joined. A pixel shuffle does that too, but with only some of the channels.
+   */
+  for (gint first = channel_axis; first >= lowest; first--) {
     gint64 outer = vkf_indexing_count_axes (&value->shape, 0, first);
     gint64 size = vkf_indexing_count_axes (&value->shape, first, channel_axis + 1);
 
