@@ -60,6 +60,29 @@ check_conv (const VkfLayer *layer)
 }
 
 static void
+check_elementwise (const VkfLayer *layer)
+{
+  VkfExtent out = layer->output->extent;
+
+  for (gint i = 0; i < layer->n_inputs; i++) {
+    VkfExtent in = layer->inputs[i]->extent;
+
+    g_assert_true (out.width % in.width == 0 && out.height % in.height == 0);
+    g_assert_true (in.channels == 1 || in.channels == out.channels);
+  }
+}
+
+static void
+check_matmul (const VkfMatmulParams *matmul, VkfExtent left, VkfExtent right, VkfExtent out)
+{
+  g_assert_true (left.channels == matmul->depth && right.channels == matmul->depth);
+  g_assert_cmpint (out.channels, ==, matmul->n_columns);
+  g_assert_cmpint (vkf_extent_pixels (out), ==, vkf_extent_pixels (left));
+  g_assert_cmpint (
+      vkf_extent_pixels (left) * matmul->n_columns, ==, vkf_extent_pixels (right) * matmul->n_rows);
+}
+
+static void
 check_tensor (const VkfCompiledGraph *compiled, VkfTensor *tensor)
 {
   gint first_plane;
@@ -95,6 +118,13 @@ check_compiled_graph (VkfCompiledGraph *compiled, GError **error)
       check_resample (&layer->resample, in, out);
     else if (layer->kind == VKF_LAYER_CONV)
       check_conv (layer);
+    else if (layer->kind == VKF_LAYER_ELEMENTWISE)
+      check_elementwise (layer);
+    else if (layer->kind == VKF_LAYER_MATMUL)
+      check_matmul (&layer->matmul, in, layer->inputs[1]->extent, out);
+    else
+      g_assert_cmpint (vkf_extent_pixels (layer->inputs[layer->n_inputs - 1]->extent), ==,
+          vkf_extent_pixels (out));
   }
   g_clear_pointer (&compiled, vkf_compiled_graph_free);
   g_clear_error (error);
@@ -113,6 +143,7 @@ compile_and_check (VkfGraph *graph)
     g_assert_nonnull (error);
     return;
   }
+  vkf_graph_deduplicate (graph);
   if (graph->input_rank > 0) {
     shape.rank = graph->input_rank;
     for (gint axis = 0; axis < shape.rank; axis++)

@@ -32,26 +32,36 @@ def suits_cooperative_matrices(graph, node):
         and attributes.get("group", 1) == 1
         and attributes.get("strides", [1, 1]) in ([1, 1], [2, 2])
         and attributes.get("dilations", [1, 1]) == [1, 1]
-        and max(graph.values[node.input[1]].shape[2:]) <= 3
+        and max(graph.values[node.input[1]].shape[2:]) <= 17
     )
+
+
+def multiplies_activations(graph):
+    constants = {tensor.name for tensor in graph.initializers}
+    return any(n.op_type == "MatMul" and not constants & set(n.input) for n in graph.nodes)
 
 
 def assert_right_kernels(kernels, graph, precision):
     matrices = os.environ.get("VKF_TEST_MATRICES")
     if matrices == "0" or precision == "float32":
-        assert "conv-coopmat" not in kernels, f"cooperative matrices were used: {kernels}"
+        assert "coopmat" not in str(kernels), f"cooperative matrices were used: {kernels}"
     elif matrices == "1" and any(suits_cooperative_matrices(graph, node) for node in graph.nodes):
         assert "conv-coopmat" in kernels, f"cooperative matrices were not used: {kernels}"
+    if matrices == "1" and precision == "float16" and multiplies_activations(graph):
+        assert "matmul-coopmat" in kernels, f"cooperative matrices were not used: {kernels}"
 
 
-def check_graph(runner, path, graph, output, precision, model=None, exact=False):
-    """Runs the graph, or an equivalent `model`, checks the result, and returns it."""
+def check_graph(runner, path, graph, output, precision, model=None, exact=False, rounds_steps=True):
+    """Runs the graph, or an equivalent `model`, checks the result, and returns it.
+
+    Without `rounds_steps`, the tolerance allows for no rounding of intermediate results.
+    """
     plain = graph.model(output)
     path.write_bytes((model or plain).SerializeToString())
     result = runner.run(path, graph.input.array, precision)
 
     tolerance = 0 if exact else TOLERANCES[precision]
-    if len(graph.nodes) > 1 and not exact:
+    if len(graph.nodes) > 1 and rounds_steps and not exact:
         # A graph may amplify rounding. Rounding each step of the reference shows by how much.
         rounded = reference.run(plain, graph.input.array, stored_as=np.float16)
         noise = np.abs(rounded - output.array).max() / np.abs(output.array).max()

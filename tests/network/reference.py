@@ -126,6 +126,7 @@ def conv_transpose(
         top, left = pads[:2]
         height, width = full - pads[:2] - pads[2:]
     else:
+        output_shape = output_shape[-2:]
         top, left = margin_before(np.maximum(full - output_shape, 0), auto_pad)
         height, width = output_shape
 
@@ -273,6 +274,53 @@ def reshape(x, shape):
     return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
 
 
+def softmax(x, axis=-1):
+    exponentials = np.exp(x - x.max(axis, keepdims=True))
+    return exponentials / exponentials.sum(axis, keepdims=True)
+
+
+def flat_softmax(x, axis=1):
+    return softmax(x.reshape(*x.shape[:axis], -1)).reshape(x.shape)
+
+
+def layer_normalization(x, scale, bias=0, axis=-1, epsilon=1e-5):
+    axes = tuple(range(axis % x.ndim, x.ndim))
+    deviation = np.sqrt(x.var(axes, keepdims=True) + epsilon)
+    return (x - x.mean(axes, keepdims=True)) / deviation * scale + bias
+
+
+def group_normalization(x, scale, bias, num_groups=None, epsilon=1e-5):
+    groups = x.reshape(len(x), num_groups or x.shape[1], -1)
+    y = layer_normalization(groups, 1, epsilon=epsilon).reshape(len(x), len(scale), -1)
+    return (y * scale[:, None] + bias[:, None]).reshape(x.shape)
+
+
+def scatter_nd(x, indices, updates):
+    y = x.copy()
+    y[tuple(np.moveaxis(indices, -1, 0))] = updates
+    return y
+
+
+def grid_weights(position, length, mode="linear", padding_mode="zeros", align_corners=0):
+    """For each normalized position, the weight of each pixel along one axis."""
+    low, high = (0, length - 1) if align_corners else (-0.5, length - 0.5)
+    position = low + (position + 1) / 2 * (high - low)
+    while padding_mode == "reflection" and ((position < low) | (position > high)).any():
+        position = np.where(position < low, 2 * low - position, position)
+        position = np.where(position > high, 2 * high - position, position)
+    if padding_mode != "zeros":
+        position = position.clip(0, length - 1)
+    if mode == "nearest":
+        position = np.rint(position)
+    return np.maximum(1 - np.abs(position[..., None] - np.arange(length)), 0)
+
+
+def grid_sample(x, grid, **options):
+    columns = grid_weights(grid[..., 0], x.shape[3], **options)
+    rows = grid_weights(grid[..., 1], x.shape[2], **options)
+    return np.einsum("ncyx,nijy,nijx->ncij", x, rows, columns, optimize=True)
+
+
 def constant(**attributes):
     (value,) = attributes.values()
     return value
@@ -297,6 +345,7 @@ OPERATORS = {
     "DepthToSpace": depth_to_space,
     "Div": divide,
     "Dropout": lambda x, ratio=None: x,
+    "Einsum": lambda *operands, equation: np.einsum(equation, *operands),
     "Elu": elu,
     "Equal": np.equal,
     "Erf": erf,
@@ -305,14 +354,19 @@ OPERATORS = {
     "Flatten": lambda x, axis=1: x.reshape(math.prod(x.shape[:axis]), -1),
     "Floor": np.floor,
     "Gather": lambda x, indices, axis=0: np.take(x, indices, axis),
+    "GatherND": lambda x, indices: x[tuple(np.moveaxis(indices, -1, 0))],
     "Gelu": gelu,
     "Gemm": gemm,
     "GlobalAveragePool": lambda x: x.mean((2, 3), keepdims=True),
     "GlobalMaxPool": lambda x: x.max((2, 3), keepdims=True),
     "Greater": np.greater,
+    "GridSample": grid_sample,
+    "GroupNormalization": group_normalization,
     "HardSigmoid": hard_sigmoid,
     "HardSwish": lambda x: x * hard_sigmoid(x, 1 / 6),
     "Identity": lambda x: x,
+    "InstanceNormalization": group_normalization,
+    "LayerNormalization": layer_normalization,
     "LeakyRelu": lambda x, alpha=0.01: np.where(x < 0, alpha * x, x),
     "Less": np.less,
     "Log": np.log,
@@ -332,6 +386,7 @@ OPERATORS = {
     "Pow": np.power,
     "Range": np.arange,
     "Reciprocal": np.reciprocal,
+    "ReduceL2": lambda x, *axes, **options: np.sqrt(reduction(np.sum)(x * x, *axes, **options)),
     "ReduceMax": reduction(np.max),
     "ReduceMean": reduction(np.mean),
     "ReduceProd": reduction(np.prod),
@@ -339,11 +394,13 @@ OPERATORS = {
     "Relu": lambda x: np.maximum(x, 0),
     "Reshape": reshape,
     "Resize": resize,
+    "ScatterND": scatter_nd,
     "Selu": lambda x, alpha=1.6732632423543772, gamma=1.0507009873554805: gamma * elu(x, alpha),
     "Shape": lambda x, start=0, end=None: np.array(x.shape[start:end]),
     "Sigmoid": sigmoid,
     "Size": lambda x: x.size,
     "Slice": slice_,
+    "Softmax": softmax,
     "Softplus": lambda x: np.logaddexp(x, 0),
     "Softsign": lambda x: x / (1 + np.abs(x)),
     "SpaceToDepth": space_to_depth,
@@ -354,6 +411,7 @@ OPERATORS = {
     "Sum": lambda *terms: sum(terms),
     "Swish": lambda x, alpha=1.0: x * sigmoid(alpha * x),
     "Tanh": np.tanh,
+    "Tile": np.tile,
     "Transpose": lambda x, perm=None: np.transpose(x, perm),
     "Unsqueeze": lambda x, axes: np.expand_dims(x, tuple(axes)),
     "Upsample": upsample,
@@ -384,6 +442,8 @@ def apply(node, inputs, opset):
         return function(*inputs, **attributes)
     if node.op_type == "Resize" and opset == 10:
         function = upsample
+    if node.op_type == "Softmax" and opset < 13:
+        function = flat_softmax
     return [widen(function(*inputs, **attributes))]
 
 

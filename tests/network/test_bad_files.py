@@ -142,7 +142,18 @@ BAD_GRAPHS = {
     ),
     "own-input": (lambda: model(node("Add", ["input", "output"])), ["cycle"]),
     "unknown-operator": (lambda: unary("Frobnicate"), ["Frobnicate", *NODE]),
-    "operator-that-we-lack": (lambda: unary("Softmax"), ["Softmax", *NODE]),
+    "operator-that-we-lack": (lambda: unary("Hardmax"), ["Hardmax", *NODE]),
+    "operators-that-we-lack": (
+        lambda: model(
+            node("Sin", ["input"], "a"), node("Cos", ["a"], "b"), node("Sin", ["b"], name="again")
+        ),
+        ["not supported: Sin node 'culprit', Cos node 'culprit'"],
+    ),
+    "einsum-of-one-operand": (lambda: unary("Einsum", equation="abcd->dcba"), ["abcd", *NODE]),
+    "scatter-out-of-range": (
+        lambda: unary("ScatterND", [[1]], np.zeros(SHAPE, np.float32)),
+        ["out of range", *NODE],
+    ),
     "foreign-domain": (lambda: unary("Relu", domain="com.example"), ["Relu", *NODE]),
     "undefined-value": (lambda: model(node("Add", ["input", "nothing"])), NODE),
     "undefined-output": (lambda: model(node("Relu", ["input"], "other")), ["output"]),
@@ -171,7 +182,7 @@ BAD_GRAPHS = {
     "cast-to-float8": (lambda: cast_constant(to=TensorProto.FLOAT8E5M2), ["data type", *NODE]),
     "cast-to-int4": (lambda: cast_constant(to=TensorProto.INT4), ["data type", *NODE]),
     "negative-uint64": (lambda: cast_constant(to=TensorProto.UINT64), ["uint64", *NODE]),
-    "too-many-nodes": (lambda: chain(20_001), LIMIT),
+    "too-many-nodes": (lambda: chain(100_001), LIMIT),
     "too-few-inputs": (lambda: unary("Conv"), NODE),
     "no-inputs": (lambda: model(node("Relu", [])), NODE),
     "short-weights": (lambda: conv(weights(raw_data=bytes(100))), WEIGHT),

@@ -61,7 +61,7 @@ def test_conv_of_many_channels(check, rng, precision, method, inputs, outputs, o
         {"kernel_shape": [3, 3]},
         *(
             {"kernel": kernel}
-            for kernel in [(2, 2), (1, 3), (3, 1), (3, 2), (5, 5), (9, 9), (1, 7)]
+            for kernel in [(2, 2), (1, 3), (3, 1), (3, 2), (5, 5), (9, 9), (1, 7), (17, 17), (5, 17)]
         ),
         *({"pads": pads} for pads in [[0, 0, 0, 0], [0, 1, 2, 3], [4, 0, 0, 5]]),
         *({"strides": strides} for strides in [[2, 2], [1, 2], [2, 1], [3, 4]]),
@@ -111,6 +111,7 @@ def test_groups(check, rng, precision, method, group, inputs, outputs):
         {"dilations": [2, 3], "strides": [2, 2], "pads": [1, 0, 0, 2]},
         *({"strides": [2, 2], "auto_pad": pad} for pad in ["SAME_UPPER", "SAME_LOWER", "VALID"]),
         *({"strides": [2, 2], "output_shape": shape} for shape in [[22, 36], [20, 39], [24, 40]]),
+        {"strides": [2, 2], "output_shape": [1, 5, 21, 38]},
     ],
 )
 def test_conv_transpose(check, rng, precision, options):

@@ -36,11 +36,12 @@ REFUSED = {
     "batchnorm_example_training_mode",
     "convtranspose_1d",
     "convtranspose_3d",
-    "matmul_3d",
-    "matmul_4d",
+    "gridsample_bicubic",
     "maxpool_1d_default",
     "maxpool_3d_default",
     "resize_tf_crop_and_resize",
+    "scatternd_add",
+    "scatternd_multiply",
     # Empty tensors
     "constantofshape_int_shape_zero",
     "reshape_allowzero_reordered",
@@ -48,6 +49,7 @@ REFUSED = {
     "split_zero_size_splits",
 }
 # In these, the first output must be right, and the second, a mask or indices, must be refused.
+# So must the mean and the deviation that LayerNormalization outputs for training.
 SECOND_OUTPUT_REFUSED = {
     "dropout_default_mask",
     "dropout_default_mask_ratio",
@@ -150,7 +152,8 @@ def test_the_data_is_there():
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_node(runner, tmp_path, case):
     for index in range(len(case.outputs)):
-        if case.name in REFUSED or (case.name in SECOND_OUTPUT_REFUSED and index == 1):
+        is_extra = case.name in SECOND_OUTPUT_REFUSED or "LayerNormalization" in case.operators
+        if case.name in REFUSED or (is_extra and index > 0):
             with pytest.raises(ModelError):
                 check_output(runner, tmp_path / "model.onnx", case, index)
         else:

@@ -250,7 +250,7 @@ BAD_FILES = {
     "too-few-strides": (lambda: with_view(0, (2, 2), (1,)), "culprit"),
     "negative-size": (lambda: with_view(0, (-4,), (1,)), "culprit"),
     "negated": (lambda: with_view(0, (4,), (1,), {"neg": True}), "negated"),
-    "too-many-axes": (lambda: with_view(0, (1,) * 7, (1,) * 7), "limit"),
+    "too-many-axes": (lambda: with_view(0, (1,) * 9, (1,) * 9), "limit"),
     "huge-expansion": (lambda: with_view(0, (2**30,), (0,)), "limit"),
     "long-name": (lambda: pytorch_zip(state_dict(prefixed("x" * 5000))), "limit"),
     "deep-pickle": (lambda: with_pickle(b")" + b"\x85" * 200_000), "no tensors"),

@@ -10,6 +10,7 @@
 #define CONV "c = Conv x [2x2x1x1]; "
 /* This convolution has enough output channels for a 2x pixel shuffle. */
 #define CONV8 "c = Conv x [8x2x1x1]; "
+#define TOKENS "r = Reshape x 2,16; t = Transpose r; "
 #define NEAREST "mode=nearest coordinate_transformation_mode=asymmetric nearest_mode=floor"
 
 static const struct {
@@ -108,6 +109,12 @@ static const struct {
       "t1 = resample x; out = conv t1" },
   { CONV "u = Resize [1x2x2x2] _ 1,1,2,2 " NEAREST "; y = Add c u",
       "t1 = resample constant; out = conv x +1*t1" },
+
+  /* A transformer works on transposed views, with no copy until they are transposed back. */
+  { TOKENS "m = MatMul t [2x2]; a = Add m [2]; g = Sigmoid a; s = Add t g; y = Transpose s",
+      "out = conv x biases=1,2 sigmoid +1*x" },
+  { TOKENS "s = Sigmoid t; m = Mul s [2]; y = Transpose m",
+      "t1 = sigmoid x; out = mul t1 constant" },
 
   /* The last layer writes the output directly, unless its result is sliced or reordered first. */
   { CONV "y = Flatten c", "out = conv x" },

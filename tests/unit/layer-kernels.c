@@ -23,6 +23,7 @@ static const VkfLayerLimits wave64 = { { 16, 16, 16, 64, TRUE, TRUE }, 128, 64 <
 
 /* A second layer makes the convolution write to the arena, as it does within a model. */
 #define CONV(weights) "c = Conv x " weights "; y = GlobalMaxPool c"
+#define PRODUCT "c = Reshape x 16,16; r = Transpose c; y = MatMul r c"
 
 static const struct {
   const VkfLayerLimits *limits;
@@ -34,10 +35,19 @@ static const struct {
   { &no_matrices, 3, "y = Sigmoid x", "elementwise" },
   { &no_matrices, 3, "y = GlobalMaxPool x", "resample" },
   { &no_matrices, 3, "y = Transpose x", "permute" },
+  { &no_matrices, 3, "y = Softmax x axis=1", "across-channels" },
+  { &no_matrices, 16, PRODUCT, "matmul-direct" },
+  { &h100, 16, PRODUCT, "matmul-direct", VKF_PRECISION_FLOAT32 },
+
+  /* A copy moves whole planes if it keeps each pixel's channels together, and aligned to planes. */
+  { &no_matrices, 13, "y = Transpose x perm=0,1,3,2", "permute planes" },
+  { &no_matrices, 16, "y = Slice x starts=8,1 ends=16,3 axes=1,3", "permute planes" },
+  { &no_matrices, 16, "y = Slice x starts=4,1 ends=12,3 axes=1,3", "permute" },
+  { &no_matrices, 16, "y = Transpose x perm=0,2,1,3", "permute" },
 
   /* conv-coopmat does not support these layers. */
   { &h100, 64, CONV ("[64x64x3x3]"), "conv-direct rows=8", VKF_PRECISION_FLOAT32 },
-  { &h100, 64, CONV ("[64x64x1x4]"), "conv-direct rows=8" },
+  { &h100, 64, CONV ("[64x64x1x18] pads=0,9,0,9"), "conv-direct rows=8" },
   { &h100, 64, CONV ("[64x32x3x3] group=2"), "conv-direct rows=8" },
   { &h100, 64, CONV ("[64x64x2x2] dilations=2,1"), "conv-direct rows=8" },
   { &h100, 64, CONV ("[64x64x2x2] dilations=1,2"), "conv-direct rows=8" },
@@ -58,6 +68,10 @@ static const struct {
       "conv-coopmat rows=8 subgroups=1x4 matrices=1 planes=4" },
   { &minimal, 64, CONV ("[16x64x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=1 planes=2" },
   { &wave64, 64, CONV ("[32x64x3x3]"), "conv-coopmat rows=8 subgroups=1x2 matrices=1 planes=8" },
+  /* This is PLKSR's large kernel. */
+  { &h100, 16, CONV ("[16x16x17x17] pads=8,8,8,8"),
+      "conv-coopmat rows=4 subgroups=4x1 matrices=1 planes=2" },
+  { &h100, 16, PRODUCT, "matmul-coopmat" },
   /* No shape fits. */
   { &minimal, 64, CONV ("[64x64x3x3] strides=2,2"), "conv-direct rows=8" },
   /* The optional steps after the accumulation are enabled only where a layer needs them. */
@@ -78,7 +92,9 @@ describe (const VkfLayerDispatch *dispatch)
 
   if (dispatch->layer->kind == VKF_LAYER_CONV)
     g_string_append_printf (text, " rows=%d", specs[VKF_LAYER_SPEC_ROWS]);
-  if (dispatch->kernel->uses_coop_matrix)
+  if (flags & VKF_LAYER_COPIES_PLANES)
+    g_string_append (text, " planes");
+  if (dispatch->layer->kind == VKF_LAYER_CONV && dispatch->kernel->uses_coop_matrix)
     g_string_append_printf (text, " subgroups=%dx%d matrices=%d planes=%d%s%s%s",
         specs[VKF_LAYER_SPEC_SUBGROUPS_Y], specs[VKF_LAYER_SPEC_SUBGROUPS_N],
         specs[VKF_LAYER_SPEC_MATRICES_N], specs[VKF_LAYER_SPEC_STAGED_PLANES],
