@@ -3,6 +3,8 @@
  * upsampling of the inputs, the convolution, a scale and bias per channel, an activation, a scalar
  * gain and offset, a pixel shuffle, the addition of other tensors (residuals), and a clamp.
  */
+#include <math.h>
+
 #include "nn/ops/operators.h"
 
 #define MAX_FACTOR 16
@@ -13,19 +15,63 @@ is_elementwise (const VkfLayer *layer, gint op)
   return layer && layer->kind == VKF_LAYER_ELEMENTWISE && layer->elementwise.id == op;
 }
 
-/* ONNX exporters write SiLU as x * Sigmoid (x). */
-static void
-fuse_silu (VkfLayer *layer)
-{
-  for (gint i = 0; i < 2 && is_elementwise (layer, VKF_OP_MUL); i++) {
-    const VkfLayer *gate = layer->inputs[i]->producer;
+/* ---- Activations that exporters write as x times a function of x (the gate) ---- */
 
-    if (is_elementwise (gate, VKF_OP_SIGMOID) && gate->inputs[0] == layer->inputs[1 - i]) {
-      layer->inputs[0] = gate->inputs[0];
-      layer->n_inputs = 1;
-      layer->elementwise = (VkfElementwiseOp){ VKF_OP_SILU };
-    }
+/* If `tensor` is `op` of another tensor, returns that tensor. A binary op's second operand must be
+ * the constant `scalar`, as nearly as float16 can hold it. Otherwise, or for NULL, returns NULL. */
+static VkfTensor *
+undo (const VkfTensor *tensor, gint op, gdouble scalar)
+{
+  const VkfLayer *layer = tensor ? tensor->producer : NULL;
+  const VkfValue *constant;
+
+  if (!is_elementwise (layer, op))
+    return NULL;
+  if (layer->n_inputs == 1)
+    return layer->inputs[0];
+  constant = layer->inputs[1]->constant;
+  return constant && vkf_value_count (constant) == 1 &&
+          fabs (vkf_value_get (constant, 0) - scalar) < 2e-4
+      ? layer->inputs[0]
+      : NULL;
+}
+
+/* Returns the activation that `x` times `gate` is, or VKF_OP_IDENTITY. */
+static gint
+find_gated_activation (const VkfTensor *x, const VkfTensor *gate)
+{
+  if (undo (gate, VKF_OP_SIGMOID, 0) == x)
+    return VKF_OP_SILU;
+  if (undo (undo (gate, VKF_OP_TANH, 0), VKF_OP_SOFTPLUS, 0) == x)
+    return VKF_OP_MISH;
+  return VKF_OP_IDENTITY;
+}
+
+static void
+set_unary (VkfLayer *layer, gint op, VkfTensor *x)
+{
+  layer->inputs[0] = x;
+  layer->n_inputs = 1;
+  layer->elementwise = (VkfElementwiseOp){ op };
+}
+
+static void
+fuse_gate (VkfLayer *layer)
+{
+  const VkfTensor *doubled = undo (layer->output, VKF_OP_MUL, 0.5);
+  const VkfLayer *product = doubled ? doubled->producer : NULL;
+
+  for (gint i = 0; i < 2 && is_elementwise (layer, VKF_OP_MUL); i++) {
+    gint op = find_gated_activation (layer->inputs[i], layer->inputs[1 - i]);
+
+    if (op != VKF_OP_IDENTITY)
+      set_unary (layer, op, layer->inputs[i]);
   }
+  /* Before opset 20, PyTorch writes GELU as x * (Erf (x / sqrt (2)) + 1) * 0.5. */
+  if (is_elementwise (product, VKF_OP_MUL) &&
+      undo (undo (undo (product->inputs[1], VKF_OP_ADD, 1), VKF_OP_ERF, 0), VKF_OP_DIV, G_SQRT2) ==
+          product->inputs[0])
+    set_unary (layer, VKF_OP_GELU, product->inputs[0]);
 }
 
 /* ---- Layers before the convolution ---- */
@@ -261,7 +307,7 @@ vkf_compiled_graph_fuse (VkfCompiledGraph *compiled)
 {
   vkf_compiled_graph_prune (compiled);
   for (guint n = 0; n < compiled->layers->len; n++)
-    fuse_silu (vkf_compiled_graph_layer (compiled, n));
+    fuse_gate (vkf_compiled_graph_layer (compiled, n));
 
   vkf_compiled_graph_prune (compiled);
   for (guint n = 0; n + 1 < compiled->layers->len; n++) {

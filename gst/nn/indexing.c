@@ -44,14 +44,23 @@ vkf_indexing_count_axes (const VkfIndexing *self, gint first, gint end)
   return count;
 }
 
+VkfIndexing
+vkf_indexing_distinct (const VkfIndexing *self)
+{
+  VkfIndexing distinct = *self;
+
+  for (gint axis = 0; axis < self->rank; axis++)
+    if (self->strides[axis] == 0)
+      distinct.sizes[axis] = MIN (self->sizes[axis], 1);
+  return distinct;
+}
+
 gint64
 vkf_indexing_count_distinct (const VkfIndexing *self)
 {
-  gint64 count = 1;
+  VkfIndexing distinct = vkf_indexing_distinct (self);
 
-  for (gint axis = 0; axis < self->rank; axis++)
-    count *= self->strides[axis] ? self->sizes[axis] : MIN (self->sizes[axis], 1);
-  return count;
+  return vkf_indexing_count (&distinct);
 }
 
 gint64

@@ -30,7 +30,8 @@ gboolean vkf_sizes_are_valid (gsize rank, const gint64 *sizes);
 VkfIndexing vkf_indexing_dense (gint rank, const gint64 *sizes);
 /* Returns the product of the sizes of the axes `first` to `end` - 1. */
 gint64 vkf_indexing_count_axes (const VkfIndexing *indexing, gint first, gint end);
-/* Returns the number of elements without those that an axis with stride 0 repeats. */
+/* Returns the view without its repeats: each axis with stride 0 has a size of at most 1. */
+VkfIndexing vkf_indexing_distinct (const VkfIndexing *indexing);
 gint64 vkf_indexing_count_distinct (const VkfIndexing *indexing);
 /* Returns the index of the n-th element in the flat array. */
 gint64 vkf_indexing_get_offset (const VkfIndexing *indexing, gint64 n);

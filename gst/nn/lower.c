@@ -8,6 +8,8 @@
 /* The amounts charged to VKF_PLANNING_BUDGET per node, and per input or attribute of a node. */
 #define NODE_COST 256
 #define EDGE_COST 16
+/* A compilation may spend this much more for each element of the input. */
+#define INPUT_ELEMENT_ALLOWANCE 64
 /* ONNX defines fewer operators than this. */
 #define MAX_LISTED_OPERATORS 256
 
@@ -249,12 +251,22 @@ check_constant_bytes (VkfLowering *lowering)
     vkf_lowering_fail (lowering, "has weights and constants past the limit of 2 GiB");
 }
 
+/* Some constants grow with the image, such as the indices from which an attention mask is made. */
+static gint64
+get_budget (const VkfIndexing *input)
+{
+  gint64 count =
+      vkf_sizes_are_valid ((gsize) input->rank, input->sizes) ? vkf_indexing_count (input) : 0;
+
+  return VKF_PLANNING_BUDGET + MIN (count * INPUT_ELEMENT_ALLOWANCE, 2 * VKF_PLANNING_BUDGET);
+}
+
 VkfCompiledGraph *
 vkf_graph_lower (VkfGraph *graph, const VkfIndexing *input, const VkfPrePostProcessing *pre_post,
     guint64 max_bytes, GError **error)
 {
   g_autoptr (VkfCompiledGraph) compiled = vkf_compiled_graph_new (graph, pre_post->precision);
-  gint64 budget = VKF_PLANNING_BUDGET;
+  gint64 budget = get_budget (input);
   VkfLowering lowering = { compiled, .budget = &budget };
   const VkfValue *result = lower_with_processing (&lowering, input, pre_post);
 

@@ -396,9 +396,7 @@ vkf_lowering_copy (
   layer.permute = (VkfPermute){ vkf_indexing_simplify (&value->shape), origin, box };
   if (vkf_value_is_constant (value)) {
     /* Upload each broadcast axis (stride 0) with size 1, and let the layer broadcast it again. */
-    stored = layer.permute.indexing;
-    for (gint axis = 0; axis < stored.rank; axis++)
-      stored.sizes[axis] = stored.strides[axis] ? stored.sizes[axis] : 1;
+    stored = vkf_indexing_distinct (&layer.permute.indexing);
     layer.inputs[0] = new_constant_tensor (self, vkf_lowering_view (self, value, stored),
         (VkfExtent){ 1, 1, (gint) vkf_indexing_count (&stored) });
     stored = vkf_indexing_dense (stored.rank, stored.sizes);

@@ -474,7 +474,7 @@ FOLDED = {
     "shape": lambda g: g.Shape(g.input),
     "part-of-shape": lambda g: g.Shape(g.input, start=-3, end=3),
     "size": lambda g: g.Size(g.input),
-    "zeros": lambda g: g.ConstantOfShape([3, 3]),
+    "zeros": lambda g: g.Add(g.ConstantOfShape([2, 3]), 0.5),
     "filled": lambda g: g.ConstantOfShape([2, 3], value=tensor([5])),
     "gather": lambda g: g.Gather(g.random(3, 4), [[0, -1], [2, 2]], axis=1),
     "range": lambda g: g.Range(10, -3, -4),

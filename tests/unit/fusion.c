@@ -23,6 +23,12 @@ static const struct {
   { CONV "y = Clip c 0 6", "out = conv x clip(0,6)" },
   { CONV "s = Sigmoid c; y = Mul c s", "out = conv x silu" },
   { "s = Sigmoid x; y = Mul s x", "out = silu x" },
+  { CONV "p = Softplus c; t = Tanh p; y = Mul c t", "out = conv x mish" },
+  { CONV "d = Div c 1.4; e = Erf d; a = Add e 1; m = Mul c a; y = Mul m 0.5",
+      "t1 = conv x; t2 = div t1 constant; t3 = erf t2; t4 = add t3 constant; t5 = mul t1 t4; "
+      "out = mul t5 constant" },
+  { CONV "d = Div c 1.4142135; e = Erf d; a = Add e 1; m = Mul c a; y = Mul m 0.5",
+      "out = conv x gelu" },
   /* The Sigmoid's input is not the other factor, so this is not SiLU. */
   { CONV "s = Sigmoid c; y = Mul x s", "t1 = conv x sigmoid; out = mul x t1" },
   /* A convolution has one activation, and it comes before the residuals. */
@@ -150,6 +156,9 @@ append_op (GString *text, VkfElementwiseOp op)
     [VKF_OP_CLIP] = "clip",
     [VKF_OP_SIGMOID] = "sigmoid",
     [VKF_OP_SILU] = "silu",
+    [VKF_OP_MISH] = "mish",
+    [VKF_OP_GELU] = "gelu",
+    [VKF_OP_ERF] = "erf",
     [VKF_OP_ADD] = "add",
     [VKF_OP_MUL] = "mul",
     [VKF_OP_DIV] = "div",

@@ -10,6 +10,8 @@
  * its operands. An attention mask is such a table, with 64 or more elements for each pixel. */
 #define MIN_UNFOLDED_ELEMENTS 16384
 #define MIN_UNFOLDED_GROWTH 8
+/* An exported GroupNormalization multiplies each group by 1, and adds 0 to it. */
+#define MAX_NEUTRAL_ELEMENTS 64
 
 /* Returns `value` as a tensor without the repeats that elementwise.comp can supply itself. */
 static VkfTensor *
@@ -69,11 +71,14 @@ vkf_lower_unary (VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *x)
 static gboolean
 is_neutral (gint op, const VkfValue *b)
 {
+  VkfValue distinct = *b;
+
+  distinct.shape = vkf_indexing_distinct (&b->shape);
   if (!vkf_value_is_constant (b) || (op != VKF_OP_MUL && op != VKF_OP_ADD) ||
-      vkf_value_count (b) > VKF_LANES)
+      vkf_value_count (&distinct) > MAX_NEUTRAL_ELEMENTS)
     return FALSE;
-  for (gint64 n = 0; n < vkf_value_count (b); n++)
-    if (vkf_value_get (b, n) != (op == VKF_OP_MUL))
+  for (gint64 n = 0; n < vkf_value_count (&distinct); n++)
+    if (vkf_value_get (&distinct, n) != (op == VKF_OP_MUL))
       return FALSE;
   return TRUE;
 }

@@ -169,21 +169,25 @@ lower_range (VkfLowering *lowering, const VkfValue *x, gint op_arg)
 const VkfValue *
 vkf_fold_where (VkfLowering *lowering, const VkfValue *const operands[3])
 {
-  const VkfValue *inputs[3];
-  VkfIndexing shape = { 0 };
-  VkfValue *result;
+  VkfIndexing shape = { 0 }, computed = { 0 };
+  VkfValue inputs[3], *result;
 
-  for (guint i = 0; i < 3; i++)
+  for (guint i = 0; i < 3; i++) {
+    inputs[i] = *operands[i];
+    inputs[i].shape = vkf_indexing_distinct (&operands[i]->shape);
     vkf_indexing_unite_sizes (&shape, &operands[i]->shape);
+    vkf_indexing_unite_sizes (&computed, &inputs[i].shape);
+  }
   for (guint i = 0; i < 3; i++)
-    if (!(inputs[i] = vkf_lowering_broadcast (lowering, operands[i], shape.rank, shape.sizes)))
+    if (!vkf_lowering_broadcast (lowering, operands[i], shape.rank, shape.sizes) ||
+        !vkf_indexing_broadcast (&inputs[i].shape, computed.rank, computed.sizes))
       return NULL;
   result = vkf_lowering_new_constant (
-      lowering, vkf_value_is_integer (inputs[1]), shape.rank, shape.sizes);
+      lowering, vkf_value_is_integer (&inputs[1]), computed.rank, computed.sizes);
   for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++)
     vkf_constant_set (
-        result, n, vkf_value_get (inputs[vkf_value_get (inputs[0], n) != 0 ? 1 : 2], n));
-  return result;
+        result, n, vkf_value_get (&inputs[vkf_value_get (&inputs[0], n) != 0 ? 1 : 2], n));
+  return vkf_lowering_broadcast (lowering, result, shape.rank, shape.sizes);
 }
 
 /* Rounds to nearest, with ties to even. A bfloat16 is the upper half of a float32. */
@@ -243,9 +247,7 @@ cast (VkfLowering *lowering, const VkfValue *x, VkfDataType type)
     return vkf_lowering_fail (lowering, "is supported only between float, float16 and double");
 
   /* Along an axis with stride 0, convert one element and broadcast it. */
-  for (gint axis = 0; axis < x->shape.rank; axis++)
-    if (x->shape.strides[axis] == 0)
-      distinct.shape.sizes[axis] = MIN (x->shape.sizes[axis], 1);
+  distinct.shape = vkf_indexing_distinct (&x->shape);
   result = vkf_lowering_new_constant (
       lowering, !is_ieee_float && type != VKF_DATA_BFLOAT16, x->shape.rank, distinct.shape.sizes);
   for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++) {
