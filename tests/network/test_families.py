@@ -2,17 +2,16 @@
 """vknetwork agrees with ONNX Runtime on PyTorch's export of each family of models."""
 
 import functools
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 from compare import psnr
+from families_archives import FOLDER, exports_of, in_float32, load
 from families_weights import Skeleton, session
 from pipelines import run_without_warnings
 from sets import generator, thin
 
-GRAPHS = Path(__file__).resolve().parents[1] / "data/families"
 FLOAT16_DB = 55
 MAX_DRAWS = 5
 
@@ -39,6 +38,18 @@ FAMILIES = {
     "dncnn": Family(1, channels=1),
     "drunet": Family(1, multiple=8),
     "upconv7": Family(2, margin=7),
+}
+# The families that are stored with weights. chaiNNer's exports of the transformers other than DAT
+# need the multiple, whereas the script's exports pad their own input.
+ARCHIVES = {
+    "swinir-light": Family(4, multiple=8),
+    "swinir-real": Family(2, multiple=8, height=9, width=17),
+    "dat": Family(2, height=11, width=19),
+    "hat": Family(2, multiple=8),
+    "omnisr": Family(2, multiple=8, width=31),
+    "rcan": Family(3),
+    "safmn": Family(2, multiple=8),
+    "realplksr-dysample": Family(4),
 }
 
 
@@ -74,7 +85,7 @@ def prepare(name, opset):
     random = generator(name)
     image = random.random((1, family.channels, family.height, family.width), np.float32)
     padded = reflect(family, image)
-    skeleton = Skeleton(GRAPHS / f"{name}-opset{opset}.onnx")
+    skeleton = Skeleton(FOLDER / f"{name}-opset{opset}.onnx")
     # Some random weights would make a poor test, so draw again.
     for _ in range(MAX_DRAWS):
         weights = skeleton.draw_weights(padded, random)
@@ -84,6 +95,38 @@ def prepare(name, opset):
     pytest.fail(flaw)
 
 
+@functools.lru_cache(maxsize=1)
+def prepare_archived(name, export):
+    family = ARCHIVES[name]
+    if export.by_script and name != "safmn":
+        family = family._replace(multiple=1)
+    image = generator(name).random((1, 3, family.height, family.width), np.float32)
+    model = load(name, export)
+    expected = session(in_float32(model)).run(None, {"input": reflect(family, image)})[0]
+    assert expected.std() > 0.1
+    return image, model, cut(family, expected)
+
+
+def compare(folder, precision, image, model, expected):
+    (folder / "model.onnx").write_bytes(model.SerializeToString())
+
+    data = run_without_warnings(
+        "appsrc name=in ! other/tensors,format=static,num_tensors=1,types=float32,"
+        f"dimensions={':'.join(map(str, reversed(image.shape)))},framerate=0/1 ! "
+        f"vknetwork precision={precision}",
+        image.tobytes(),
+        model=folder / "model.onnx",
+    )
+
+    assert len(data) == expected.nbytes
+    result = np.frombuffer(data, np.float32).reshape(expected.shape)
+    decibels, worst = psnr(result, expected), np.abs(result - expected).max()
+    print(f"{decibels:.1f} dB, at worst {worst * 255:.3f}/255")
+    assert decibels >= FLOAT16_DB
+    if precision == "float32":
+        assert worst <= 1 / 255
+
+
 @thin(quick=0, long=len(FAMILIES))
 @pytest.mark.parametrize("precision", ["float16", "float32"])
 @pytest.mark.parametrize("opset", [11, 18])
@@ -91,20 +134,15 @@ def prepare(name, opset):
 def test_family_matches_onnx_runtime(tmp_path, name, opset, precision):
     family = FAMILIES[name]
     image, model, expected = prepare(name, opset)
-    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
 
-    data = run_without_warnings(
-        "appsrc name=in ! other/tensors,format=static,num_tensors=1,types=float32,"
-        f"dimensions={family.width}:{family.height}:{family.channels}:1,framerate=0/1 ! "
-        f"vknetwork precision={precision}",
-        image.tobytes(),
-        model=tmp_path / "model.onnx",
-    )
+    assert expected.size == image.size * family.scale**2
+    compare(tmp_path, precision, image, model, expected)
 
-    assert len(data) == image.nbytes * family.scale**2
-    result = np.frombuffer(data, np.float32).reshape(expected.shape)
-    decibels, worst = psnr(result, expected), np.abs(result - expected).max()
-    print(f"{name}, opset {opset}, {precision}: {decibels:.1f} dB, at worst {worst * 255:.3f}/255")
-    assert decibels >= FLOAT16_DB
-    if precision == "float32":
-        assert worst <= 1 / 255
+
+@thin(quick=2, long=24)
+@pytest.mark.parametrize("precision", ["float16", "float32"])
+@pytest.mark.parametrize(
+    ("name", "export"), [(name, each) for name in ARCHIVES for each in exports_of(name)], ids=str
+)
+def test_export_matches_onnx_runtime(tmp_path, name, export, precision):
+    compare(tmp_path, precision, *prepare_archived(name, export))
