@@ -60,6 +60,7 @@ sources = files(
   'format/video-formats.c',
   'gpu/buffer.c',
   'gpu/check.c',
+  'gpu/compiler.c',
   'gpu/cooperative-matrix.c',
   'gpu/device-context.c',
   'gpu/device.c',

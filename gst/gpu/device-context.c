@@ -15,6 +15,7 @@ struct VkfDeviceContext {
   gint failed; /* atomic */
   GAsyncQueue *idle; /* retired VkfSubmissions, for reuse */
   GThread *completion_thread;
+  VkfCompiler *compiler; /* NULL once the context is closed */
   gdouble kernel_time; /* the current job's total so far, in ns; completion thread only */
   gboolean shares_gpu; /* jobs alternate with CUDA or OpenGL work; submitting thread only */
 
@@ -98,8 +99,10 @@ vkf_device_context_open (
   g_cond_init (&self->retired);
 
   self->completion_thread = g_thread_try_new ("vkf-completion", retire_submissions, self, &cause);
-  if (self->completion_thread)
+  if (self->completion_thread) {
+    self->compiler = vkf_compiler_new (device->pipelines);
     return self;
+  }
   vkf_set_error (error, VKF_ERROR_FAILED, VKF_HERE, "%s", cause->message);
   vkf_device_context_unref (self);
   return NULL;
@@ -111,6 +114,7 @@ vkf_device_context_close (VkfDeviceContext *self)
   if (!vkf_fork_allows_gpu (NULL))
     return;
 
+  g_clear_pointer (&self->compiler, vkf_compiler_free);
   vkf_device_context_drain (self);
   g_mutex_lock (&self->lock);
   self->is_closing = TRUE;
@@ -151,6 +155,12 @@ VkfDevice *
 vkf_device_context_get_device (const VkfDeviceContext *self)
 {
   return self->device;
+}
+
+VkfCompiler *
+vkf_device_context_get_compiler (const VkfDeviceContext *self)
+{
+  return self->compiler;
 }
 
 const gchar *

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "compiler.h"
 #include "device.h"
 
 /* This many jobs keep the GPU busy while the CPU wakes up and records the next job. Each submission
@@ -56,6 +57,8 @@ void vkf_device_context_retire (VkfDeviceContext *context, VkfSubmission *submis
 
 /* ---- Only the owner may call these, and never while holding vkf_scheduler_lock () ---- */
 
+/* Returns the compiler for the context's pipelines (transfer none). */
+VkfCompiler *vkf_device_context_get_compiler (const VkfDeviceContext *context);
 /* If `shares_gpu`, jobs alternate with CUDA or OpenGL work, and more of them may be in flight. */
 void vkf_device_context_set_shares_gpu (VkfDeviceContext *context, gboolean shares_gpu);
 /* Blocks until fewer than the maximum number of submissions are in flight. */

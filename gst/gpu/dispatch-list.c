@@ -14,7 +14,7 @@
 
 typedef struct {
   const VkfKernel *kernel;
-  VkPipeline pipeline;
+  const VkPipeline *pipeline; /* vkf_job_begin () waits until it is compiled */
   guint bindings[VKF_MAX_OPERANDS];
   gsize offsets[VKF_MAX_OPERANDS];
   VkfLaunch launch;
@@ -119,10 +119,8 @@ vkf_dispatch_list_add (VkfDispatchList *self, const VkfDispatch *dispatch, GErro
 
   memcpy (stored.bindings, dispatch->bindings, sizeof stored.bindings);
   memcpy (stored.offsets, dispatch->offsets, sizeof stored.offsets);
-  stored.pipeline =
-      vkf_pipelines_get (device->pipelines, dispatch->kernel, dispatch->constants, error);
-  if (!stored.pipeline)
-    return FALSE;
+  stored.pipeline = vkf_compiler_request (
+      vkf_device_context_get_compiler (self->context), dispatch->kernel, dispatch->constants);
   if (has_data && store_data (self, &stored, dispatch, error))
     stored.descriptors = vkf_pipelines_acquire_set (device->pipelines, error);
   if (has_data && !stored.descriptors) {
@@ -237,7 +235,7 @@ encode_dispatch (
     n_rows = vkf_job_reserve_rows (job, launch->work / groups[1], groups[1] - row);
     if (!bind_operands (self, stored, job, bindings))
       return;
-    vkCmdBindPipeline (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, stored->pipeline);
+    vkCmdBindPipeline (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, *stored->pipeline);
     if (stored->descriptors)
       vkCmdBindDescriptorSets (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
           &stored->descriptors, 0, NULL);

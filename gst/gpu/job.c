@@ -38,8 +38,10 @@ vkf_job_begin_blocking (VkfJob *job, VkfDeviceContext *context)
 void
 vkf_job_begin (VkfJob *job, VkfDeviceContext *context)
 {
+  *job = (VkfJob){ context, vkf_device_context_get_device (context) };
+  vkf_compiler_wait (vkf_device_context_get_compiler (context), &job->error);
   vkf_device_context_make_room (context);
-  vkf_job_begin_blocking (job, context);
+  lock_and_open_batch (job);
 }
 
 /* If `buffer` is shared with another API, records a queue family ownership acquire or release. */

@@ -37,7 +37,8 @@ typedef struct {
   gboolean is_cancelled; /* `error` is then set too, but is not reported */
 } VkfJob;
 
-/* Begins a job, once fewer than the maximum are in flight. Only the context's owner may call it. */
+/* Begins a job, once the context's pipelines are compiled and fewer than the maximum number of jobs
+ * are in flight. A failed compilation is the job's error. Only the context's owner may call it. */
 void vkf_job_begin (VkfJob *job, VkfDeviceContext *context);
 /* Ends the job without waiting for the GPU. Returns FALSE if the job was cancelled or has failed.
  * An error is reported through vkf_device_context_fail (). */

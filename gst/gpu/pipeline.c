@@ -21,11 +21,14 @@ static const VkDescriptorSetLayoutBinding bindings[N_BINDINGS] = {
   { 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT },
 };
 
-typedef struct {
-  VkDevice device;
+struct VkfPipeline {
+  VkfPipelines *owner;
+  const VkfKernel *kernel;
+  gint32 *constants;
   GMutex lock; /* held during compilation */
-  VkPipeline pipeline; /* VK_NULL_HANDLE until a compilation succeeds */
-} Entry;
+  VkPipeline handle; /* VK_NULL_HANDLE until a compilation succeeds */
+  gint is_compiled; /* atomic; set after `handle` */
+};
 
 struct VkfPipelines {
   const VkfPhysicalDevice *physical;
@@ -38,15 +41,16 @@ struct VkfPipelines {
   GArray *unused_sets; /* of VkDescriptorSet */
 
   GMutex entries_lock;
-  GHashTable *entries; /* of Entry, keyed by a GBytes of the VkfKernel pointer and the constants */
+  GHashTable *entries; /* of VkfPipeline, by a GBytes of the VkfKernel pointer and constants */
 };
 
 static void
 entry_free (gpointer data)
 {
-  Entry *entry = data;
+  VkfPipeline *entry = data;
 
-  vkDestroyPipeline (entry->device, entry->pipeline, NULL);
+  vkDestroyPipeline (entry->owner->device, entry->handle, NULL);
+  g_free (entry->constants);
   g_mutex_clear (&entry->lock);
   g_free (entry);
 }
@@ -179,60 +183,50 @@ compile (VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants, G
   return pipeline;
 }
 
-static Entry *
-find_entry (VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants)
+VkfPipeline *
+vkf_pipelines_find (VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->entries_lock);
   const guintptr address = (guintptr) kernel;
   GByteArray *bytes = g_byte_array_new ();
   g_autoptr (GBytes) key = NULL;
-  Entry *entry;
+  VkfPipeline *entry;
 
   g_byte_array_append (bytes, (gconstpointer) &address, sizeof address);
   g_byte_array_append (bytes, (gconstpointer) constants, kernel->n_constants * sizeof *constants);
   key = g_byte_array_free_to_bytes (bytes);
   entry = g_hash_table_lookup (self->entries, key);
   if (!entry) {
-    entry = g_new0 (Entry, 1);
-    entry->device = self->device;
+    entry = g_new (VkfPipeline, 1);
+    *entry = (VkfPipeline){ self, kernel,
+      g_memdup2 (constants, kernel->n_constants * sizeof *constants) };
     g_mutex_init (&entry->lock);
     g_hash_table_insert (self->entries, g_steal_pointer (&key), entry);
   }
   return entry;
 }
 
-VkPipeline
-vkf_pipelines_get (
-    VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants, GError **error)
+gboolean
+vkf_pipeline_is_compiled (const VkfPipeline *self)
 {
-  Entry *entry = find_entry (self, kernel, constants);
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&entry->lock);
-
-  if (!entry->pipeline)
-    entry->pipeline = compile (self, kernel, constants, error);
-  return entry->pipeline;
+  return g_atomic_int_get (&self->is_compiled);
 }
 
-static void
-compile_ignoring_errors (gpointer data, gpointer self)
+gboolean
+vkf_pipeline_compile (VkfPipeline *self, GError **error)
 {
-  const VkfPipelineKey *key = data;
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  vkf_pipelines_get (self, key->kernel, key->constants, NULL);
+  if (!self->handle)
+    self->handle = compile (self->owner, self->kernel, self->constants, error);
+  g_atomic_int_set (&self->is_compiled, self->handle != VK_NULL_HANDLE);
+  return self->handle != VK_NULL_HANDLE;
 }
 
-void
-vkf_pipelines_prepare (VkfPipelines *self, const VkfPipelineKey *keys, guint count)
+const VkPipeline *
+vkf_pipeline_get_handle (const VkfPipeline *self)
 {
-  GThreadPool *threads = g_thread_pool_new (
-      compile_ignoring_errors, self, (gint) g_get_num_processors (), FALSE, NULL);
-  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
-
-  /* Skip duplicate keys, whose threads would only wait for one another. */
-  for (guint i = 0; i < count; i++)
-    if (g_hash_table_add (seen, find_entry (self, keys[i].kernel, keys[i].constants)))
-      g_thread_pool_push (threads, (gpointer) &keys[i], NULL);
-  g_thread_pool_free (threads, FALSE, TRUE);
+  return &self->handle;
 }
 
 static VkDescriptorSet

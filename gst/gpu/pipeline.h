@@ -12,6 +12,7 @@
 #include "physical-device.h"
 
 typedef struct VkfPipelines VkfPipelines;
+typedef struct VkfPipeline VkfPipeline;
 
 /* `physical` and `device` must outlive the result. Freeing it also frees all descriptor sets. */
 VkfPipelines *vkf_pipelines_new (
@@ -19,19 +20,15 @@ VkfPipelines *vkf_pipelines_new (
 void vkf_pipelines_free (VkfPipelines *pipelines);
 VkPipelineLayout vkf_pipelines_get_layout (const VkfPipelines *pipelines);
 
-/* Returns the pipeline (transfer none), or VK_NULL_HANDLE on error. Compiling can take a second, so
- * do not hold vkf_scheduler_lock (). It blocks only threads that ask for the same pipeline. */
-VkPipeline vkf_pipelines_get (
-    VkfPipelines *pipelines, const VkfKernel *kernel, const gint32 *constants, GError **error);
-
-typedef struct {
-  const VkfKernel *kernel;
-  const gint32 *constants;
-} VkfPipelineKey;
-
-/* Compiles the missing pipelines among `keys` on all cores, and waits for them. A failure is
- * ignored here: vkf_pipelines_get () will try again and report it. */
-void vkf_pipelines_prepare (VkfPipelines *pipelines, const VkfPipelineKey *keys, guint count);
+/* Returns the kernel's pipeline with these specialisation constants (transfer none). It may not
+ * have been compiled yet. */
+VkfPipeline *vkf_pipelines_find (
+    VkfPipelines *pipelines, const VkfKernel *kernel, const gint32 *constants);
+gboolean vkf_pipeline_is_compiled (const VkfPipeline *pipeline);
+/* Compiles the pipeline, unless that is done. It blocks only threads that compile the same one. */
+gboolean vkf_pipeline_compile (VkfPipeline *pipeline, GError **error);
+/* The handle may be read once one of the two functions above has returned TRUE. */
+const VkPipeline *vkf_pipeline_get_handle (const VkfPipeline *pipeline);
 
 /* Returns an unused descriptor set. Release it once no work in flight uses it. */
 VkDescriptorSet vkf_pipelines_acquire_set (VkfPipelines *pipelines, GError **error);

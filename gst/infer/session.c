@@ -53,7 +53,6 @@ typedef struct {
   const VkfDevice *device;
   gboolean finds_hidden_overflows;
   Upload uploads[N_UPLOADS];
-  GArray *pipeline_keys; /* of VkfPipelineKey, to precompile; each owns its `constants` array */
 } Builder;
 
 guint64
@@ -198,9 +197,9 @@ build_layer (
     weights = reserve (chosen.kernel->uses_coop_matrix ? matrices : data, chosen.weight_bytes,
         &dispatch, VKF_LAYER_WEIGHTS);
   if (!params) {
-    VkfPipelineKey key = { chosen.kernel, g_memdup2 (chosen.specs, sizeof chosen.specs) };
-
-    g_array_append_val (builder->pipeline_keys, key);
+    /* Start to compile now, so that it overlaps the conversion of the weights. */
+    vkf_compiler_request (
+        vkf_device_context_get_compiler (builder->context), chosen.kernel, chosen.specs);
     return TRUE;
   }
 
@@ -300,34 +299,22 @@ map_uploads (Builder *builder, GError **error)
   return TRUE;
 }
 
-static void
-clear_pipeline_key (gpointer key)
-{
-  g_free ((gpointer) ((VkfPipelineKey *) key)->constants);
-}
-
 VkfSession *
 vkf_session_new (VkfDeviceContext *context, const VkfCompiledGraph *const *graphs, guint n_graphs,
     gboolean finds_hidden_overflows, GError **error)
 {
   g_autoptr (VkfSession) self = g_new (VkfSession, 1);
-  g_autoptr (GArray) pipeline_keys = g_array_new (FALSE, FALSE, sizeof (VkfPipelineKey));
   Builder builder = { self, context, vkf_device_context_get_device (context),
-    finds_hidden_overflows, .pipeline_keys = pipeline_keys };
+    finds_hidden_overflows };
   gboolean is_built;
 
   *self = (VkfSession){ vkf_dispatch_list_new (context), n_graphs, g_new0 (guint, n_graphs + 1),
     FALSE, g_string_new (NULL) };
   for (guint i = 0; i < n_graphs; i++)
     self->graph_starts[i + 1] = self->graph_starts[i] + graphs[i]->layers->len;
-  g_array_set_clear_func (pipeline_keys, clear_pipeline_key);
   is_built = add_arena_chunks (&builder, graphs, n_graphs, error) &&
-      build_layers (&builder, graphs, n_graphs, error) && map_uploads (&builder, error);
-  if (is_built)
-    vkf_pipelines_prepare (
-        builder.device->pipelines, (gconstpointer) pipeline_keys->data, pipeline_keys->len);
-  is_built = is_built && build_layers (&builder, graphs, n_graphs, error) &&
-      build_packing (&builder, error);
+      build_layers (&builder, graphs, n_graphs, error) && map_uploads (&builder, error) &&
+      build_layers (&builder, graphs, n_graphs, error) && build_packing (&builder, error);
   for (gint i = 0; i < N_UPLOADS; i++)
     if (builder.uploads[i].bytes)
       vkf_mirrored_buffer_unmap (builder.uploads[i].mirrored, TRUE);
