@@ -149,6 +149,16 @@ is_set_wanted (TestSet set)
   return g_strv_contains ((const gchar *const *) wanted, set_names[set]);
 }
 
+/* Deals the wanted cases out to VKF_TEST_SHARDS processes, of which this is VKF_TEST_SHARD. */
+static gboolean
+is_in_shard (void)
+{
+  static guint n_dealt;
+  guint n_shards = MAX (test_suite_env_number ("VKF_TEST_SHARDS", 1), 1);
+
+  return n_dealt++ % n_shards == test_suite_env_number ("VKF_TEST_SHARD", 0);
+}
+
 static gboolean
 is_case_wanted (const Case *c)
 {
@@ -172,7 +182,7 @@ test_cases_add (
   if (_gst_check_list_tests)
     g_print (
         "Test: %s:%d, %s\n", name, round, c.set <= TEST_FULL ? set_names[c.set] : "unsupported");
-  else if (is_case_wanted (&c))
+  else if (is_case_wanted (&c) && is_in_shard ())
     g_array_append_val (group->cases, c);
   else
     n_skipped++;

@@ -173,7 +173,8 @@ def test_png_is_upright(clip):
 def test_tensor_is_upright(clip, element, rows, columns):
     expected = shown(clip, 64, 96)[rows, columns]
     height, width = expected.shape
-    (frame, *_) = run_decoded(clip, "fakesink name=out")
+    # A hardware decoder would otherwise output GPU memory, or rows with padding.
+    (frame, *_) = run_decoded(clip, "videoconvert ! video/x-raw,format=Y444 ! fakesink name=out")
     buffer = Gst.Buffer.new_wrapped(contents(frame))
     GstVideo.buffer_add_video_region_of_interest_meta(buffer, "box", 10, 8, 40, 30)
     (first,) = run(
