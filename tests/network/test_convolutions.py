@@ -61,8 +61,9 @@ def test_conv_of_many_channels(check, rng, precision, method, inputs, outputs, o
         {"kernel_shape": [3, 3]},
         *(
             {"kernel": kernel}
-            for kernel in [(2, 2), (1, 3), (3, 1), (3, 2), (5, 5), (9, 9), (1, 7), (17, 17), (5, 17)]
+            for kernel in [(2, 2), (1, 3), (3, 1), (3, 2), (5, 5), (9, 9), (1, 7), (17, 17)]
         ),
+        {"kernel": (5, 17)},
         *({"pads": pads} for pads in [[0, 0, 0, 0], [0, 1, 2, 3], [4, 0, 0, 5]]),
         *({"strides": strides} for strides in [[2, 2], [1, 2], [2, 1], [3, 4]]),
         *({"dilations": dilations} for dilations in [[2, 2], [1, 3], [4, 1]]),

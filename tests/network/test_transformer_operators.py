@@ -105,7 +105,10 @@ def test_einsum(check, rng, precision, equation):
 
 @cases("align_corners", [0, 1])
 @cases("padding_mode", ["zeros", "border", "reflection"])
-@cases(("mode", "shape"), [("linear", (4, 8, 5, 7)), ("linear", (1, 3, 1, 9)), ("nearest", (2, 11, 6, 4))])
+@cases(
+    ("mode", "shape"),
+    [("linear", (4, 8, 5, 7)), ("linear", (1, 3, 1, 9)), ("nearest", (2, 11, 6, 4))],
+)
 def test_grid_sample(check, rng, precision, mode, shape, padding_mode, align_corners):
     g = Graph(rng, shape, opset=20)
     grid = g.constant(rng.uniform(-3.5, 3.5, (shape[0], 9, 13, 2)))
