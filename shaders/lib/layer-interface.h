@@ -56,8 +56,7 @@
 #define VKF_LAYER_SCALES 4 /* apply a convolution's gain and offset */
 #define VKF_LAYER_CLAMPS 8
 #define VKF_LAYER_HAS_SPARE_LANES 16 /* zero the lanes past the last channel before storing */
-#define VKF_LAYER_COPIES_PLANES \
-  32 /* permute finds all lanes of an output plane in one input plane */
+#define VKF_LAYER_COPIES_PLANES 32 /* permute reads each output plane from one input plane */
 
 VKF_STRUCT (VkfExtent)
 {
@@ -126,8 +125,7 @@ VKF_STRUCT (VkfPermuteParams)
 /* The values of VKF_LAYER_SPEC_OP for across-channels.comp */
 #define VKF_ACROSS_SOFTMAX 0
 #define VKF_ACROSS_STANDARDIZE 1 /* `parameter` is added to the variance */
-#define VKF_ACROSS_SUM 2 /* the sum is multiplied by `parameter`, and is the only output channel \
-                          */
+#define VKF_ACROSS_SUM 2 /* the only output channel is the sum times `parameter` */
 
 VKF_STRUCT (VkfAcrossChannelsParams)
 {

@@ -22,7 +22,7 @@ const uint INPUT_STRIDE = K_PLANES | 1, RESULT_STRIDE = 2 * N_PLANES | 1;
 shared uvec4 staged[(TILE_ROWS + TILE_COLUMNS) * INPUT_STRIDE];
 shared uvec4 results[TILE_ROWS * RESULT_STRIDE];
 
-// Copies K_PLANES planes of `count` pixels of a tensor to `staged`, from its pixel `destination` on.
+// Copies K_PLANES planes of `count` pixels of a tensor to `staged`, at its pixel `destination`.
 // Pixels from `end` on, and planes that the tensor lacks, are zero.
 void
 stage (uvec2 address, VkfExtent extent, uint first_plane, uint first, uint end, uint count,
@@ -34,7 +34,8 @@ stage (uvec2 address, VkfExtent extent, uint first_plane, uint first, uint end, 
     uvec4 halves = uvec4 (0);
 
     if (plane < K_PLANES && first + pixel < end && first_plane + plane < count_planes (extent))
-      halves = Words4 (address).data[index_of (extent, first_plane + plane, uvec2 (first + pixel, 0))];
+      halves = Words4 (address).data[index_of (extent, first_plane + plane, uvec2 (0)) + first +
+          pixel];
     if (plane < K_PLANES)
       staged[(destination + pixel) * INPUT_STRIDE + plane] = halves;
   }

@@ -25,8 +25,8 @@ main ()
 
     UNROLL (i, VKF_LANES) {
       uint column = first_column + min (position.z * VKF_LANES + i, matmul.n_columns - 1);
-      Lanes b =
-          load_lanes (args.others[0], OTHER_FORMAT, args.other_extents[0], plane, uvec2 (column, 0));
+      Lanes b = load_lanes (
+          args.others[0], OTHER_FORMAT, args.other_extents[0], plane, uvec2 (column, 0));
 
       LANE (sums, i) += dot (a[0], b[0]) + dot (a[1], b[1]);
     }
