@@ -14,8 +14,7 @@ insert_node (VkfGraph *graph, gint position, const gchar *op, const gint *inputs
 {
   VkfNode *node = vkf_graph_add_node (graph, op, op, position == FIRST ? "input" : "output");
 
-  g_array_append_vals (node->inputs, inputs, n_inputs);
-  g_array_append_val (node->outputs, output);
+  vkf_node_connect (node, inputs, n_inputs, output);
   vkf_graph_get_edge (graph, output)->producer = node;
   g_ptr_array_insert (graph->nodes, position, node);
   return node;
@@ -40,10 +39,7 @@ add_integers (VkfGraph *graph, const gint64 values[4])
 static gint
 add_integers_edge (VkfGraph *graph, const gint64 values[4])
 {
-  gint edge = vkf_graph_find_edge (graph, NULL);
-
-  vkf_graph_get_edge (graph, edge)->constant = add_integers (graph, values);
-  return edge;
+  return vkf_graph_add_constant_edge (graph, add_integers (graph, values));
 }
 
 /* ---- NHWC ---- */

@@ -90,6 +90,24 @@ vkf_graph_add_value (
   return value;
 }
 
+const VkfValue *
+vkf_graph_add_numbers (VkfGraph *self, gint rank, const gint64 *sizes, const gdouble *numbers)
+{
+  VkfIndexing shape = vkf_indexing_dense (rank, sizes);
+
+  return vkf_graph_add_value (self, VKF_DATA_FLOAT64, rank, sizes,
+      g_bytes_new (numbers, vkf_indexing_count (&shape) * sizeof *numbers));
+}
+
+gint
+vkf_graph_add_constant_edge (VkfGraph *self, const VkfValue *value)
+{
+  gint edge = vkf_graph_find_edge (self, NULL);
+
+  vkf_graph_get_edge (self, edge)->constant = value;
+  return edge;
+}
+
 VkfNode *
 vkf_graph_add_node (VkfGraph *self, const gchar *op, const gchar *file_op, const gchar *name)
 {
@@ -101,6 +119,13 @@ vkf_graph_add_node (VkfGraph *self, const gchar *op, const gchar *file_op, const
     g_array_new (FALSE, FALSE, sizeof (gint)), g_array_new (FALSE, FALSE, sizeof (VkfAttribute)) };
   g_ptr_array_add (self->all_nodes, node);
   return node;
+}
+
+void
+vkf_node_connect (VkfNode *node, const gint *inputs, guint n_inputs, gint output)
+{
+  g_array_append_vals (node->inputs, inputs, n_inputs);
+  g_array_append_val (node->outputs, output);
 }
 
 void

@@ -59,9 +59,16 @@ gint vkf_graph_find_edge (VkfGraph *graph, const gchar *name);
 /* Adds a constant. Takes ownership of `bytes`, whose size must match `type` and `sizes`. */
 const VkfValue *vkf_graph_add_value (
     VkfGraph *graph, VkfDataType type, gint rank, const gint64 *sizes, GBytes *bytes);
+/* Adds a float64 constant with a copy of `numbers`, which are in row-major order. */
+const VkfValue *vkf_graph_add_numbers (
+    VkfGraph *graph, gint rank, const gint64 *sizes, const gdouble *numbers);
+/* Returns a new anonymous edge that holds the constant `value`. */
+gint vkf_graph_add_constant_edge (VkfGraph *graph, const VkfValue *value);
 /* `op` is the ONNX operator. `file_op` is the operator's name in the file, for error messages. */
 VkfNode *vkf_graph_add_node (
     VkfGraph *graph, const gchar *op, const gchar *file_op, const gchar *name);
+/* Gives a new node its input edges and its only output edge. */
+void vkf_node_connect (VkfNode *node, const gint *inputs, guint n_inputs, gint output);
 void vkf_graph_add_attribute (
     VkfGraph *graph, VkfNode *node, const gchar *name, const gchar *string, const VkfValue *value);
 /* Call this last, to fill `nodes`. Fails if the input or output is unset, if an edge is defined

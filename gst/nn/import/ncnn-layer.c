@@ -113,15 +113,6 @@ take_bytes (VkfNcnnLayer *self, gsize size)
   return g_bytes_new_from_bytes (self->bin, start, size);
 }
 
-static gint
-add_constant (VkfNcnnLayer *self, const VkfValue *value)
-{
-  gint edge = vkf_graph_find_edge (self->graph, NULL);
-
-  vkf_graph_get_edge (self->graph, edge)->constant = value;
-  return edge;
-}
-
 gint
 vkf_ncnn_load (VkfNcnnLayer *self, gboolean is_tagged, gint rank, const gint64 *sizes)
 {
@@ -143,21 +134,22 @@ vkf_ncnn_load (VkfNcnnLayer *self, gboolean is_tagged, gint rank, const gint64 *
     return VKF_NO_EDGE;
   shape = vkf_indexing_dense (rank, sizes);
   bytes = take_bytes (self, (gsize) vkf_indexing_count (&shape) * vkf_data_type_size (type));
-  return bytes ? add_constant (self, vkf_graph_add_value (self->graph, type, rank, sizes, bytes))
-               : VKF_NO_EDGE;
+  if (!bytes)
+    return VKF_NO_EDGE;
+  return vkf_graph_add_constant_edge (
+      self->graph, vkf_graph_add_value (self->graph, type, rank, sizes, bytes));
 }
 
 static const VkfValue *
 add_values (VkfNcnnLayer *self, const gdouble *values, guint count)
 {
-  return vkf_graph_add_value (self->graph, VKF_DATA_FLOAT64, 1, &(gint64){ count },
-      g_bytes_new (values, count * sizeof *values));
+  return vkf_graph_add_numbers (self->graph, 1, &(gint64){ count }, values);
 }
 
 gint
 vkf_ncnn_constant (VkfNcnnLayer *self, const gdouble *values, guint count)
 {
-  return add_constant (self, add_values (self, values, count));
+  return vkf_graph_add_constant_edge (self->graph, add_values (self, values, count));
 }
 
 gint
@@ -166,8 +158,7 @@ vkf_ncnn_emit (VkfNcnnLayer *self, const gchar *op, const gint *inputs, guint n_
   gint output = vkf_graph_find_edge (self->graph, NULL);
 
   self->node = vkf_graph_add_node (self->graph, op, self->type, self->name);
-  g_array_append_vals (self->node->inputs, inputs, n_inputs);
-  g_array_append_val (self->node->outputs, output);
+  vkf_node_connect (self->node, inputs, n_inputs, output);
   return output;
 }
 

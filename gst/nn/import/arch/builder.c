@@ -181,20 +181,13 @@ vkf_builder_input (VkfBuilder *self, gint64 channels)
 gint
 vkf_builder_constant (VkfBuilder *self, const VkfValue *value)
 {
-  gint edge = value ? vkf_graph_find_edge (self->graph, NULL) : VKF_NO_EDGE;
-
-  if (value)
-    vkf_graph_get_edge (self->graph, edge)->constant = value;
-  return edge;
+  return value ? vkf_graph_add_constant_edge (self->graph, value) : VKF_NO_EDGE;
 }
 
 const VkfValue *
 vkf_builder_new_value (VkfBuilder *self, gint rank, const gint64 *sizes, const gdouble *numbers)
 {
-  VkfIndexing shape = vkf_indexing_dense (rank, sizes);
-
-  return vkf_graph_add_value (self->graph, VKF_DATA_FLOAT64, rank, sizes,
-      g_bytes_new (numbers, vkf_indexing_count (&shape) * sizeof *numbers));
+  return vkf_graph_add_numbers (self->graph, rank, sizes, numbers);
 }
 
 gint
@@ -205,8 +198,7 @@ vkf_builder_emit (VkfBuilder *self, const gchar *op, const gint *inputs, guint n
   if (++self->n_nodes > VKF_MAX_NODES)
     vkf_builder_fail (self, "their graph is past the limit of %d nodes", VKF_MAX_NODES);
   self->node = vkf_graph_add_node (self->graph, op, op, self->layer);
-  g_array_append_vals (self->node->inputs, inputs, n_inputs);
-  g_array_append_val (self->node->outputs, output);
+  vkf_node_connect (self->node, inputs, n_inputs, output);
   return output;
 }
 
