@@ -8,6 +8,7 @@
 #include "value.h"
 
 #define VKF_MAX_NODES 100000
+#define VKF_MAX_EDGES 320000
 #define VKF_MAX_MODEL_BYTES (G_GUINT64_CONSTANT (1) << 31)
 #define VKF_NO_EDGE (-1)
 

@@ -11,8 +11,6 @@
 
 /* This is ncnn's limit for a string parameter. It also bounds the depth of the recursion. */
 #define MAX_LENGTH 255
-/* One character can become several nodes, so the limit on layers does not bound the graph. */
-#define MAX_EDGES 320000
 
 enum {
   TAKES_FLOAT = 1 << 0, /* an integer as the first argument is converted to a float */
@@ -147,9 +145,10 @@ vkf_ncnn_get_expressions (VkfNcnnLayer *layer, gint key, VkfNcnnSize *sizes, gui
 
   if (!*text)
     return 0;
-  if (strlen (text) > MAX_LENGTH || layer->graph->edges->len > MAX_EDGES)
+  /* One character can become several nodes, so the limit on layers does not bound the graph. */
+  if (strlen (text) > MAX_LENGTH || layer->graph->edges->len > VKF_MAX_EDGES)
     vkf_ncnn_fail (layer, "has expressions past the limit of %d characters, or of %d nodes in all",
-        MAX_LENGTH, MAX_EDGES);
+        MAX_LENGTH, VKF_MAX_EDGES);
   while (!layer->error && count < max_count && (count == 0 || skip (&parser, ','))) {
     VkfNcnnSize *size = &sizes[count++];
 

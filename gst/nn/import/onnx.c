@@ -11,7 +11,6 @@
 /* The opset of ONNX 1.24. Before raising it, check the new opset's changes against nn/ops. */
 #define MAX_OPSET 29
 #define MAX_ATTRIBUTES 32
-#define MAX_EDGES 320000
 #define LOCATION_EXTERNAL 1
 
 /* The values of ONNX's AttributeProto.AttributeType. */
@@ -197,9 +196,9 @@ is_standard (const gchar *domain)
 static gboolean
 add_edges (Reader *reader, GArray *edges, gchar **names, gsize count)
 {
-  for (gsize i = 0; i < count && reader->graph->edges->len <= MAX_EDGES; i++)
+  for (gsize i = 0; i < count && reader->graph->edges->len <= VKF_MAX_EDGES; i++)
     g_array_append_vals (edges, &(gint){ vkf_graph_find_edge (reader->graph, names[i]) }, 1);
-  return reader->graph->edges->len <= MAX_EDGES;
+  return reader->graph->edges->len <= VKF_MAX_EDGES;
 }
 
 static gboolean
@@ -216,7 +215,7 @@ read_node (Reader *reader, const Vkfonnx__Node *proto, GError **error)
       !add_edges (reader, node->outputs, proto->outputs, proto->n_outputs))
     return vkf_refuse_format (error,
         "The %s is past the limit of %d attributes, or of %d edges in all", node->label,
-        MAX_ATTRIBUTES, MAX_EDGES);
+        MAX_ATTRIBUTES, VKF_MAX_EDGES);
   for (gsize i = 0; i < proto->n_attributes; i++)
     if (!read_attribute (reader, node, proto->attributes[i], error))
       return FALSE;
@@ -249,7 +248,7 @@ read_graph (Reader *reader, const Vkfonnx__Graph *proto, GError **error)
   VkfGraph *graph = reader->graph;
   gint n_used, n_known;
 
-  if (proto->n_nodes > VKF_MAX_NODES || proto->n_initializers > MAX_EDGES)
+  if (proto->n_nodes > VKF_MAX_NODES || proto->n_initializers > VKF_MAX_EDGES)
     return vkf_refuse_format (error, "The model is past the limit of %d nodes", VKF_MAX_NODES);
   if (proto->n_outputs > 0)
     graph->output = vkf_graph_find_edge (graph, proto->outputs[0]->name);

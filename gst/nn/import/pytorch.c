@@ -41,12 +41,6 @@ enum {
   N_PICKLES
 };
 
-static gint
-compare_names (gconstpointer a, gconstpointer b, gpointer data)
-{
-  return strcmp (a, b);
-}
-
 /* Shortens a string that is too long for vkf_state_dict_add (), but so that it stays too long. */
 static gchar *
 copy_string (const VkfPickleObject *string)
@@ -226,7 +220,7 @@ read_zip (VkfStateDict *dict, GBytes *file, GTree *records, GError **error)
 static GTree *
 get_element_sizes (const GPtrArray *objects)
 {
-  GTree *sizes = g_tree_new_full (compare_names, NULL, g_free, NULL);
+  GTree *sizes = vkf_name_tree_new (NULL);
 
   for (guint n = 0; n < objects->len; n++) {
     const VkfPickleObject *object = objects->pdata[n];
@@ -297,8 +291,7 @@ gboolean
 vkf_pytorch_read (VkfGraph *graph, GBytes *file, GError **error)
 {
   g_autoptr (VkfStateDict) dict = vkf_state_dict_new (graph, file);
-  g_autoptr (GTree) records =
-      g_tree_new_full (compare_names, NULL, g_free, (GDestroyNotify) g_bytes_unref);
+  g_autoptr (GTree) records = vkf_name_tree_new ((GDestroyNotify) g_bytes_unref);
 
   return (vkf_bytes_have_prefix (file, VKF_ZIP_MAGIC) ? read_zip : read_legacy) (
              dict, file, records, error) &&

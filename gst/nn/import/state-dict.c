@@ -23,13 +23,18 @@ compare_names (gconstpointer a, gconstpointer b, gpointer data)
   return strcmp (a, b);
 }
 
+GTree *
+vkf_name_tree_new (GDestroyNotify free_value)
+{
+  return g_tree_new_full (compare_names, NULL, g_free, free_value);
+}
+
 VkfStateDict *
 vkf_state_dict_new (VkfGraph *graph, GBytes *file)
 {
   VkfStateDict *self = g_new (VkfStateDict, 1);
 
-  *self = (VkfStateDict){ graph, g_tree_new_full (compare_names, NULL, g_free, NULL), 0,
-    MAX_COUNT (g_bytes_get_size (file)) };
+  *self = (VkfStateDict){ graph, vkf_name_tree_new (NULL), 0, MAX_COUNT (g_bytes_get_size (file)) };
   return self;
 }
 
@@ -93,7 +98,7 @@ static gboolean
 descend (VkfStateDict *self, const gchar *key)
 {
   g_autofree gchar *prefix = g_strconcat (key, ".", NULL);
-  g_autoptr (GTree) inner = g_tree_new_full (compare_names, NULL, g_free, NULL);
+  g_autoptr (GTree) inner = vkf_name_tree_new (NULL);
 
   for (GTreeNode *node = g_tree_lower_bound (self->tensors, prefix);
        node && g_str_has_prefix (g_tree_node_key (node), prefix); node = g_tree_node_next (node)) {

@@ -26,3 +26,7 @@ gboolean vkf_state_dict_add (VkfStateDict *dict, const gchar *name, VkfDataType 
 /* Removes the prefixes that training adds to the names, and fills the graph with the architecture
  * that has these tensors. */
 gboolean vkf_state_dict_build (VkfStateDict *dict, GError **error);
+
+/* Returns a GTree whose keys are strings that it owns. Readers keep a file's names in such trees,
+ * because a crafted file could make all names collide in a GHashTable. */
+GTree *vkf_name_tree_new (GDestroyNotify free_value);
