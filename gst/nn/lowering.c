@@ -255,7 +255,7 @@ vkf_lowering_reshape (VkfLowering *self, const VkfValue *value, gint rank, const
   }
 
   copy = vkf_lowering_new_constant (self, vkf_value_is_integer (value), rank, sizes);
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (copy); n++)
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (copy); n < end; n++)
     vkf_constant_set (copy, n, vkf_value_get (value, n));
   return copy;
 }

@@ -80,7 +80,7 @@ vkf_fold (VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *a, const V
     if (x.shape.strides[axis] == 0 && y.shape.strides[axis] == 0)
       x.shape.sizes[axis] = y.shape.sizes[axis] = MIN (x.shape.sizes[axis], 1);
   result = vkf_lowering_new_constant (lowering, is_integer, x.shape.rank, x.shape.sizes);
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++)
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (result); n < end; n++)
     vkf_constant_set (result, n, evaluate (op, vkf_value_get (&x, n), vkf_value_get (&y, n)));
   return vkf_lowering_broadcast (lowering, result, a->shape.rank, a->shape.sizes);
 }
@@ -95,7 +95,7 @@ vkf_fold_reduction (VkfLowering *lowering, gint op, const VkfValue *x)
 
   if (!vkf_lowering_spend (lowering, vkf_value_count (x) * (gint64) sizeof (gfloat)))
     return NULL;
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++) {
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (result); n < end; n++) {
     gdouble total = op == VKF_OP_MAX ? -HUGE_VAL : op == VKF_OP_MUL;
 
     for (gint64 i = 0; i < axis_size; i++)
@@ -161,7 +161,7 @@ lower_range (VkfLowering *lowering, const VkfValue *x, gint op_arg)
   VkfValue *range = vkf_lowering_new_constant (
       lowering, vkf_value_is_integer (x), 1, &(gint64){ MAX (count, 0) });
 
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (range); n++)
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (range); n < end; n++)
     vkf_constant_set (range, n, start + (gdouble) n * delta);
   return range;
 }
@@ -184,7 +184,7 @@ vkf_fold_where (VkfLowering *lowering, const VkfValue *const operands[3])
       return NULL;
   result = vkf_lowering_new_constant (
       lowering, vkf_value_is_integer (&inputs[1]), computed.rank, computed.sizes);
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++)
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (result); n < end; n++)
     vkf_constant_set (
         result, n, vkf_value_get (&inputs[vkf_value_get (&inputs[0], n) != 0 ? 1 : 2], n));
   return vkf_lowering_broadcast (lowering, result, shape.rank, shape.sizes);
@@ -250,7 +250,7 @@ cast (VkfLowering *lowering, const VkfValue *x, VkfDataType type)
   distinct.shape = vkf_indexing_distinct (&x->shape);
   result = vkf_lowering_new_constant (
       lowering, !is_ieee_float && type != VKF_DATA_BFLOAT16, x->shape.rank, distinct.shape.sizes);
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++) {
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (result); n < end; n++) {
     gdouble value = vkf_value_get (&distinct, n);
 
     /* Integer constants are stored as int64, which cannot hold the upper half of uint64's range. */

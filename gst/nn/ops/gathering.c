@@ -11,7 +11,7 @@ find_positions (
 {
   VkfValue *positions = vkf_lowering_new_constant (lowering, TRUE, 1, &count);
 
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (positions); n++) {
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (positions); n < end; n++) {
     gint64 position = 0;
 
     for (gint axis = 0; axis < depth; axis++) {
@@ -65,7 +65,7 @@ gather (VkfLowering *lowering, const VkfValue *x, gint axis, const VkfValue *pos
     VkfValue *result = vkf_lowering_new_constant (
         lowering, vkf_value_is_integer (x), 3, (gint64[]){ sizes[0], count, sizes[2] });
 
-    for (gint64 n = 0; n < vkf_constant_count_to_fill (result); n++) {
+    for (gint64 n = 0, end = vkf_constant_count_to_fill (result); n < end; n++) {
       gint64 row = n / sizes[2] / count * sizes[1] + get_position (positions, n / sizes[2] % count);
 
       vkf_constant_set (result, n, vkf_value_get (x, row * sizes[2] + n % sizes[2]));
@@ -174,7 +174,7 @@ static const VkfValue *
 scatter (
     VkfLowering *lowering, const VkfValue *rows, const VkfValue *positions, const VkfValue *updates)
 {
-  gint64 n_rows = rows->shape.sizes[0], n_updates = updates->shape.sizes[0];
+  gint64 n_rows = rows->shape.sizes[0], n_updates = updates->shape.sizes[0], n_sources;
   VkfValue *sources;
 
   if (vkf_value_is_constant (rows) && vkf_value_is_constant (updates))
@@ -196,9 +196,10 @@ scatter (
   }
 
   sources = vkf_lowering_new_constant (lowering, TRUE, 1, &n_rows);
-  for (gint64 n = 0; n < vkf_constant_count_to_fill (sources); n++)
+  n_sources = vkf_constant_count_to_fill (sources);
+  for (gint64 n = 0; n < n_sources; n++)
     vkf_constant_set (sources, n, (gdouble) n);
-  for (gint64 n = 0; vkf_constant_count_to_fill (sources) > 0 && n < n_updates; n++)
+  for (gint64 n = 0; n_sources > 0 && n < n_updates; n++)
     vkf_constant_set (sources, get_position (positions, n), (gdouble) (n_rows + n));
   return gather (lowering, vkf_lower_concat (lowering, (const VkfValue *[]){ rows, updates }, 2, 0),
       0, sources);
