@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The vknetwork element, which runs a fully convolutional neural network on each image. An image
+ * The vknetwork element, which runs an image-to-image neural network on each image. An image
  * may be a tile: a part of a frame that an upstream vktta has cut out.
  */
 
@@ -8,7 +8,7 @@
  * @title: vknetwork
  * @see_also: vkupscale, vktta
  *
- * Runs a fully convolutional model, such as an upscaler or a denoiser, on each image of video or
+ * Runs an image-to-image model, such as an upscaler or a denoiser, on each image of video or
  * tensors. It reads ONNX, ncnn and PyTorch models, and needs nothing but Vulkan to run them.
  *
  * ## Example launch line

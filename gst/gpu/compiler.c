@@ -6,7 +6,7 @@
 struct VkfCompiler {
   VkfPipelines *pipelines;
   GThreadPool *threads; /* NULL unless something has been requested since the last wait */
-  GHashTable *requested; /* the VkfPipelines that are in `threads` */
+  GHashTable *requested; /* each VkfPipeline that was pushed to `threads` */
   GError *error; /* the first failure; atomic */
 };
 

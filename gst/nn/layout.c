@@ -118,8 +118,10 @@ vkf_axis_layouts_for_reshape (
       : channel_axis;
 
   *from = *to = default_layout (shape);
-  /* Look for a new axis that is the old channel axis, or a last axis that ends with it, as when
-   * attention heads are joined. A pixel shuffle does that too, but with only some of the channels.
+  /* Look for the axis of `shape` that is the channel axis of `value`. The last axis may also merge
+   * the channel axis with the axes before it, as when attention heads are joined. `lowest` allows
+   * that only if the channel axis has all of the tensor's channels, which rules out a pixel
+   * shuffle.
    */
   for (gint first = channel_axis; first >= lowest; first--) {
     gint64 outer = vkf_indexing_count_axes (&value->shape, 0, first);

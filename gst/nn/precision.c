@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Chooses the tensors that are stored as float32 even if the model runs in float16: sampling
- * coordinates, which float16 would round to whole pixels, and powers, which would leave its range.
+ * Chooses the tensors that are stored as float32 even if the model runs in float16: GridSample's
+ * coordinates, for which float16 is too coarse, and powers, which would exceed its range.
  */
 #include "compiled-graph.h"
 
+/* A tensor that lies inside another one has the data type of that tensor. */
 static gboolean *
-is_float32 (VkfTensor *tensor)
+find_float32_flag (VkfTensor *tensor)
 {
   return &vkf_tensor_find_root (tensor, NULL)->is_float32;
 }
@@ -18,9 +19,9 @@ widen_grids (VkfCompiledGraph *compiled)
     const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
 
     if (layer->kind == VKF_LAYER_GRID_SAMPLE)
-      *is_float32 (layer->inputs[1]) = TRUE;
+      *find_float32_flag (layer->inputs[1]) = TRUE;
     for (gint i = 0; i < layer->n_inputs && !vkf_layer_multiplies_matrices (layer); i++)
-      *is_float32 (layer->inputs[i]) |= *is_float32 (layer->output);
+      *find_float32_flag (layer->inputs[i]) |= *find_float32_flag (layer->output);
   }
 }
 
@@ -37,9 +38,9 @@ widen_powers (VkfCompiledGraph *compiled)
 
     for (gint i = 0; i < layer->n_inputs; i++)
       if (layer->inputs[i]->allocation != VKF_ALLOC_CONSTANT)
-        *(*is_float32 (layer->inputs[i]) ? &reads_float32 : &reads_float16) = TRUE;
+        *(*find_float32_flag (layer->inputs[i]) ? &reads_float32 : &reads_float16) = TRUE;
     if (is_power || (reads_float32 && !reads_float16 && layer->output->producer))
-      *is_float32 (layer->output) = TRUE;
+      *find_float32_flag (layer->output) = TRUE;
   }
 }
 
@@ -54,9 +55,9 @@ vkf_compiled_graph_choose_precisions (VkfCompiledGraph *compiled)
     const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
 
     for (gint i = 0; i < layer->n_inputs && vkf_layer_multiplies_matrices (layer); i++)
-      *is_float32 (layer->inputs[i]) = FALSE;
+      *find_float32_flag (layer->inputs[i]) = FALSE;
     if (layer->kind == VKF_LAYER_CONV)
-      *is_float32 (layer->output) = FALSE;
+      *find_float32_flag (layer->output) = FALSE;
   }
   compiled->input->is_float32 = compiled->output->is_float32 = FALSE;
 }

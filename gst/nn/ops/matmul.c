@@ -68,8 +68,8 @@ add_matmul (VkfLowering *lowering, const VkfValue *a, const VkfValue *b)
       lowering, vkf_lowering_add_layer (lowering, layer), &shape, &layout);
 }
 
-/* Pads the rows of `x` with zeros, and cuts them: ... x rows x depth becomes ... x parts x rows x
- * MAX_DEPTH. */
+/* Pads each row of the matrices in `x` with zeros, and cuts it into parts of MAX_DEPTH elements.
+ * The shape [..., rows, depth] becomes [..., parts, rows, MAX_DEPTH]. */
 static const VkfValue *
 cut_rows (VkfLowering *lowering, const VkfValue *x)
 {
