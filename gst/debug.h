@@ -8,6 +8,7 @@
 GST_DEBUG_CATEGORY_EXTERN (vkf_debug);
 GST_DEBUG_CATEGORY_EXTERN (vkf_device_debug);
 GST_DEBUG_CATEGORY_EXTERN (vkf_memory_debug);
+GST_DEBUG_CATEGORY_EXTERN (vkf_shaders_debug);
 GST_DEBUG_CATEGORY_EXTERN (vkf_timing_debug);
 
 /* Registers the categories. Call it once, before anything is logged. */

@@ -21,11 +21,11 @@ kernels = [
   'image/gather',
   'image/merge',
   'image/separable',
-  'image/separable-blocked',
   'image/spread',
   'image/tta',
   'nn/across-channels',
   'nn/conv-direct',
+  'nn/conv-winograd',
   'nn/elementwise',
   'nn/grid-sample',
   'nn/matmul-direct',
@@ -40,7 +40,7 @@ tools_support_matrices = (
 have_matrices = get_option('matrices').require(tools_support_matrices,
   error_message: 'glslc or the Vulkan headers lack VK_KHR_cooperative_matrix').allowed()
 if have_matrices
-  kernels += ['nn/conv-coopmat', 'nn/matmul-coopmat', 'nn/pack']
+  kernels += ['nn/conv-coopmat', 'nn/conv-winograd-coopmat', 'nn/matmul-coopmat', 'nn/pack']
 elif get_option('matrices').auto()
   warning('The network\'s fast kernels are left out: glslc or the Vulkan headers lack ' +
     'VK_KHR_cooperative_matrix. On Debian 12, run tests/scripts/fetch-shaderc and reconfigure. ' +
@@ -54,7 +54,10 @@ foreach kernel : kernels
   if kernel == 'nn/conv-coopmat'
     builds += {'-float32-results': ['-DFLOAT32_RESULTS']}
   endif
-  if kernel in ['image/separable-blocked', 'image/gather', 'image/bilinear', 'image/separable']
+  if kernel == 'nn/conv-winograd'
+    builds += {'-float16': ['-DHAS_FLOAT16']}
+  endif
+  if kernel in ['image/gather', 'image/bilinear', 'image/separable']
     builds += {'-premultiply': ['-DPREMULTIPLY']}
   endif
   foreach suffix, defines : builds

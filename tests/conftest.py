@@ -70,14 +70,24 @@ def display():
             server.terminate()
 
 
+def keep_runner(folder, **environment):
+    program = os.environ.get("VKF_RUN_MODEL")
+    assert program, "VKF_RUN_MODEL must be the path of the program run-model"
+    runner = Runner([program], folder, environment)
+    yield runner
+    runner.close()
+
+
 @pytest.fixture(scope="session")
 def runner(tmp_path_factory):
     """One run-model process for all tests, so that its shaders are compiled only once."""
-    program = os.environ.get("VKF_RUN_MODEL")
-    assert program, "VKF_RUN_MODEL must be the path of the program run-model"
-    runner = Runner(program, tmp_path_factory.mktemp("runner"))
-    yield runner
-    runner.close()
+    yield from keep_runner(tmp_path_factory.mktemp("runner"))
+
+
+@pytest.fixture(scope="session")
+def fast_runner(tmp_path_factory):
+    """Like `runner`, but small pictures get the kernels of large ones."""
+    yield from keep_runner(tmp_path_factory.mktemp("runner"), GST_VKF_FAST_PATHS="1")
 
 
 @pytest.fixture

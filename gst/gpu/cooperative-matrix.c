@@ -3,9 +3,9 @@
  */
 #include "cooperative-matrix.h"
 
-#ifdef VK_KHR_cooperative_matrix
+#include "tuning.h"
 
-#define VENDOR_ID_INTEL 0x8086
+#ifdef VK_KHR_cooperative_matrix
 
 /* Our shaders need full subgroups of a known size, so they also need subgroup size control. */
 typedef struct {
@@ -30,7 +30,7 @@ vkf_coop_matrix_enable (VkPhysicalDeviceVulkan12Features *v12)
 {
   Features *chain = chain_features (v12);
 
-  v12->shaderFloat16 = v12->vulkanMemoryModel = VK_TRUE;
+  v12->vulkanMemoryModel = VK_TRUE;
   /* With vulkanMemoryModel enabled, the atomics in shaders/lib/store.glsl need this feature. */
   v12->vulkanMemoryModelDeviceScope = VK_TRUE;
   chain->coop_matrix.cooperativeMatrix = VK_TRUE;
@@ -91,7 +91,7 @@ vkf_coop_matrix_is_fast (const VkfCoopMatrixSupport *support)
   /* Intel's smallest subgroup has 16 invocations from Xe2 on. On older GPUs, conv-coopmat.comp is
    * slow: Mesa 25 emulates matrices on most integrated ones, and takes a minute to compile the
    * shader. On the Arc A series, the shader spills registers with any workgroup shape. */
-  if (support->vendor_id == VENDOR_ID_INTEL)
+  if (support->vendor_id == VKF_VENDOR_INTEL)
     return support->min_subgroup_size >= 16;
   /* Unlike RADV, AMD's own drivers also offer matrices before RDNA 3, the first generation with
    * matrix instructions. RDNA 3 is also the first to accelerate the mixed-sign dot product. */
@@ -117,12 +117,13 @@ is_usable (const VkCooperativeMatrixPropertiesKHR *matrix)
 }
 
 static gboolean
-has_float16_accumulator (const VkfCoopMatrixSupport *support, guint m, guint n)
+has_float16_accumulator (const VkfCoopMatrixSupport *support, const VkfCoopMatrix *size)
 {
   for (guint32 i = 0; i < support->n_properties; i++) {
     const VkCooperativeMatrixPropertiesKHR *matrix = &support->properties[i];
 
-    if (matrix->MSize == m && matrix->NSize == n && matrix->scope == VK_SCOPE_SUBGROUP_KHR &&
+    if (matrix->MSize == size->m && matrix->NSize == size->n && matrix->KSize == size->k &&
+        matrix->scope == VK_SCOPE_SUBGROUP_KHR && matrix->AType == VK_COMPONENT_TYPE_FLOAT16_KHR &&
         matrix->ResultType == VK_COMPONENT_TYPE_FLOAT16_KHR)
       return TRUE;
   }
@@ -149,7 +150,7 @@ vkf_coop_matrix_choose (const VkfCoopMatrixSupport *support)
       best.k = matrix->KSize;
     }
   }
-  best.has_float16_accumulator = has_float16_accumulator (support, best.m, best.n);
+  best.has_float16_accumulator = has_float16_accumulator (support, &best);
   return best;
 }
 

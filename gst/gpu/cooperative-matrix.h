@@ -11,7 +11,7 @@ typedef struct {
   guint m, n, k; /* 0 if cooperative matrices are not used */
   guint subgroup_size;
   gboolean can_require_subgroup_size; /* if FALSE, the device has only one subgroup size */
-  gboolean has_float16_accumulator; /* results can be converted to an m x n float16 matrix */
+  gboolean has_float16_accumulator; /* the products can also be summed in a float16 matrix */
 } VkfCoopMatrix;
 
 #define VKF_COOP_MATRIX_EXTENSIONS "VK_KHR_cooperative_matrix", "VK_EXT_subgroup_size_control"

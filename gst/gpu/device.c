@@ -56,10 +56,10 @@ static VkfDevice *
 device_new (const VkfPhysicalDevice *physical, GError **error)
 {
   static guint last_serial;
-  gboolean is_cpu = physical->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   VkfDevice *self = g_new (VkfDevice, 1);
 
-  *self = (VkfDevice){ ++last_serial, *physical, is_cpu ? &vkf_tuning_cpu : &vkf_tuning_gpu };
+  *self = (VkfDevice){ ++last_serial, *physical, vkf_tuning_choose (&physical->identity) };
+  GST_INFO ("tuning: %s", self->tuning->name);
   if (vkf_physical_device_create_device (&self->physical, &self->handle, error))
     self->heap = vkf_heap_new (&self->physical, self->handle, error);
   if (self->heap)

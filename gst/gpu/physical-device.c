@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "pipeline-statistics.h"
+
 #define GST_CAT_DEFAULT vkf_device_debug
 
 #define not_found(error, ...) vkf_refuse (error, VKF_ERROR_NOT_FOUND, __VA_ARGS__)
@@ -85,15 +87,18 @@ find_queue_families (VkfPhysicalDevice *physical)
   return TRUE;
 }
 
+/* Records the optional features. Returns the name of a required feature that is missing, or NULL.
+ */
 static const gchar *
-find_missing_feature (VkPhysicalDevice handle)
+query_features (VkfPhysicalDevice *physical)
 {
   VkPhysicalDeviceVulkan12Features v12 = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES };
   VkPhysicalDeviceVulkan11Features v11 = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
     &v12 };
   VkPhysicalDeviceFeatures2 features = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11 };
 
-  vkGetPhysicalDeviceFeatures2 (handle, &features);
+  vkGetPhysicalDeviceFeatures2 (physical->handle, &features);
+  physical->has_float16 = v12.shaderFloat16 != VK_FALSE;
   if (!v11.storageBuffer16BitAccess)
     return "storageBuffer16BitAccess";
   if (!v12.storageBuffer8BitAccess)
@@ -101,6 +106,22 @@ find_missing_feature (VkPhysicalDevice handle)
   if (!v12.timelineSemaphore)
     return "timelineSemaphore";
   return v12.bufferDeviceAddress ? NULL : "bufferDeviceAddress";
+}
+
+static VkfDeviceIdentity
+identify (VkPhysicalDevice handle, const gchar *const *extensions)
+{
+  VkPhysicalDeviceSubgroupSizeControlPropertiesEXT subgroups = {
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT
+  };
+  VkPhysicalDeviceDriverProperties driver = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES };
+  VkPhysicalDeviceProperties2 all = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver };
+
+  if (g_strv_contains (extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
+    driver.pNext = &subgroups;
+  vkGetPhysicalDeviceProperties2 (handle, &all);
+  return (VkfDeviceIdentity){ all.properties.deviceType, driver.driverID, all.properties.vendorID,
+    all.properties.deviceID, subgroups.minSubgroupSize };
 }
 
 static void
@@ -114,6 +135,9 @@ describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfPhysicalD
   };
   VkPhysicalDeviceFloatControlsProperties floats = {
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES, &allocation
+  };
+  VkPhysicalDeviceShaderSMBuiltinsPropertiesNV cores = {
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV, &floats
   };
   VkPhysicalDeviceProperties2 properties = { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
     &floats };
@@ -129,7 +153,12 @@ describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfPhysicalD
 
   if (g_strv_contains (extensions, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME))
     allocation.pNext = &import;
+  if (g_strv_contains (extensions, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME))
+    properties.pNext = &cores;
   vkGetPhysicalDeviceProperties2 (handle, &properties);
+  physical->identity = identify (handle, extensions);
+  physical->logs_statistics = vkf_pipeline_statistics_are_wanted (extensions);
+  physical->n_cores = cores.shaderSMCount;
   physical->max_allocation = allocation.maxMemoryAllocationSize;
   physical->import_alignment = import.minImportedHostPointerAlignment;
   physical->preserves_nan = floats.shaderSignedZeroInfNanPreserveFloat32;
@@ -139,7 +168,7 @@ describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfPhysicalD
     physical->coop_matrix = vkf_coop_matrix_find (instance, handle, extensions);
   vkf_external_support_query (&physical->external, handle, extensions);
   physical->missing =
-      find_queue_families (physical) ? find_missing_feature (handle) : "a compute queue";
+      find_queue_families (physical) ? query_features (physical) : "a compute queue";
 }
 
 static gint
@@ -263,20 +292,26 @@ gboolean
 vkf_physical_device_create_device (
     const VkfPhysicalDevice *physical, VkDevice *device, GError **error)
 {
-  const gchar *extensions[2 + G_N_ELEMENTS (matrix_extensions) + VKF_MAX_SHARING_EXTENSIONS];
+  const gchar *extensions[3 + G_N_ELEMENTS (matrix_extensions) + VKF_MAX_SHARING_EXTENSIONS];
   G_GNUC_UNUSED g_autofree gpointer matrix_features = NULL;
   const gfloat priority = 1;
   VkDeviceQueueCreateInfo queues[VKF_N_QUEUES];
   VkPhysicalDeviceVulkan12Features v12 = {
     .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
     .storageBuffer8BitAccess = VK_TRUE,
+    .shaderFloat16 = physical->has_float16,
     .timelineSemaphore = VK_TRUE,
     .bufferDeviceAddress = VK_TRUE,
   };
-  const VkPhysicalDeviceVulkan11Features v11 = {
+  VkPhysicalDeviceVulkan11Features v11 = {
     .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
     .pNext = &v12,
     .storageBuffer16BitAccess = VK_TRUE,
+  };
+  const VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics = {
+    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+    .pNext = &v11,
+    .pipelineExecutableInfo = VK_TRUE,
   };
   VkDeviceCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
@@ -290,6 +325,10 @@ vkf_physical_device_create_device (
     extensions[info.enabledExtensionCount++] = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
   if (physical->reports_budget)
     extensions[info.enabledExtensionCount++] = VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
+  if (physical->logs_statistics) {
+    info.pNext = &statistics;
+    extensions[info.enabledExtensionCount++] = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME;
+  }
   for (guint i = 0; i < physical->external.n_extensions; i++)
     extensions[info.enabledExtensionCount++] = physical->external.extensions[i];
   if (physical->coop_matrix.m) {

@@ -6,6 +6,7 @@
 
 #include "cooperative-matrix.h"
 #include "external-support.h"
+#include "tuning.h"
 
 /* Large uploads have a queue of their own, so that they overlap with the previous frame's work. */
 typedef enum {
@@ -23,6 +24,10 @@ typedef struct {
   VkDeviceSize import_alignment; /* 0 if host pointers cannot be imported */
   gboolean preserves_nan; /* supports shaderSignedZeroInfNanPreserveFloat32 */
   gboolean reports_budget; /* supports VK_EXT_memory_budget */
+  gboolean has_float16; /* supports shaderFloat16 */
+  gboolean logs_statistics; /* see pipeline-statistics.h */
+  VkfDeviceIdentity identity;
+  guint n_cores; /* NVIDIA's streaming multiprocessors, or 0 if the device does not report them */
   VkfCoopMatrix coop_matrix;
   VkfExternalSupport external;
   guint32 families[VKF_N_QUEUES];

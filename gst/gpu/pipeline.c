@@ -4,6 +4,8 @@
  */
 #include "pipeline.h"
 
+#include "pipeline-statistics.h"
+
 #define GST_CAT_DEFAULT vkf_memory_debug
 
 /* Values from the SPIR-V specification. An instruction starts with word count << 16 | opcode. */
@@ -171,6 +173,8 @@ compile (VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants, G
     info.stage.pNext = self->physical->coop_matrix.can_require_subgroup_size ? &subgroups : NULL;
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
   }
+  if (self->physical->logs_statistics)
+    info.flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   for (guint32 i = 0; i < count; i++)
     map[i] = (VkSpecializationMapEntry){ i, i * sizeof (gint32), sizeof (gint32) };
   if (!create_module (self, kernel, &info.stage.module, error))
@@ -179,6 +183,8 @@ compile (VkfPipelines *self, const VkfKernel *kernel, const gint32 *constants, G
   if (!VKF_CALL (
           error, vkCreateComputePipelines, self->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline))
     pipeline = VK_NULL_HANDLE;
+  else if (self->physical->logs_statistics)
+    vkf_pipeline_statistics_log (self->device, pipeline, kernel, constants);
   vkDestroyShaderModule (self->device, info.stage.module, NULL);
   return pipeline;
 }

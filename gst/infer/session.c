@@ -140,7 +140,8 @@ static gboolean
 keeps_non_finite (gint function)
 {
   return function == VKF_OP_IDENTITY || function == VKF_OP_LEAKY || function == VKF_OP_PRELU ||
-      function == VKF_OP_ADD || function == VKF_OP_SUB || function == VKF_OP_MUL;
+      function == VKF_OP_ADD || function == VKF_OP_SUB || function == VKF_OP_MUL ||
+      function == VKF_OP_SILU || function == VKF_OP_SPAN_GATE;
 }
 
 /* Whether NaN or infinity in an input can result in a finite output. The shaders compute ReLU as a
@@ -185,7 +186,8 @@ build_layer (
 
   vkf_layer_dispatch_init (&chosen, compiled, layer, &limits);
   dispatch = new_dispatch (&chosen);
-  if (checks) {
+  if (checks ||
+      (builder->finds_hidden_overflows && chosen.sums_in_float16 && can_hide_overflow (layer))) {
     chosen.specs[VKF_LAYER_SPEC_FLAGS] |= VKF_LAYER_CHECKS;
     dispatch.bindings[VKF_LAYER_NON_FINITE_FLAG] = NON_FINITE_FLAG_BINDING;
   }
@@ -203,11 +205,11 @@ build_layer (
     return TRUE;
   }
 
-  memcpy (params, &chosen.params, sizeof chosen.params);
   if (chosen.write_tables)
     chosen.write_tables (&chosen, params + VKF_LAYER_PARAMS_BYTES);
   if (weights)
     chosen.write_weights (&chosen, weights);
+  memcpy (params, &chosen.params, sizeof chosen.params);
   GST_DEBUG ("%s: %s kernel for the %s, %dx%dx%d", vkf_device_context_get_name (builder->context),
       chosen.kernel->name, layer->label, chosen.push.dst_extent.channels,
       chosen.push.dst_extent.height, chosen.push.dst_extent.width);

@@ -57,7 +57,8 @@ typedef struct {
  *   activation (scales[n] * sum + biases[n]) * gain + offset
  *
  * The shader then applies the pixel shuffle (DepthToSpace), adds the residuals (the layer's inputs
- * after the first) times residual_gains, and clamps to low..high if `clamps` is set. */
+ * after the first) times residual_gains, and clamps to low..high if `clamps` is set. If
+ * residual_op is not VKF_OP_ADD, there is one residual, which is that op's second operand. */
 typedef struct {
   gint kernel[2], stride[2], dilation[2], pad[2];
   gint n_groups, n_outputs;
@@ -68,6 +69,7 @@ typedef struct {
   gfloat *scales, *biases, *slopes; /* n_outputs entries each; only VKF_OP_PRELU uses the slopes */
   VkfElementwiseOp activation;
   gfloat gain, offset, residual_gains[2];
+  gint residual_op; /* VKF_OP_ADD, VKF_OP_MUL or VKF_OP_SPAN_GATE */
   gboolean clamps;
   gfloat low, high;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Operator fusion: merges layers (GPU dispatches) into a convolution. The order is fixed:
  * upsampling of the inputs, the convolution, a scale and bias per channel, an activation, a scalar
- * gain and offset, a pixel shuffle, the addition of other tensors (residuals), and a clamp.
+ * gain and offset, a pixel shuffle, the combination with other tensors (residuals), and a clamp.
  */
 #include <math.h>
 
@@ -53,6 +53,23 @@ set_unary (VkfLayer *layer, gint op, VkfTensor *x)
   layer->inputs[0] = x;
   layer->n_inputs = 1;
   layer->elementwise = (VkfElementwiseOp){ op };
+}
+
+/* Turns `layer` into VKF_OP_SPAN_GATE if it is (x + y) * (Sigmoid (x) - 0.5), in any order. */
+static void
+fuse_span_gate (VkfLayer *layer)
+{
+  for (gint i = 0; i < 4 && is_elementwise (layer, VKF_OP_MUL); i++) {
+    const VkfLayer *sum = layer->inputs[i / 2]->producer;
+    VkfTensor *x = undo (undo (layer->inputs[1 - i / 2], VKF_OP_SUB, 0.5), VKF_OP_SIGMOID, 0);
+
+    if (is_elementwise (sum, VKF_OP_ADD) && sum->inputs[i % 2] == x &&
+        vkf_extent_is_equal (x->extent, layer->output->extent)) {
+      layer->inputs[0] = x;
+      layer->inputs[1] = sum->inputs[1 - i % 2];
+      layer->elementwise = (VkfElementwiseOp){ VKF_OP_SPAN_GATE };
+    }
+  }
 }
 
 static void
@@ -204,10 +221,14 @@ fuse_residual (VkfLayer *layer, gint op, gint operand, VkfTensor *residual)
 {
   VkfConv *conv = &layer->conv;
   gint input = layer->n_inputs;
+  gboolean multiplies = op == VKF_OP_MUL || (op == VKF_OP_SPAN_GATE && operand == 0);
 
-  if ((op != VKF_OP_ADD && op != VKF_OP_SUB) || input == VKF_MAX_LAYER_INPUTS ||
+  if (!(multiplies ? input == 1 : op == VKF_OP_ADD || op == VKF_OP_SUB) ||
+      input == VKF_MAX_LAYER_INPUTS ||
       !vkf_extent_is_equal (residual->extent, layer->output->extent))
     return FALSE;
+  if (multiplies)
+    conv->residual_op = op;
   if (op == VKF_OP_SUB && operand == 1) {
     conv->gain = -conv->gain;
     conv->offset = -conv->offset;
@@ -276,7 +297,7 @@ fuse_into_producer (VkfLayer *reader)
     VkfLayer *producer = reader->inputs[operand]->producer;
 
     if (!producer || producer->kind != VKF_LAYER_CONV || producer->output->n_readers > 1 ||
-        producer->conv.clamps)
+        producer->conv.clamps || producer->conv.residual_op != VKF_OP_ADD)
       continue;
     if (reader->kind == VKF_LAYER_ELEMENTWISE ? fuse_elementwise (producer, reader, operand)
                                               : fuse_shuffle (producer, reader)) {
@@ -306,8 +327,10 @@ void
 vkf_compiled_graph_fuse (VkfCompiledGraph *compiled)
 {
   vkf_compiled_graph_prune (compiled);
-  for (guint n = 0; n < compiled->layers->len; n++)
+  for (guint n = 0; n < compiled->layers->len; n++) {
     fuse_gate (vkf_compiled_graph_layer (compiled, n));
+    fuse_span_gate (vkf_compiled_graph_layer (compiled, n));
+  }
 
   vkf_compiled_graph_prune (compiled);
   for (guint n = 0; n + 1 < compiled->layers->len; n++) {

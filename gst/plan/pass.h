@@ -50,6 +50,7 @@ typedef struct {
   gboolean premultiplies; /* multiply by alpha while filtering; `src` and `dst` are straight */
   gboolean is_intermediate; /* `dst` is a float picture that only the next pass reads */
   gboolean reads_clamped; /* the source's floats are known to be within 0..1 */
+  gboolean reads_finite; /* the source's floats are known to be neither infinite nor NaN */
   gint n_upright_variants, n_transposed_variants; /* per run; upright means not transposed */
   /* The taps are owned, and NULL where unused. They are indexed by the orientation of a tile's
    * variant (0 in passes without variants), by the pair, and by the output's axis. */
@@ -87,6 +88,15 @@ VkfPass *vkf_pass_separate (VkfPass *pass, GError **error);
 /* Whether a pass of this many pixels repays compiling a specialised, faster shader. The environment
  * variable GST_VKF_FAST_PATHS, if 0 or 1, makes the answer FALSE or TRUE for any size. */
 gboolean vkf_fast_path_pays (gint64 pixels);
+
+/* Returns the pixels of the source or the destination, whichever has more. */
+static inline gint64
+vkf_pass_count_pixels (const VkfPass *pass)
+{
+  const gint *in = pass->src.size, *out = pass->dst.size;
+
+  return MAX ((gint64) in[VKF_X] * in[VKF_Y], (gint64) out[VKF_X] * out[VKF_Y]);
+}
 
 /* Returns the output axis that corresponds to the source's x axis. */
 static inline gint

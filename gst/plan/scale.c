@@ -88,6 +88,7 @@ read_linear_light (VkfPass *pass, const VkfFrameInfo *linear)
   guint stages = VKF_STAGE_FROM_LINEAR | (pass->conversion.stages & VKF_STAGE_CLAMP);
 
   pass->src = *linear;
+  pass->reads_finite = !vkf_format_is_float (&original.format);
   vkf_conversion_init (&pass->conversion, linear, &pass->dst);
   vkf_conversion_add_linear_light (&pass->conversion, stages, &original);
   /* `linear` is RGB. Grey output must equal the source's luma, so use the source's YUV matrix. */

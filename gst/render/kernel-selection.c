@@ -24,10 +24,8 @@ shares_few_taps (const VkfPass *pass)
 static gboolean
 may_take_fast_path (const VkfPass *pass, const VkfKernelEnv *env)
 {
-  const gint *in = pass->src.size, *out = pass->dst.size;
-
-  return env->writes_whole_frames && env->target != VKF_TARGET_IN_PLACE && !pass->is_intermediate &&
-      vkf_fast_path_pays (MAX ((gint64) in[VKF_X] * in[VKF_Y], (gint64) out[VKF_X] * out[VKF_Y]));
+  return env->writes_whole_frames && env->target != VKF_TARGET_IN_PLACE &&
+      vkf_fast_path_pays (vkf_pass_count_pixels (pass));
 }
 
 static gboolean
@@ -49,8 +47,6 @@ choose_kernel (const VkfPass *pass, const VkfKernelEnv *env)
     return vkf_tta_configure;
   if (may_take_fast_path (pass, env) && vkf_bilinear_supports (pass))
     return vkf_bilinear_configure;
-  if (may_take_fast_path (pass, env) && vkf_separable_blocked_supports (pass, env))
-    return vkf_separable_blocked_configure;
   if (needs_shared_memory (pass) && vkf_separable_supports (pass))
     return vkf_separable_configure;
   return vkf_gather_configure;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// The epilogue of conv-direct.comp and conv-coopmat.comp: activation, pixel shuffle (DepthToSpace),
-// addition of other tensors (residuals), clamp and store. A weight row is one output channel before
+// The epilogue of all convolution shaders: activation, pixel shuffle (DepthToSpace), combination
+// with other tensors (residuals), clamp and store. A weight row is one output channel before
 // the shuffle. A row group is VKF_LANES weight rows, and a plane VKF_LANES tensor channels.
 #include "elementwise-ops.glsl"
 
@@ -12,6 +12,7 @@ layout (constant_id = VKF_LAYER_SPEC_PIXELS_PER_STORE) const int PIXELS_PER_STOR
 layout (constant_id = VKF_LAYER_SPEC_SRC_UPSAMPLE) const uint SRC_UPSAMPLE = 1;
 layout (constant_id = VKF_LAYER_SPEC_OTHER_UPSAMPLE) const uint FIRST_UPSAMPLE = 1;
 layout (constant_id = VKF_LAYER_SPEC_OTHER_UPSAMPLE + 1) const uint SECOND_UPSAMPLE = 1;
+layout (constant_id = VKF_LAYER_SPEC_RESIDUAL_OP) const int RESIDUAL_OP = VKF_OP_ADD;
 
 layout (buffer_reference, std430, buffer_reference_align = 16) readonly restrict buffer Params {
   VkfConvParams conv;
@@ -58,6 +59,29 @@ clamp_output (VkfConvParams conv, vec4 values)
   return HAS (CLAMPS) ? clip (values, vec4 (conv.low), vec4 (conv.high)) : values;
 }
 
+vec4
+apply_residual (VkfConvParams conv, uint n, vec4 values, vec4 residual)
+{
+  if (RESIDUAL_OP == VKF_OP_MUL)
+    return values * residual;
+  if (RESIDUAL_OP == VKF_OP_SPAN_GATE)
+    return span_gate (values, residual);
+  return values + conv.residual_gains[n] * residual;
+}
+
+Lanes
+apply_residual (VkfConvParams conv, uint n, Lanes lanes, Lanes residual)
+{
+  return Lanes (apply_residual (conv, n, lanes[0], residual[0]),
+      apply_residual (conv, n, lanes[1], residual[1]));
+}
+
+void
+clamp_and_store (VkfConvParams conv, uint plane, uvec2 pixel, Lanes lanes)
+{
+  store_lanes (plane, pixel, Lanes (clamp_output (conv, lanes[0]), clamp_output (conv, lanes[1])));
+}
+
 void
 finish_plane (VkfConvParams conv, uint row_group, uvec2 pixel, Lanes lanes)
 {
@@ -68,10 +92,10 @@ finish_plane (VkfConvParams conv, uint row_group, uvec2 pixel, Lanes lanes)
   if (row_group >= n_planes * SHUFFLE_X * SHUFFLE_Y || !find_shuffled (conv, subpixel, pixel))
     return;
   UNROLL (n, N_RESIDUALS)
-    lanes += conv.residual_gains[n] *
+    lanes = apply_residual (conv, n, lanes,
         load_lanes (
-            args.others[n], OTHER_FORMAT, args.other_extents[n], plane, pixel / UPSAMPLE_OF (n));
-  store_lanes (plane, pixel, Lanes (clamp_output (conv, lanes[0]), clamp_output (conv, lanes[1])));
+            args.others[n], OTHER_FORMAT, args.other_extents[n], plane, pixel / UPSAMPLE_OF (n)));
+  clamp_and_store (conv, plane, pixel, lanes);
 }
 
 // Adds the residuals to the results of PIXELS_PER_STORE weight rows from `row` on, and clamps and
@@ -90,7 +114,7 @@ finish_pixels (VkfConvParams conv, uint row, uvec2 pixel, vec4 values)
       if (i == 0 || UPSAMPLE_OF (n) % PIXELS_PER_STORE != 0)
         residual = load_channel (args.others[n], OTHER_FORMAT, args.other_extents[n], channel,
             index_of (args.other_extents[n], 0, (pixel + uvec2 (i, 0)) / UPSAMPLE_OF (n)));
-      values[i] += conv.residual_gains[n] * residual;
+      values[i] = apply_residual (conv, n, vec4 (values[i]), vec4 (residual)).x;
     }
   }
   // Check for NaN and overflow before the clamp, which would make an infinity finite.
@@ -99,14 +123,21 @@ finish_pixels (VkfConvParams conv, uint row, uvec2 pixel, vec4 values)
       index_of (args.dst_extent, channel, pixel), clamp_output (conv, values), PIXELS_PER_STORE);
 }
 
+// Applies the activation, the gain and the offset.
+Lanes
+activate (VkfConvParams conv, Lanes sums, Lanes slopes)
+{
+  Lanes lanes = apply_to_lanes (sums, slopes, conv.beta);
+
+  return HAS (SCALES) ? lanes * conv.gain + conv.offset : lanes;
+}
+
 // Runs the epilogue for one row group of one pixel. `sums` must already include the bias.
 void
 finish (VkfConvParams conv, uint row_group, uvec2 pixel, Lanes sums, Lanes slopes)
 {
-  Lanes lanes = apply_to_lanes (sums, slopes, conv.beta);
+  Lanes lanes = activate (conv, sums, slopes);
 
-  if (HAS (SCALES))
-    lanes = lanes * conv.gain + conv.offset;
   if (!IS (DST_FORMAT, PLANAR)) {
     finish_plane (conv, row_group, pixel, lanes);
     return;

@@ -13,9 +13,13 @@ layout (constant_id = VKF_LAYER_SPEC_N) const uint N = 16;
 layout (constant_id = VKF_LAYER_SPEC_K) const uint K = 16;
 layout (constant_id = VKF_LAYER_SPEC_SUBGROUP_SIZE) const uint SUBGROUP_SIZE = 32;
 
+#define THREAD (gl_SubgroupID * SUBGROUP_SIZE + gl_SubgroupInvocationID)
+
 #define Inputs coopmat<float16_t, gl_ScopeSubgroup, M, K, gl_MatrixUseA>
 #define Weights coopmat<float16_t, gl_ScopeSubgroup, K, N, gl_MatrixUseB>
 #define Sums coopmat<float, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
+// A shader may use this type only if the device has a float16 accumulator.
+#define HalfSums coopmat<float16_t, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
 
 // The size of one weight matrix, in uvec4s.
 const uint WEIGHTS_SIZE = K * N / VKF_LANES;
@@ -31,5 +35,24 @@ load_unpacked (uint index)
   Weights weights;
   coopMatLoad (weights, Words4 (args.weights).data, index * WEIGHTS_SIZE, K / VKF_LANES,
       gl_CooperativeMatrixLayoutColumnMajor);
+  return weights;
+}
+
+// Loads weight matrix `first` + `n` after pack.comp has run. `n` should be a constant.
+Weights
+load_weights (uint first, uint n)
+{
+  Weights weights;
+
+  if (!IS_PACKED (weights))
+    return load_unpacked (first + n);
+
+  uvec2 own = advance (args.weights, 16 * (first * WEIGHTS_SIZE + gl_SubgroupInvocationID));
+  uvec4 words = Words4 (own).data[n * WEIGHTS_SIZE];
+  UNROLL (i, 4) {
+    f16vec2 pair = unpackFloat2x16 (words[i]);
+    weights[2 * i] = pair.x;
+    weights[2 * i + 1] = pair.y;
+  }
   return weights;
 }

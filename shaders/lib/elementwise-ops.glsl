@@ -55,6 +55,12 @@ power (vec4 x, vec4 y)
   return mix (magnitude, parity * magnitude, lessThan (x, vec4 (0)));
 }
 
+vec4
+span_gate (vec4 x, vec4 y)
+{
+  return (x + y) * (sigmoid (x) - 0.5);
+}
+
 // `y` is the second operand of a binary op, or the parameter alpha of a unary op. CASE expands to
 // `if`, because some drivers do not constant-fold a `switch` on a specialization constant.
 vec4
@@ -98,6 +104,7 @@ apply_op (vec4 x, vec4 y, float beta)
   CASE (EQUAL, vec4 (equal (x, y)));
   CASE (LESS, vec4 (lessThan (x, y)));
   CASE (GREATER, vec4 (greaterThan (x, y)));
+  CASE (SPAN_GATE, span_gate (x, y));
 #undef CASE
   return x;
 }

@@ -45,5 +45,6 @@
 #define VKF_OP_EQUAL 41
 #define VKF_OP_LESS 42
 #define VKF_OP_GREATER 43
+#define VKF_OP_SPAN_GATE 44 /* (x + y) * (sigmoid (x) - 0.5), the attention of the model SPAN */
 
 #endif

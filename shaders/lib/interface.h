@@ -44,10 +44,6 @@
 #define VKF_N_VECTOR_SPECS 24
 
 #define VKF_MAX_VECTOR 8 /* the most pixels that store_vector () writes in one call */
-/* separable-blocked.comp has extra tables, for four outputs at once. They borrow orientation 1's
- * otherwise unused entries of VkfUniforms.axes. Its tap loops are unrolled by VKF_TAPS4_UNROLL. */
-#define VKF_TAPS4_AXES VKF_N_GROUP_PAIRS
-#define VKF_TAPS4_UNROLL 2
 
 /* The bits of VKF_SPEC_SRC_PACKING and VKF_SPEC_DST_PACKING. For a format with bit fields, such as
  * RGB16 or v210, bits 0 to 15 hold the width of each field in 4 bits. If a destination pixel is
@@ -74,11 +70,12 @@
 #define VKF_FLAG_DST_ALIGNED (1 << 6)
 #define VKF_FLAG_COALESCE (1 << 7) /* samples are combined into words in shared memory */
 #define VKF_FLAG_DITHER (1 << 8)
-#define VKF_FLAG_DESCENDS (1 << 9) /* the source column decreases as the output advances */
+#define VKF_FLAG_SRC_VEC4S (1 << 9) /* each pixel is four floats, and is 16-byte aligned */
 #define VKF_FLAG_LIMIT_HIDDEN_COLOR (1 << 10) /* clamps the colour of nearly transparent pixels */
 #define VKF_FLAG_SRC_CLAMPED (1 << 11) /* source floats are near 0..1; denormals do not matter */
 #define VKF_FLAG_TRANSPOSES (1 << 12) /* output rows correspond to source columns */
 #define VKF_FLAG_TABLES_PER_IMAGE (1 << 13) /* each image of a batch has its own tables */
+#define VKF_FLAG_SRC_OVER_PCIE (1 << 14) /* a block's loads may cross PCIe */
 
 /* How the shader reads the taps of an axis. The values 1 to 3 mean that many per output sample. */
 #define VKF_TAPS_UNUSED 0
@@ -100,6 +97,28 @@ VKF_STRUCT (VkfAxisTable)
   int last; /* the highest source index that a tap may read */
   int range_spacing; /* tap ranges from one output sample to the next */
 };
+
+/* separable.comp has extra tables for blocks of four adjacent outputs. They borrow orientation 1's
+ * unused entries of VkfUniforms.axes. A table has two words for each block: the source index of its
+ * first sample, and the index in binding 1 of its first vec4 of weights. The word before the table
+ * is the number of samples in a block, which is 1 plus a multiple of VKF_BLOCK_UNROLL.
+ *
+ * A vec4 holds the four outputs' weights for one sample. Blocks with equal weights share them. One
+ * block's vec4s are VKF_BLOCK_INTERLEAVE apart, so that adjacent invocations' loads coalesce. */
+#define VKF_BLOCK_AXES VKF_N_GROUP_PAIRS
+#define VKF_BLOCK_SIZE 4
+#define VKF_BLOCK_UNROLL 4
+#define VKF_BLOCK_INTERLEAVE 32
+
+/* At a scaling ratio such as 2 or 3/2, all blocks but those at the edges have the same weights.
+ * These are then in VkfUniforms.common_weights, and the blocks have this in place of an index: */
+#define VKF_COMMON_WEIGHTS 0
+/* A pattern, which is a specialisation constant, says which common weights are 0. Output n has
+ * weight only in VKF_PATTERN_TAPS samples from VKF_PATTERN_START on. 0 means no common weights. */
+#define VKF_PATTERN_BITS 6
+#define VKF_PATTERN_START(pattern, n) ((pattern) >> VKF_PATTERN_BITS * (n) &63)
+#define VKF_PATTERN_TAPS(pattern) VKF_PATTERN_START (pattern, VKF_BLOCK_SIZE)
+#define VKF_MAX_PATTERN_SAMPLES 36
 
 #define VKF_POSITION_FRACTION_BITS 44
 
@@ -204,6 +223,7 @@ VKF_STRUCT (VkfUniforms)
   VkfLinearLightUniforms linear_light;
   VkfSampleUniforms samples;
   VkfAxisTable axes[VKF_N_ORIENTATIONS * VKF_N_GROUP_PAIRS * 2];
+  VkfFloat4 common_weights[VKF_N_GROUP_PAIRS * 2 * VKF_MAX_PATTERN_SAMPLES];
 };
 
 /* The values that change with each dispatch. Offsets and strides are in bytes, per component. */

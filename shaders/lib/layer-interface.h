@@ -11,9 +11,20 @@
 #include "types.h"
 
 #define VKF_LANES 8
-#define VKF_LAYER_GROUP_SIZE 128 /* the workgroup size, except with cooperative matrices */
+#define VKF_LAYER_GROUP_SIZE 128 /* the workgroup size, unless a kernel chooses its own */
 #define VKF_DIRECT_TILE_WIDTH 32
 #define VKF_MAX_PERMUTE_RANK 8
+
+/* Winograd's F(4,3) uses the points 0, A, -A, B, -B and infinity. With these values, the
+ * transforms' constants are exact in float16, and results are 3 dB more accurate than with the
+ * usual 1 and 2. */
+#define VKF_WINOGRAD_A 0.625
+#define VKF_WINOGRAD_B 1.5
+#define VKF_WINOGRAD_POINTS 6
+#define VKF_WINOGRAD_OUTPUTS 4
+/* In conv-winograd.comp, a grid of this many invocations computes the same output channels. */
+#define VKF_WINOGRAD_ACROSS 8
+#define VKF_WINOGRAD_DOWN 4
 
 /* The flags of a tensor's format. A format of 0 means packed float16. */
 #define VKF_STORED_F32 1
@@ -48,7 +59,10 @@
 #define VKF_LAYER_SPEC_STRIDE 24
 #define VKF_LAYER_SPEC_SHARED_VEC4S 25 /* the size of shared memory, in uvec4s */
 #define VKF_LAYER_SPEC_MATRICES_N 26 /* a subgroup computes this many times N output channels */
-#define VKF_N_LAYER_SPECS 27
+/* The binary VKF_OP_ that combines a convolution's result with its first residual */
+#define VKF_LAYER_SPEC_RESIDUAL_OP 27
+#define VKF_LAYER_SPEC_PREFETCHES 28 /* conv-winograd.comp loads inputs while it multiplies */
+#define VKF_N_LAYER_SPECS 29
 
 /* The bits of VKF_LAYER_SPEC_FLAGS. */
 #define VKF_LAYER_CHECKS 1 /* a NaN or infinite result sets non_finite_flag */
@@ -95,6 +109,8 @@ VKF_STRUCT (VkfConvParams)
   float alpha, beta; /* the parameters of the activation */
   float gain, offset, residual_gains[2];
   float low, high;
+  float sum_scale; /* the Winograd shaders multiply their sums by this, before they add the bias */
+  int rows_per_group; /* conv-winograd-coopmat's rows of pixels for each workgroup */
 };
 
 VKF_STRUCT (VkfElementwiseParams)

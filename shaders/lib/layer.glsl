@@ -35,6 +35,19 @@ ARRAY_OF (Floats4, vec4, 16);
 ARRAY_OF (Words, uint, 4);
 ARRAY_OF (Words4, uvec4, 16);
 
+// A buffer is smaller than 4 GiB. If an index is masked with this, compilers can use 32-bit
+// offsets.
+const uint MAX_VEC4_INDEX = 0x0fffffff;
+
+// Returns `address` plus `bytes`. A constant index into the result then costs no instruction.
+uvec2
+advance (uvec2 address, uint bytes)
+{
+  uint carry;
+  address.x = uaddCarry (address.x, bytes, carry);
+  return uvec2 (address.x, address.y + carry);
+}
+
 // The VKF_LANES channels of one pixel in one plane.
 #define Lanes mat2x4
 #define LANE(lanes, i) lanes[(i) / 4][(i) % 4]

@@ -12,6 +12,10 @@ layout (buffer_reference, std430, buffer_reference_align = 4) readonly buffer In
   uint at[];
 };
 
+layout (buffer_reference, std430, buffer_reference_align = 16) readonly buffer InUvec4s {
+  uvec4 at[];
+};
+
 uint
 load_word (uvec2 address, int byte)
 {
@@ -113,6 +117,8 @@ load_vec4 (Image image, int row, int vec4_index, int last)
   if (SRC_WORD_SIZE != 0)
     return uvec4 (load_nth_field (image, row, index.x), load_nth_field (image, row, index.y),
         load_nth_field (image, row, index.z), load_nth_field (image, row, index.w));
+  if (HAS (SRC_VEC4S))
+    return InUvec4s (address).at[(uint (row) >> 4) + min (vec4_index, last >> 2)];
   if (SRC_SIZE == 1 && HAS (SRC_ALIGNED)) {
     uint word = load_word (address, row + 4 * min (vec4_index, last >> 2));
     return extract_samples (uvec4 (word), ivec4 (0, 1, 2, 3));
@@ -163,6 +169,41 @@ biased_values (uvec4 bits)
   if (SRC_TYPE == VKF_TYPE_U16)
     return uintBitsToFloat (bias | ((bits >> SAMPLES.src_shift) & SAMPLES.src_mask));
   return uintBitsToFloat (bitfieldInsert (bias, bits, 0, 8));
+}
+
+// The offsets that load_biased_vec4 () adds to its four values
+vec4
+vec4_biases ()
+{
+  if (SRC_TYPE != VKF_TYPE_U8 && SRC_TYPE != VKF_TYPE_U16)
+    return vec4 (0);
+  if (!HAS (SRC_ALIGNED) || SRC_WORD_SIZE != 0 || SRC_IS (BIG_ENDIAN))
+    return vec4 (VALUE_BIAS);
+  // 8-bit samples have no shift. But with a constant bias, NVIDIA needs one more instruction each.
+  ivec2 shifts = ivec2 (SAMPLES.src_shift, SAMPLES.src_shift + (SRC_SIZE == 1 ? 8 : 0));
+  return intBitsToFloat (floatBitsToInt (VALUE_BIAS) - (shifts.xyxy << 23));
+}
+
+// Returns the values of load_vec4 () plus vec4_biases (). A sample in the low half of a word is not
+// shifted down: it gets a smaller bias, in whose mantissa its lowest bit counts as 1.
+vec4
+load_biased_vec4 (Image image, int row, int vec4_index, int last)
+{
+  if (SRC_TYPE != VKF_TYPE_U8 && SRC_TYPE != VKF_TYPE_U16)
+    return to_values (load_vec4 (image, row, vec4_index, last));
+  if (!HAS (SRC_ALIGNED) || SRC_WORD_SIZE != 0 || SRC_IS (BIG_ENDIAN))
+    return biased_values (load_vec4 (image, row, vec4_index, last));
+
+  uvec4 bits;
+  if (SRC_SIZE == 1) {
+    uint word = load_word (image.address, row + 4 * min (vec4_index, last >> 2));
+    bits = uvec2 (word, word >> 16).xxyy & uvec4 (0xff, 0xff00, 0xff, 0xff00);
+  } else {
+    ivec2 byte = row + 4 * min (2 * vec4_index + ivec2 (0, 1), last >> 1);
+    uvec2 words = uvec2 (load_word (image.address, byte.x), load_word (image.address, byte.y));
+    bits = words.xxyy >> uvec4 (0, 16, 0, 16) & SAMPLES.src_mask << SAMPLES.src_shift;
+  }
+  return uintBitsToFloat (bits | floatBitsToUint (vec4_biases ()));
 }
 
 bvec4

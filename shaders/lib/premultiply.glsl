@@ -2,10 +2,10 @@
 // Premultiplied filtering: colour = sum (weight * alpha * colour) / sum (weight * alpha). The sums
 // run over the taps, which are the source samples that an output sample is made from.
 //
-// The filter of each axis reads and returns straight (not premultiplied) alpha. A kernel first runs
-// its straight filter, which does not weight colour by alpha, and uses the premultiplied sums only
-// where the taps differ in alpha. So areas of uniform alpha are bit-identical to the straight
-// filter's result. constants.h defines plane groups and group pairs.
+// The filter of each axis reads and returns straight (not premultiplied) alpha. A kernel weights
+// colour by alpha only where the samples that it has loaded differ in alpha. So areas of uniform
+// alpha are bit-identical to the result without PREMULTIPLY. constants.h defines plane groups and
+// group pairs.
 //
 // The kernels are compiled with and without PREMULTIPLY. With a specialisation constant instead,
 // drivers would take up to twice as long to compile every pipeline, even for formats without alpha.
@@ -27,7 +27,7 @@
 #define SHARED_PLANES_OF(group) 1
 #define SHARED_COMPONENTS_OF(group) (group == 1 ? 3 : SRC_COMPONENTS)
 #define SHARED_POSITION(component) (component)
-// The offset that bilinear.comp and separable-blocked.comp add to each loaded value (see
+// The offset that bilinear.comp and separable.comp add to each loaded value (see
 // biased_values () in load.glsl). It is 0 if chroma has its own plane group: a chroma sample's
 // alpha is a mean of several pixels, and floats near VALUE_BIAS (2^23) cannot hold its fraction.
 #define LOAD_BIAS (SRC_HAS_CHROMA ? 0.0 : VALUE_BIAS)
@@ -112,16 +112,24 @@ snap_to_integers (vec3 color)
       color, rounded, lessThan (abs (color - rounded), vec3 (ROUNDING_ERROR * COLOR.out_max)));
 }
 
-// Converts the premultiplied `sum` to straight alpha. `unweighted` is the straight filter's result.
-// It is kept where the two agree, so that constant colour and alpha stay exactly constant.
+// Converts the premultiplied `sum` to straight alpha.
 vec4
-unpremultiply (vec4 sum, vec4 unweighted)
+divide_by_alpha (vec4 sum)
 {
   // Negative weights can make sum.a 0 in spite of ALPHA_EPSILON. Dividing by ALPHA_EPSILON then
   // loses nothing: alpha is returned as 0, so the next axis's premultiply () restores sum.rgb.
   float divisor = abs (sum.a) < 0.5 * ALPHA_EPSILON ? ALPHA_EPSILON : sum.a;
-  vec4 straight =
-      vec4 (snap_to_integers (sum.rgb / divisor), abs (sum.a) < 4.0 * ALPHA_EPSILON ? 0.0 : sum.a);
+
+  return vec4 (
+      snap_to_integers (sum.rgb / divisor), abs (sum.a) < 4.0 * ALPHA_EPSILON ? 0.0 : sum.a);
+}
+
+// Like divide_by_alpha (), but `unweighted`, which is the straight filter's result, is kept where
+// the two agree, so that constant colour and alpha stay exactly constant.
+vec4
+unpremultiply (vec4 sum, vec4 unweighted)
+{
+  vec4 straight = divide_by_alpha (sum);
 
   // The straight filter is inexact too: it sums differences from one tap, which may have weight 0.
   unweighted.rgb = snap_to_integers (unweighted.rgb);

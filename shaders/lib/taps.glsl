@@ -70,13 +70,6 @@ tap_index (Taps taps, int tap)
   return min (taps.first + tap, taps.table.last);
 }
 
-// Like tap_index (), but a tap of weight 0 may have an index beyond VkfAxisTable.last.
-int
-unclamped_index (Taps taps, int tap)
-{
-  return taps.first + tap;
-}
-
 float
 tap_weight (Taps taps, int tap)
 {
@@ -101,30 +94,10 @@ base_index (Taps taps)
   return tap_index (taps, 0);
 }
 
-// Returns whether the tap is known to be the base itself, and so adds nothing to the sum.
-bool
-is_base (Taps taps, int unrolled_tap)
-{
-  return !SRC_IS_UNBOUNDED && taps.mode != VKF_TAPS_LOOP && unrolled_tap == 0;
-}
-
 vec4
 finite_base (vec4 base)
 {
   return SRC_IS_UNBOUNDED ? mix (vec4 (0), base, lessThan (abs (base), vec4 (1e37))) : base;
-}
-
-// Up to three taps are added to the base. Longer sums add the base last, to reduce rounding error.
-vec4
-start_sum (Taps taps, vec4 base)
-{
-  return taps.mode == VKF_TAPS_LOOP ? vec4 (0) : base;
-}
-
-vec4
-finish_sum (Taps taps, vec4 sum, vec4 base)
-{
-  return taps.mode == VKF_TAPS_LOOP ? base + sum : sum;
 }
 
 // Skips a float tap of weight 0, because 0 times infinity would be NaN.

@@ -8,7 +8,8 @@ layout (buffer_reference, std430, buffer_reference_align = 16) writeonly buffer 
   uvec4 at[];
 };
 
-// The most 32-bit words that one instruction may store, given the alignment of the rows
+// The most 32-bit words that one instruction may store, given the alignment of the rows. In
+// separable.comp, 0 means that store_vector () is not used.
 layout (constant_id = VKF_SPEC_STORE_WORDS) const int STORE_WORDS = 1;
 
 #define MAX_VECTOR_WORDS (4 * VKF_MAX_VECTOR)
@@ -22,7 +23,7 @@ store_vector (int group, ivec2 position, int width, int count, uvec4 bits[VKF_MA
   Image image = destination_image ();
   int pixel_stride = DST_PIXEL_STRIDE_OF (group), pixel_size = pixel_stride * DST_SIZE;
   int n_words = width * pixel_size / 4;
-  int words_per_store = min (STORE_WORDS, n_words & -n_words);
+  int words_per_store = max (min (STORE_WORDS, n_words & -n_words), 1);
 
   UNROLL for (int plane = 0; plane < DST_PLANES_OF (group); plane++) {
     int first = DST_COMPONENT (group, plane);

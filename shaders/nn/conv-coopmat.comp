@@ -25,7 +25,7 @@ layout (constant_id = VKF_LAYER_SPEC_MATRICES_N) const uint MATRICES_N = 1;
 #define LOAD_RESULT(i) Lanes (uintBitsToFloat (staged[i]), uintBitsToFloat (staged[(i) + 1]))
 const uint RESULT_VEC4S = 2; // uvec4s per pixel and plane
 #else
-#define Results coopmat<float16_t, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator>
+#define Results HalfSums
 #define LOAD_RESULT(i) unpack_lanes (staged[i])
 const uint RESULT_VEC4S = 1;
 #endif
@@ -39,53 +39,60 @@ const uint INPUT_STRIDE = STAGED_PLANES | 1, RESULT_STRIDE = N_PLANES * RESULT_V
 // The loop over the kernel's columns is unrolled only for small kernels.
 const uint UNROLLED_X = KERNEL_X <= 3 && KERNEL_Y <= 3 ? KERNEL_X : 1;
 const uint X_STEPS = KERNEL_X / UNROLLED_X;
-const uint N_LOADS = (HALO_PIXELS * STAGED_PLANES + GROUP_SIZE - 1) / GROUP_SIZE;
 
 shared uvec4 staged[SHARED_VEC4S];
 
-#define THREAD (gl_SubgroupID * SUBGROUP_SIZE + gl_SubgroupInvocationID)
-
-// Copies STAGED_PLANES planes of the workgroup's input pixels, whose top left is `corner`, to
-// shared memory. All global loads are issued before the first store, so their latencies overlap.
-void
-stage_planes (uvec2 corner, uint first_plane)
+uint
+staged_index (uint x, uint y)
 {
-  uint n_planes = count_planes (args.src_extent);
-  uvec4 loaded[N_LOADS];
-
-  UNROLL (i, N_LOADS) {
-    uint n = i * GROUP_SIZE + THREAD, pixel = n / STAGED_PLANES;
-    uint plane = first_plane + n % STAGED_PLANES;
-    uvec2 coord = corner + uvec2 (pixel % HALO_WIDTH, pixel / HALO_WIDTH);
-
-    loaded[i] = uvec4 (0);
-    if (pixel < HALO_PIXELS && plane < n_planes && is_in_source (coord))
-      loaded[i] = Words4 (args.src).data[index_of (args.src_extent, plane, coord / SRC_UPSAMPLE)];
-  }
-  barrier ();
-  UNROLL (i, N_LOADS) {
-    uint n = i * GROUP_SIZE + THREAD, pixel = n / STAGED_PLANES;
-    if (pixel < HALO_PIXELS)
-      staged[pixel * INPUT_STRIDE + n % STAGED_PLANES] = loaded[i];
-  }
-  barrier ();
+  return (y * HALO_WIDTH + x) * INPUT_STRIDE;
 }
 
-Weights
-load_weights (uint index)
+const uint N_LOADS = (HALO_PIXELS + GROUP_SIZE - 1) / GROUP_SIZE, NOWHERE = ~0u;
+
+// Each invocation copies the same pixels of every plane, so it finds their indices only once.
+// Otherwise, most of the shader's instructions would compute addresses. For a pixel outside the
+// source, it loads pixel 0 and stores it NOWHERE.
+uint source_pixels[N_LOADS], staged_pixels[N_LOADS];
+
+// `corner` is the top left pixel. The padding outside the source is zeroed here, and stays so.
+void
+begin_staging (uvec2 corner)
 {
-  Weights weights;
+  UNROLL (i, N_LOADS) {
+    uint n = i * GROUP_SIZE + THREAD;
+    uvec2 pixel = corner + uvec2 (n % HALO_WIDTH, n / HALO_WIDTH);
+    uint index = staged_index (n % HALO_WIDTH, n / HALO_WIDTH);
+    bool is_copied = n < HALO_PIXELS && is_in_source (pixel);
 
-  if (!IS_PACKED (weights))
-    return load_unpacked (index);
-
-  uvec4 words = Words4 (args.weights).data[index * WEIGHTS_SIZE + gl_SubgroupInvocationID];
-  UNROLL (i, 4) {
-    f16vec2 pair = unpackFloat2x16 (words[i]);
-    weights[2 * i] = pair.x;
-    weights[2 * i + 1] = pair.y;
+    source_pixels[i] = is_copied ? index_of (args.src_extent, 0, pixel / SRC_UPSAMPLE) : 0;
+    staged_pixels[i] = is_copied ? index : NOWHERE;
+    if (n < HALO_PIXELS && !is_copied)
+      UNROLL (p, STAGED_PLANES)
+        staged[index + p] = uvec4 (0);
   }
-  return weights;
+}
+
+// All global loads are issued before the first store, so their latencies overlap. The last plane
+// stands in for any beyond it, whose weights are 0.
+void
+stage_planes (uint first_plane)
+{
+  uvec4 loaded[N_LOADS * STAGED_PLANES];
+
+  UNROLL (p, STAGED_PLANES) {
+    uint plane = min (first_plane + p, count_planes (args.src_extent) - 1);
+    uvec2 address = advance (args.src, 16 * index_of (args.src_extent, plane, uvec2 (0)));
+
+    UNROLL (i, N_LOADS)
+      loaded[i * STAGED_PLANES + p] = Words4 (address).data[source_pixels[i] & MAX_VEC4_INDEX];
+  }
+  barrier ();
+  UNROLL (i, N_LOADS)
+    if (staged_pixels[i] != NOWHERE)
+      UNROLL (p, STAGED_PLANES)
+        staged[staged_pixels[i] + p] = loaded[i * STAGED_PLANES + p];
+  barrier ();
 }
 
 void
@@ -113,22 +120,24 @@ main ()
       sums[w * ROWS + r] = bias;
   }
 
+  begin_staging (origin * STRIDE - uvec2 (args.pad_x, args.pad_y));
   [[dont_unroll]] for (uint stage = 0; stage < n_stages; stage++) {
-    stage_planes (origin * STRIDE - uvec2 (args.pad_x, args.pad_y), stage * STAGED_PLANES);
+    stage_planes (stage * STAGED_PLANES);
     [[dont_unroll]] for (uint n = 0; n < STAGED_PLANES / K_PLANES * X_STEPS; n++)
     UNROLL (unrolled, UNROLLED_X) {
       uint k = n / X_STEPS, x = n % X_STEPS + unrolled;
       Weights weights[MATRICES_N * KERNEL_Y];
 
       UNROLL (w, MATRICES_N) UNROLL (y, KERNEL_Y)
-        weights[w * KERNEL_Y + y] = load_weights (next_weights + w * matrix_stride + y);
-      next_weights += KERNEL_Y;
+        weights[w * KERNEL_Y + y] =
+            load_weights (next_weights + w * matrix_stride, unrolled * KERNEL_Y + y);
+      if (unrolled == UNROLLED_X - 1)
+        next_weights += UNROLLED_X * KERNEL_Y;
       // Each row of input pixels is loaded once, and added to every output row that depends on it.
       UNROLL (row, (ROWS - 1) * STRIDE + KERNEL_Y) {
         Inputs inputs;
 
-        coopMatLoad (inputs, staged,
-            ((first_row * STRIDE + row) * HALO_WIDTH + x) * INPUT_STRIDE + k * K_PLANES,
+        coopMatLoad (inputs, staged, staged_index (x, first_row * STRIDE + row) + k * K_PLANES,
             STRIDE * INPUT_STRIDE, gl_CooperativeMatrixLayoutRowMajor);
         UNROLL (w, MATRICES_N) UNROLL (y, KERNEL_Y) {
           uint r = (row - y) / STRIDE;

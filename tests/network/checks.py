@@ -7,9 +7,12 @@ import numpy as np
 import reference
 
 PRECISIONS = ["float16", "float32"]
-CONVOLUTIONS = ["conv-coopmat", "conv-direct"]
+FLOAT16_SUMS = ["conv-winograd-coopmat", "conv-winograd-float16"]
+CONVOLUTIONS = ["conv-coopmat", "conv-direct", "conv-winograd", *FLOAT16_SUMS]
 # Relative to the result's largest magnitude. One rounding to float16 is up to 5e-4.
 TOLERANCES = {"float16": 2e-3, "float32": 1e-5}
+# What a convolution adds to that if it rounds its sums to float16 as it goes.
+FLOAT16_SUMS_TOLERANCE = 3e-3
 
 
 def assert_close(actual, expected, tolerance):
@@ -46,7 +49,8 @@ def assert_right_kernels(kernels, graph, precision):
     if matrices == "0" or precision == "float32":
         assert "coopmat" not in str(kernels), f"cooperative matrices were used: {kernels}"
     elif matrices == "1" and any(suits_cooperative_matrices(graph, node) for node in graph.nodes):
-        assert "conv-coopmat" in kernels, f"cooperative matrices were not used: {kernels}"
+        used = {"conv-coopmat", "conv-winograd-coopmat"} & set(kernels)
+        assert used, f"cooperative matrices were not used: {kernels}"
     if matrices == "1" and precision == "float16" and multiplies_activations(graph):
         assert "matmul-coopmat" in kernels, f"cooperative matrices were not used: {kernels}"
 
@@ -61,6 +65,9 @@ def check_graph(runner, path, graph, output, precision, model=None, exact=False,
     result = runner.run(path, graph.input.array, precision)
 
     tolerance = 0 if exact else TOLERANCES[precision]
+    sums_in_float16 = any(kernel in FLOAT16_SUMS for kernel in result.kernels)
+    if sums_in_float16 and not exact:
+        tolerance += FLOAT16_SUMS_TOLERANCE
     if len(graph.nodes) > 1 and rounds_steps and not exact:
         # A graph may amplify rounding. Rounding each step of the reference shows by how much.
         rounded = reference.run(plain, graph.input.array, stored_as=np.float16)

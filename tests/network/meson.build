@@ -11,6 +11,7 @@ network_tests = {
     'test_operators.py'),
   'convolutions': files('test_convolutions.py', 'test_graphs.py', 'test_matrices.py',
     'test_transformer_operators.py'),
+  'fast-kernels': files('test_fast_kernels.py'),
 }
 reads_all_weights = archive_dep.found() and json_dep.found()
 if reads_all_weights

@@ -26,8 +26,9 @@ class Result:
 class Runner:
     """Keeps one process for all requests. A crash or a hang raises AssertionError."""
 
-    def __init__(self, program, folder, environment=None):
-        self._program = program
+    def __init__(self, command, folder, environment=None):
+        self._command = command
+        self._program = command[-1]
         self._environment = {**os.environ, **(environment or {})}
         self._input = Path(folder) / "input.raw"
         self._output = Path(folder) / "output.raw"
@@ -58,7 +59,7 @@ class Runner:
         # A process that failed is replaced, so that one fault fails one test.
         if not self._process:
             self._process = subprocess.Popen(
-                [self._program],
+                self._command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,

@@ -23,7 +23,7 @@ def test_conv_sizes_without_a_float16_accumulator(tmp_path, rng):
         # The tuning for a software device has small workgroups, which compile sooner.
         "VKF_TEST_DEVICE": "software+no-float16-accumulator",
     }
-    runner = Runner(program, tmp_path, environment)
+    runner = Runner([program], tmp_path, environment)
     try:
         for inputs, outputs, kernel in [(17, 13, (3, 3)), (32, 64, (1, 1))]:
             g = Graph(rng, (1, inputs, 13, 19))

@@ -7,7 +7,7 @@ from builder import Graph
 from compare import psnr
 from external import media
 from ncnn_runtime import load_network
-from pipelines import H264_FILE, PipelineError, run, run_without_warnings
+from pipelines import H264_FILE, PipelineError, contents, run, run_without_warnings
 from sets import thin
 from test_real_weights import infer_padded, model_path
 
@@ -160,3 +160,21 @@ def test_hdr_is_converted_after_the_model(tmp_path, rng, element, side):
         )
     )
     assert abs(direct - in_steps).max() <= 1
+
+
+def test_an_overflow_of_float16_sums_is_computed_again(tmp_path, rng):
+    """The activations fit float16, but their Winograd transform does not, and Relu hides that."""
+    picture = rng.integers(0, 256, (64, 64, 3), np.uint8)
+    copy = np.zeros((3, 3, 3, 3), np.float32)
+    copy[:, :, 1, 1] = np.eye(3)
+    g = Graph(rng, (1, 3, 64, 64))
+    large = g.Relu(g.Conv(g.input, copy[:, :, 1:2, 1:2] * 60000))
+    small = g.Relu(g.Conv(large, copy / 60000, pads=[1] * 4))
+    path = tmp_path / "model.onnx"
+    path.write_bytes(g.model(g.Clip(small, 0.0, 1.0)).SerializeToString())
+
+    description = (
+        "appsrc name=in ! rawvideoparse format=rgb width=64 height=64 ! vkupscale padding=0"
+    )
+    (sample,) = run(f"{description} ! fakesink name=out", picture.tobytes(), model=path)
+    assert contents(sample) == picture.tobytes()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from checks import FLOAT16_SUMS, PRECISIONS
 from compare import psnr
 from external import media, missing
 from ncnn_runtime import load_network, run_network
@@ -117,3 +118,14 @@ def test_photo_matches_ncnn(case):
     decibels = psnr(unpack(data, *expected.shape[:2]) / 255, expected.clip(0, 1))
     print(f"{case}: {decibels:.1f} dB")
     assert decibels >= 50
+
+
+@pytest.mark.parametrize("name", [*COMPACT, PLUS_ANIME, PLUS])
+def test_float16_sums_stay_near_float32(fast_runner, name):
+    picture = crop_photo(49, 33).transpose(2, 0, 1)[None] / 255
+    half, single = (fast_runner.run(model_path(name), picture, kind) for kind in PRECISIONS)
+
+    decibels = psnr(half.output.clip(0, 1), single.output.clip(0, 1))
+    print(f"{name}: {decibels:.1f} dB")
+    assert set(half.kernels) & set(FLOAT16_SUMS)
+    assert decibels >= 60

@@ -42,14 +42,9 @@ static const Case cases[] = {
       { JOB_SCALE, "RGBA", "RGBA", 67, 45, 149, 101,
           { REF_AUTO, .premultiply = TRUE, .zoom = 1.37 }, .moves = TRUE },
       OTHER_ORDER },
-  { "separable-blocked", { JOB_SCALE, "RGBA", "RGBA", 601, 71, 292, 33, { REF_LANCZOS } },
-      OTHER_ORDER },
-  { "separable-blocked",
-      { JOB_SCALE, "NV12", "NV12", 1101, 53, 535, 27, { REF_LANCZOS }, .crop = { 3, 1 } },
-      OTHER_ORDER },
-  { "separable-blocked",
-      { JOB_SCALE, "I420_10LE", "float16", 70, 21, 160, 70,
-          { REF_CATROM, BARS, .edge = REF_EDGE_CONSTANT, .direction = GST_VIDEO_ORIENTATION_180 } },
+  { "bilinear", { JOB_SCALE, "NV12", "BGRx", 50, 27, 148, 81, { REF_BILINEAR } }, OTHER_ORDER },
+  { "bilinear",
+      { JOB_SCALE, "I420", "P010_10LE", 61, 45, 29, 19, { REF_BILINEAR, .gamma_decode = TRUE } },
       OTHER_ORDER },
 };
 
@@ -83,22 +78,6 @@ GST_START_TEST (test_random_jobs)
 
   g_setenv ("GST_VKF_FAST_PATHS", "1", TRUE);
   job_check (&job);
-}
-GST_END_TEST
-
-GST_START_TEST (test_flat_stays_flat)
-{
-  g_autoptr (TestFrame) in = test_frame_new ("RGBA", 601, 71);
-  g_autoptr (TestFrame) out = NULL;
-  const gdouble color[] = { 255, 1, 127, 254 };
-
-  test_frame_fill_flat (in, color);
-  out = run_with_fast_paths (
-      &(Job){ JOB_SCALE, .frame = in, .out = "RGBA", .out_width = 292, .out_height = 33,
-          .scale = { REF_LANCZOS, .rounding = REF_ROUND_TOWARD_ZERO } },
-      TRUE);
-  fail_unless_equals_int (kernels_count_recorded ("separable-blocked"), 1);
-  test_frame_assert_flat (out, color, 0, "separable-blocked");
 }
 GST_END_TEST
 
@@ -136,7 +115,6 @@ fast_paths_suite (void)
   test_add_loop (tcase, test_equals_the_plain_path, G_N_ELEMENTS (cases), TEST_QUICK, TEST_LONG,
       TEST_QUICK, TEST_LONG);
   test_add_loop (tcase, test_random_jobs, 2 * test_suite_depth (), TEST_LONG);
-  test_add (tcase, test_flat_stays_flat, TEST_QUICK);
   test_add (tcase, test_large_bars_are_painted_apart, TEST_LONG);
   test_add (tcase, test_size_decides, TEST_QUICK);
   return suite;

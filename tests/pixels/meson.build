@@ -5,7 +5,7 @@ pixel_jobs = static_library('pixeljobs', 'job.c', 'job-draw.c', 'job-launch.c', 
 pixel_programs = {}
 foreach name : ['formats', 'packing', 'property', 'scale', 'pictures', 'conversion', 'tensors',
     'merge', 'tta', 'borderfill', 'fields', 'framing', 'roi', 'fast-paths', 'premultiply',
-    'deinterlace', 'vectors']
+    'separable', 'deinterlace', 'vectors']
   program = executable('pixels-' + name, name + '.c', link_with: pixel_jobs,
     dependencies: pixel_deps)
   pixel_programs += {name: program}
@@ -19,7 +19,7 @@ foreach variable, value : test_layer_variables
 endforeach
 discrete_env.set('VKF_TEST_DEVICE', 'discrete+non-coherent')
 
-foreach name : ['formats', 'property', 'framing', 'roi', 'fast-paths']
+foreach name : ['formats', 'property', 'framing', 'roi', 'fast-paths', 'separable']
   # formats and property have no quick cases, so deferring theirs would leave none for CI.
   program_env = discrete_env
   program_env.set('VKF_TEST_DEFER', name in ['formats', 'property'] ? '0' : '1')

@@ -22,7 +22,7 @@ static const struct {
       { JOB_SCALE, "AV12", "RGBA", 61, 45, 20, 50, { REF_AUTO }, .crop = { 3, 5, 51, 37 },
           .is_region = TRUE } },
   { "bilinear", { JOB_SCALE, "ABGR", "RGBA", 91, 45, 44, 19, { REF_BILINEAR } } },
-  { "separable-blocked", { JOB_SCALE, "ARGB", "RGBA", 120, 48, 60, 24, { REF_AUTO } } },
+  { "separable", { JOB_SCALE, "ARGB", "RGBA", 120, 48, 60, 24, { REF_AUTO } } },
   { "separable", { JOB_SCALE, "BGRA", "A420", 61, 45, 29, 19, { REF_AUTO, TRANSLUCENT_EDGE } } },
   { "separable",
       { JOB_SCALE, "A420", "A420", 31, 22, 45, 38, { REF_CATROM, TRANSLUCENT_EDGE },
@@ -35,7 +35,7 @@ static const struct {
   { "gather", { JOB_SCALE, "A420", "A420", 701, 91, 7, 18, { REF_LANCZOS } } },
   { "bilinear", { JOB_SCALE, "A420", "RGBA", 31, 25, 68, 59, { REF_BILINEAR } } },
   { "bilinear", { JOB_SCALE, "RGBA", "RGBA", 31, 25, 68, 59, { REF_AUTO, TRANSLUCENT_EDGE } } },
-  { "separable-blocked", { JOB_SCALE, "A420_10BE", "A420", 121, 47, 56, 26, { REF_LANCZOS } } },
+  { "separable", { JOB_SCALE, "A420_10BE", "A420", 121, 47, 56, 26, { REF_LANCZOS } } },
 };
 
 static TestFrame *
@@ -52,12 +52,11 @@ static TestFrame *
 run_case (gsize index, const TestFrame *in, gboolean premultiply)
 {
   const gchar *kernel = cases[index].kernel;
-  gboolean is_fast = g_str_equal (kernel, "bilinear") || g_str_equal (kernel, "separable-blocked");
   Job job = cases[index].job;
   g_autofree gchar *float_copy = g_strdup_printf ("* to float32 %dx%d, *", in->width, in->height);
   TestFrame *out;
 
-  g_setenv ("GST_VKF_FAST_PATHS", is_fast ? "1" : "0", TRUE);
+  g_setenv ("GST_VKF_FAST_PATHS", g_str_equal (kernel, "bilinear") ? "1" : "0", TRUE);
   job.frame = in;
   job.scale.premultiply = premultiply;
   kernels_reset ();

@@ -141,13 +141,13 @@ GST_END_TEST
 GST_START_TEST (test_submission_batches_make_one_picture)
 {
   g_autoptr (TestModel) model = test_model_new (3, 4, 1, NULL);
-  g_autoptr (TestFrame) in = test_frame_new ("RGB", 301, 157), got = NULL, expected = NULL;
+  g_autoptr (TestFrame) in = test_frame_new ("RGB", 301, 317), got = NULL, expected = NULL;
 
   vkf_test_layer_simulate ("software");
   test_frame_fill_random (in, 1);
   got = test_process (in, "vknetwork model=%s precision=float32", model->path);
   ck_assert_int_ge (vkf_test_layer_count_calls ("vkQueueSubmit"), 3);
-  expected = test_model_expect (model, in, (RefRect){ 0, 0, 301, 157 }, got, NULL);
+  expected = test_model_expect (model, in, (RefRect){ 0, 0, 301, 317 }, got, NULL);
   test_frame_assert_close (got, expected, 0.51, "the frame of several submissions");
 }
 GST_END_TEST

@@ -30,7 +30,7 @@ static const struct {
   { CONV "d = Div c 1.4142135; e = Erf d; a = Add e 1; m = Mul c a; y = Mul m 0.5",
       "out = conv x gelu" },
   /* The Sigmoid's input is not the other factor, so this is not SiLU. */
-  { CONV "s = Sigmoid c; y = Mul x s", "t1 = conv x sigmoid; out = mul x t1" },
+  { CONV "s = Sigmoid c; y = Mul x s", "out = conv x sigmoid mul:x" },
   /* A convolution has one activation, and it comes before the residuals. */
   { CONV "r = Relu c; y = Sigmoid r", "t1 = conv x leaky(0,0); out = sigmoid t1" },
   { CONV "s = Sigmoid c; y = PRelu s [2x1x1]", "t1 = conv x sigmoid; out = prelu t1 constant" },
@@ -72,11 +72,18 @@ static const struct {
   /* This is the end of an ESRGAN residual block. */
   { CONV "m = Mul c 0.5; a = Add m x; n = Mul a 0.5; y = Add n x",
       "out = conv x gain=0.25 +0.5*x +1*x" },
+  /* A product, or SPAN's gate, takes the place of the first residual, and nothing follows it. */
+  { CONV "y = Mul x c", "out = conv x mul:x" },
+  { CONV "m = Mul c x; y = Add m x", "t1 = conv x mul:x; out = add t1 x" },
+  { CONV "a = Add c x; y = Mul a x", "t1 = conv x +1*x; out = mul t1 x" },
+  { CONV "a = Add x c; s = Sigmoid c; g = Sub s 0.5; y = Mul g a", "out = conv x span-gate:x" },
+  { CONV "a = Add x c; s = Sigmoid x; g = Sub s 0.5; y = Mul a g",
+      "t1 = conv x; out = span-gate x t1" },
   /* The convolution moves after the layer that produces its residual. */
   { CONV "s = Sigmoid x; y = Add c s", "t1 = sigmoid x; out = conv x +1*t1" },
-  /* At most two residuals are fused, only by addition, and only if neither operand is broadcast. */
+  /* At most two residuals are fused, and only if neither operand is broadcast. */
   { CONV "a = Add c x; b = Add a x; y = Add b x", "t1 = conv x +1*x +1*x; out = add t1 x" },
-  { CONV "y = Mul c x", "t1 = conv x; out = mul t1 x" },
+  { CONV "y = Div c x", "t1 = conv x; out = div t1 x" },
   { CONV "p = GlobalAveragePool x; y = Add c p", "t1 = conv x; t2 = resample x; out = add t1 t2" },
   { "c = Conv x [1x2x1x1]; y = Add c x", "t1 = conv x; out = add t1 x" },
 
@@ -151,10 +158,11 @@ append_tensor (GString *text, GPtrArray *names, VkfTensor *tensor)
 static void
 append_op (GString *text, VkfElementwiseOp op)
 {
-  static const gchar *const names[VKF_OP_PRELU + 1] = {
+  static const gchar *const names[VKF_OP_SPAN_GATE + 1] = {
     [VKF_OP_LEAKY] = "leaky",
     [VKF_OP_CLIP] = "clip",
     [VKF_OP_SIGMOID] = "sigmoid",
+    [VKF_OP_SPAN_GATE] = "span-gate",
     [VKF_OP_SILU] = "silu",
     [VKF_OP_MISH] = "mish",
     [VKF_OP_GELU] = "gelu",
@@ -216,7 +224,12 @@ append_conv (GString *text, GPtrArray *names, const VkfLayer *layer)
     g_string_append_printf (text, " shuffle=%dx%d%s", conv->shuffle[VKF_X], conv->shuffle[VKF_Y],
         conv->is_dcr ? ",DCR" : "");
   for (gint i = 1; i < layer->n_inputs; i++) {
-    g_string_append_printf (text, " %+g*", conv->residual_gains[i - 1]);
+    if (conv->residual_op == VKF_OP_ADD) {
+      g_string_append_printf (text, " %+g*", conv->residual_gains[i - 1]);
+    } else {
+      append_op (text, (VkfElementwiseOp){ conv->residual_op });
+      g_string_append_c (text, ':');
+    }
     append_conv_input (text, names, layer, i);
   }
   if (conv->clamps)

@@ -14,12 +14,13 @@
 #include "plan/tta.h"
 
 /* The members are target, tuning, is_unified, max_group_size and max_shared_words. */
-static const VkfKernelEnv gpu = { VKF_TARGET_DEVICE, &vkf_tuning_gpu, FALSE, 1024, 12288 };
-static const VkfKernelEnv gpu_to_host = { VKF_TARGET_HOST, &vkf_tuning_gpu, FALSE, 1024, 12288 };
-static const VkfKernelEnv in_place = { VKF_TARGET_IN_PLACE, &vkf_tuning_gpu, FALSE, 1024, 12288 };
-static const VkfKernelEnv integrated = { VKF_TARGET_HOST, &vkf_tuning_gpu, TRUE, 1024, 8192 };
+static const VkfKernelEnv gpu = { VKF_TARGET_DEVICE, &vkf_tuning_nvidia, FALSE, 1024, 12288 };
+static const VkfKernelEnv gpu_to_host = { VKF_TARGET_HOST, &vkf_tuning_nvidia, FALSE, 1024, 12288 };
+static const VkfKernelEnv in_place = { VKF_TARGET_IN_PLACE, &vkf_tuning_nvidia, FALSE, 1024,
+  12288 };
+static const VkfKernelEnv integrated = { VKF_TARGET_HOST, &vkf_tuning_nvidia, TRUE, 1024, 8192 };
 /* The minimum limits that Vulkan guarantees */
-static const VkfKernelEnv minimal = { VKF_TARGET_DEVICE, &vkf_tuning_gpu, FALSE, 128, 4096 };
+static const VkfKernelEnv minimal = { VKF_TARGET_DEVICE, &vkf_tuning_nvidia, FALSE, 128, 4096 };
 static const VkfKernelEnv cpu = { VKF_TARGET_HOST, &vkf_tuning_cpu, TRUE, 1024, 8192 };
 
 typedef struct {
@@ -89,7 +90,7 @@ static const struct {
   { { SCALE, { "RGBA", 64, 64 }, { "RGBA", 40, 40 }, &gpu, METHOD (BILINEAR), .fast_paths = "1" },
       "bilinear to RGBA 40x40, tile 128x4 by 128, reads host" },
   { { SCALE, UHD ("RGBA"), FHD ("RGBA"), &gpu, METHOD (LANCZOS), .fast_paths = "0" },
-      "separable to RGBA 1920x1080, tile 64x4 by 128" },
+      "separable to RGBA 1920x1080 in blocks, tile 120x4 by 128" },
 
   /* The fast kernels need integer input, output pixels that fill aligned vector stores, no
    * transposition, and a destination other than the source. */
@@ -112,20 +113,23 @@ static const struct {
   { { SCALE, { "RGB", 200, 100 }, { "RGBA", 125, 80 }, &gpu, METHOD (BILINEAR) },
       "separable to RGBA 125x80, tile 128x4 by 128, reads host" },
 
-  /* More taps */
+  /* More taps are filtered in blocks of four outputs, which are unrolled if most are alike. */
   { { SCALE, UHD ("RGBA"), FHD ("RGBA"), &gpu, METHOD (LANCZOS) },
-      "separable-blocked to RGBA 1920x1080, tile 120x4 by 128" },
+      "separable to RGBA 1920x1080 in unrolled blocks, tile 120x4 by 128" },
+  { { SCALE, UHD ("RGBA"), { "RGBA", 1366, 768 }, &gpu, METHOD (LANCZOS) },
+      "separable to RGBA 1366x768 in blocks, tile 56x4 by 128" },
   { { SCALE, UHD ("NV12"), FHD ("NV12"), &gpu, METHOD (AUTO) },
-      "separable-blocked to NV12 1920x1080, tile 480x8 by 128" },
+      "separable to NV12 1920x1080 in unrolled blocks, tile 240x8 by 128" },
   { { SCALE, UHD ("NV12"), FHD ("NV12"), &gpu_to_host, METHOD (AUTO) },
-      "separable-blocked to NV12 1920x1080, tile 256x8 by 128, writes host" },
+      "separable to NV12 1920x1080 in unrolled blocks, tile 256x8 by 128, reads host, writes "
+      "host" },
   { { SCALE, UHD ("RGBA"), FHD ("RGBA"), &minimal, METHOD (LANCZOS) },
-      "separable-blocked to RGBA 1920x1080, tile 56x4 by 128" },
+      "separable to RGBA 1920x1080 in unrolled blocks, tile 56x4 by 128" },
   { { SCALE, UHD ("RGBA"), FHD ("RGB"), &minimal, METHOD (LANCZOS) },
-      "separable to RGB 1920x1080, tile 64x4 by 128" },
+      "separable to RGB 1920x1080 in unrolled blocks, tile 56x4 by 128" },
   { { SCALE, UHD ("RGBA"), FHD ("RGBA"), &gpu, METHOD (LANCZOS), .scaling.gamma_decode = TRUE },
       "gather to float32 3840x2160, tile 128x4 by 128, reads host\n"
-      "separable to RGBA 1920x1080, tile 64x4 by 128" },
+      "separable to RGBA 1920x1080 in unrolled blocks, tile 120x4 by 128" },
 
   /* The gather kernel takes over beyond 512 vertical taps, or if a row exceeds shared memory. */
   { { SCALE, { "GRAY8", 16, 1024 }, { "GRAY8", 4, 2 }, &gpu, METHOD (AREA) },
@@ -180,8 +184,8 @@ static const struct {
   /* lavapipe gets smaller workgroup tiles, which compile faster. */
   { { SCALE, UHD ("RGBA"), FHD ("RGBA"), &cpu, METHOD (NEAREST) },
       "gather to RGBA 1920x1080, tile 128x2 by 128, reads host, writes host" },
-  { { SCALE, UHD ("NV12"), FHD ("RGB"), &cpu, METHOD (LANCZOS) },
-      "separable to RGB 1920x1080, tile 128x2 by 128" },
+  { { SCALE, UHD ("NV12"), FHD ("RGB"), &cpu, METHOD (BILINEAR) },
+      "separable to RGB 1920x1080, tile 64x4 by 128, reads host" },
   { { SCALE, UHD ("NV12"), { "NV12", 1080, 1920 }, &cpu, METHOD (BILINEAR), ROTATE_90 },
       "separable to NV12 1080x1920, tile 16x16 by 256, reads host" },
   { { MERGE, { "float16", 256, 256 }, FHD ("RGB"), &cpu, .variants = 0xff },
@@ -264,6 +268,8 @@ append_dispatch (GString *text, const VkfImageDispatch *dispatch, gboolean with_
 
   g_string_append_printf (text, "%s%s to %s %dx%d", text->len > 0 ? "\n" : "",
       dispatch->kernel->name, dst->format.name, dst->size[VKF_X], dst->size[VKF_Y]);
+  if (dispatch->remark)
+    g_string_append_printf (text, " in %s", dispatch->remark);
   if (!with_details)
     return;
   g_string_append_printf (text, ", tile %dx%d by %d%s%s%s", dispatch->specs[VKF_SPEC_TILE_WIDTH],

@@ -12,17 +12,24 @@
 
 #define NVIDIA_MATRICES 16, 16, 16, 32, TRUE, TRUE
 
-static const VkfLayerLimits h100 = { { NVIDIA_MATRICES }, 1024, 48 << 10, &vkf_tuning_gpu };
-static const VkfLayerLimits no_matrices = { { 0 }, 1024, 48 << 10, &vkf_tuning_gpu };
+static const VkfLayerLimits h100 = { { NVIDIA_MATRICES }, 1024, 48 << 10, &vkf_tuning_nvidia,
+  .has_fast_float16 = TRUE };
+static const VkfLayerLimits no_matrices = { { 0 }, 1024, 48 << 10, &vkf_tuning_nvidia,
+  .has_fast_float16 = TRUE };
+static const VkfLayerLimits small_no_matrices = { { 0 }, 128, 16 << 10, &vkf_tuning_nvidia };
+static const VkfLayerLimits iris_xe = { { 0 }, 1024, 64 << 10, &vkf_tuning_intel };
 #ifdef HAVE_MATRICES
 /* These are the lowest limits that Vulkan allows. */
-static const VkfLayerLimits minimal = { { NVIDIA_MATRICES }, 128, 16 << 10, &vkf_tuning_gpu };
+static const VkfLayerLimits minimal = { { NVIDIA_MATRICES }, 128, 16 << 10, &vkf_tuning_nvidia };
 static const VkfLayerLimits wave64 = { { 16, 16, 16, 64, TRUE, TRUE }, 128, 64 << 10,
-  &vkf_tuning_gpu };
+  &vkf_tuning_nvidia };
+static const VkfLayerLimits b580 = { { 8, 16, 16, 32, TRUE, TRUE }, 1024, 64 << 10,
+  &vkf_tuning_intel };
 #endif
 
 /* A second layer makes the convolution write to the arena, as it does within a model. */
 #define CONV(weights) "c = Conv x " weights "; y = GlobalMaxPool c"
+#define LARGE .is_large = TRUE
 #define PRODUCT "c = Reshape x 16,16; r = Transpose c; y = MatMul r c"
 
 static const struct {
@@ -30,6 +37,7 @@ static const struct {
   gint n_channels;
   const gchar *graph, *dispatch;
   VkfPrecision precision;
+  gboolean is_large; /* the layer takes the fast paths of a large picture */
 } cases[] = {
   { &no_matrices, 64, CONV ("[64x64x3x3]"), "conv-direct rows=8" },
   { &no_matrices, 3, "y = Sigmoid x", "elementwise" },
@@ -45,6 +53,14 @@ static const struct {
   { &no_matrices, 16, "y = Slice x starts=4,1 ends=12,3 axes=1,3", "permute" },
   { &no_matrices, 16, "y = Transpose x perm=0,2,1,3", "permute" },
 
+  /* A large 3x3 convolution uses Winograd's algorithm. */
+  { &no_matrices, 64, CONV ("[64x64x3x3]"), "conv-winograd-float16 rows=3 by 128", LARGE },
+  { &h100, 64, CONV ("[64x64x3x3]"), "conv-winograd rows=6 by 256", VKF_PRECISION_FLOAT32, LARGE },
+  { &iris_xe, 64, CONV ("[64x64x3x3]"), "conv-winograd rows=2 by 256", LARGE },
+  { &iris_xe, 64, CONV ("[3x64x3x3]"), "conv-winograd rows=2 by 64", LARGE },
+  { &small_no_matrices, 64, CONV ("[64x64x3x3]"), "conv-winograd rows=3 by 128", LARGE },
+  { &iris_xe, 64, CONV ("[64x64x3x3] strides=2,2"), "conv-direct rows=3", LARGE },
+
   /* conv-coopmat does not support these layers. */
   { &h100, 64, CONV ("[64x64x3x3]"), "conv-direct rows=8", VKF_PRECISION_FLOAT32 },
   { &h100, 64, CONV ("[64x64x1x18] pads=0,9,0,9"), "conv-direct rows=8" },
@@ -59,15 +75,23 @@ static const struct {
   { &h100, 3, CONV ("[64x3x3x3]"), "conv-coopmat rows=4 subgroups=1x2 matrices=2 planes=2" },
   { &h100, 64, CONV ("[64x64x3x3]"), "conv-coopmat rows=6 subgroups=2x2 matrices=2 planes=4" },
   { &h100, 64, CONV ("[48x64x3x3]"), "conv-coopmat rows=6 subgroups=1x3 matrices=1 planes=4" },
+  { &h100, 96, CONV ("[32x96x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=2 planes=2",
+      LARGE },
+  { &b580, 64, CONV ("[64x64x3x3]"), "conv-coopmat rows=2 subgroups=1x4 matrices=1 planes=2",
+      LARGE },
+  /* The weights stay in registers if they fit there. */
+  { &h100, 64, CONV ("[64x64x3x3] pads=1,1,1,1"),
+      "conv-winograd-coopmat rows=0 by 384 subgroups=0x2 matrices=2 planes=8", LARGE },
+  { &h100, 192, CONV ("[64x192x3x3]"), "conv-coopmat rows=6 subgroups=2x2 matrices=2 planes=4",
+      LARGE },
   /* Other layers get up to four subgroups, and a number of planes that divides the input's. */
-  { &h100, 96, CONV ("[32x96x3x3]"), "conv-coopmat rows=8 subgroups=2x2 matrices=1 planes=4" },
   { &h100, 48, CONV ("[16x48x3x3]"), "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2" },
   { &h100, 64, CONV ("[96x64x1x1]"), "conv-coopmat rows=8 subgroups=1x3 matrices=1 planes=8" },
   /* A shape shrinks until it fits the shared memory and the workgroup size. */
   { &h100, 64, CONV ("[64x64x3x3] strides=2,2"),
       "conv-coopmat rows=8 subgroups=1x4 matrices=1 planes=4" },
   { &minimal, 64, CONV ("[16x64x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=1 planes=2" },
-  { &wave64, 64, CONV ("[32x64x3x3]"), "conv-coopmat rows=8 subgroups=1x2 matrices=1 planes=8" },
+  { &wave64, 64, CONV ("[16x64x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=1 planes=4" },
   /* This is PLKSR's large kernel. */
   { &h100, 16, CONV ("[16x16x17x17] pads=8,8,8,8"),
       "conv-coopmat rows=4 subgroups=4x1 matrices=1 planes=2" },
@@ -92,6 +116,8 @@ describe (const VkfLayerDispatch *dispatch)
 
   if (dispatch->layer->kind == VKF_LAYER_CONV)
     g_string_append_printf (text, " rows=%d", specs[VKF_LAYER_SPEC_ROWS]);
+  if (g_str_has_prefix (text->str, "conv-winograd"))
+    g_string_append_printf (text, " by %d", specs[VKF_LAYER_SPEC_GROUP_SIZE]);
   if (flags & VKF_LAYER_COPIES_PLANES)
     g_string_append (text, " planes");
   if (dispatch->layer->kind == VKF_LAYER_CONV && dispatch->kernel->uses_coop_matrix)
@@ -113,6 +139,7 @@ GST_START_TEST (test_kernel_and_shape)
 
   if (!compiled)
     ck_abort_msg ("%s: %s", cases[__i__].graph, error->message);
+  g_setenv ("GST_VKF_FAST_PATHS", cases[__i__].is_large ? "1" : "", TRUE);
   vkf_layer_dispatch_init (
       &dispatch, compiled, vkf_compiled_graph_layer (compiled, 1), cases[__i__].limits);
   text = describe (&dispatch);

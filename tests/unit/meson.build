@@ -3,7 +3,7 @@ unit_env = test_env
 unit_env.set('GST_REGISTRY_DISABLE', 'yes')
 
 unit_tests = ['colors', 'fixate', 'folding', 'geometry', 'kernel-selection', 'layouts', 'reorder',
-  'weights']
+  'tuning', 'weights']
 if have_matrices
   unit_tests += 'matrices'
 endif

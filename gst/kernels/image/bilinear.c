@@ -13,6 +13,9 @@ enum {
   N_SPECS
 };
 
+/* The pixels in a row of an invocation, if the tuning allows and the output format needs no more */
+#define USUAL_WIDTH 4
+
 static const guint32 code[] = {
 #include "bilinear.spv.inc"
 };
@@ -45,22 +48,6 @@ visits_every_row (const VkfTaps *taps)
   return count == 2;
 }
 
-static gboolean
-upscales (const VkfPass *pass)
-{
-  if (pass->computed)
-    return FALSE;
-  for (gint group_pair = 0; group_pair < 2 * vkf_format_n_plane_groups (&pass->dst.format);
-       group_pair += 2) {
-    const VkfTaps *first = pass->taps[0][group_pair][VKF_Y],
-                  *second = pass->taps[0][group_pair + 1][VKF_Y];
-
-    if (!first == !second || !visits_every_row (first ? first : second))
-      return FALSE;
-  }
-  return TRUE;
-}
-
 /* Returns the smallest pixel count, `least` times a power of two, that fills exactly one store of
  * 4, 8 or 16 bytes in each destination plane. Returns 0 if there is none. */
 static gint
@@ -76,10 +63,16 @@ find_vector_width (const VkfPass *pass, gint least)
 gboolean
 vkf_bilinear_supports (const VkfPass *pass)
 {
+  const VkfFormat *src = &pass->src.format;
   gint taps = MAX (vkf_pass_max_taps (pass, VKF_X), vkf_pass_max_taps (pass, VKF_Y));
 
   /* A pass with one tap uses gather.comp, which already runs it at full memory bandwidth. */
-  if (!vkf_vector_stores_support (pass) || taps != 2)
+  if (taps != 2 || (src->type != VKF_TYPE_U8 && src->type != VKF_TYPE_U16) ||
+      vkf_format_n_bit_fields (src) || vkf_orientation_transposes (pass->orientation))
+    return FALSE;
+  /* The shader unrolls the colour conversion for several pixels. Through linear light, that is so
+   * much code that separable.comp is faster. */
+  if (pass->conversion.stages & VKF_STAGE_LINEAR_LIGHT)
     return FALSE;
   /* The shader divides by the filtered alpha: inexact if negative weights bring alpha near 0. */
   if (pass->premultiplies && vkf_pass_has_taps (pass, VKF_TAPS_HAVE_NEGATIVE_WEIGHT))
@@ -90,11 +83,38 @@ vkf_bilinear_supports (const VkfPass *pass)
   return find_vector_width (pass, 1) > 0;
 }
 
+/* Returns the most pixels in a row of an invocation. A pixel that takes several loads counts twice.
+ */
+static gint
+get_max_width (const VkfPass *pass, const VkfKernelEnv *env)
+{
+  const VkfFormat *src = &pass->src.format;
+  gboolean takes_one_load = vkf_format_n_plane_groups (src) > 1
+      ? !vkf_pass_uses_pair (pass, 1)
+      : src->n_components == 1 || vkf_format_pixel_size (src) == 4;
+
+  return MIN (env->tuning->max_bilinear_columns / (takes_one_load ? 1 : 2), USUAL_WIDTH);
+}
+
+static gboolean
+upscales (const VkfPass *pass, const VkfKernelEnv *env)
+{
+  if (pass->computed ||
+      (get_max_width (pass, env) < USUAL_WIDTH &&
+          find_vector_width (pass, 1) > get_max_width (pass, env)))
+    return FALSE;
+  for (gint group_pair = 0; group_pair < VKF_N_GROUP_PAIRS; group_pair++)
+    if (pass->taps[0][group_pair][VKF_Y] && !visits_every_row (pass->taps[0][group_pair][VKF_Y]))
+      return FALSE;
+  return TRUE;
+}
+
 /* These shapes were the fastest of those measured. */
 static Shape
 choose_shape (const VkfPass *pass, const VkfKernelEnv *env, gboolean is_upscaling)
 {
-  gint narrowest = find_vector_width (pass, 1), wide = MAX (find_vector_width (pass, 4), narrowest);
+  gint narrowest = find_vector_width (pass, 1);
+  gint wide = MAX (find_vector_width (pass, get_max_width (pass, env)), narrowest);
 
   if (env->target == VKF_TARGET_HOST && !env->is_unified)
     return is_upscaling ? (Shape){ wide, 1, 1, VKF_WORKGROUP_SIZE }
@@ -108,7 +128,7 @@ gboolean
 vkf_bilinear_configure (
     VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env, GError **error)
 {
-  gboolean is_upscaling = upscales (pass);
+  gboolean is_upscaling = upscales (pass, env);
   Shape shape = choose_shape (pass, env, is_upscaling);
   gint32 *specs = dispatch->specs;
 
@@ -120,7 +140,8 @@ vkf_bilinear_configure (
   shape.item_height = MAX (shape.item_height, 1 << pass->dst.format.subsampling[VKF_Y]);
   specs[SPEC_ITEM_WIDTH] = shape.item_width;
   specs[SPEC_ITEM_HEIGHT] = shape.item_height;
-  specs[SPEC_ROWS_IN_FLIGHT] = MIN (shape.rows_in_flight, env->tuning->max_loads_in_flight);
+  specs[SPEC_ROWS_IN_FLIGHT] =
+      CLAMP (env->tuning->max_bilinear_pixels / MAX (shape.item_width, 1), 1, shape.rows_in_flight);
   specs[SPEC_UPSCALES] = is_upscaling;
   vkf_image_dispatch_set_tile (dispatch, shape.items_per_row * shape.item_width,
       VKF_WORKGROUP_SIZE / shape.items_per_row * shape.item_height, 0);

@@ -370,10 +370,10 @@ vkf_image_dispatch_to_string (const VkfImageDispatch *self)
   const VkfFrameInfo *src = &self->pass->src, *dst = &self->pass->dst;
 
   return g_strdup_printf ("%s kernel, %s %dx%d to %s %dx%d, %" G_GUINT64_FORMAT
-                          " taps, workgroup tiles of %dx%d%s%s",
+                          " taps, workgroup tiles of %dx%d%s%s%s%s",
       self->kernel->name, src->format.name, src->size[VKF_X], src->size[VKF_Y], dst->format.name,
       dst->size[VKF_X], dst->size[VKF_Y], self->taps_per_pixel, self->specs[VKF_SPEC_TILE_WIDTH],
-      self->specs[VKF_SPEC_TILE_HEIGHT],
+      self->specs[VKF_SPEC_TILE_HEIGHT], self->remark ? ", " : "", self->remark ? self->remark : "",
       self->specs[VKF_SPEC_FLAGS] & VKF_FLAG_COALESCE ? ", coalesced stores" : "",
       self->pass->computed ? ", computed weights" : "");
 }
@@ -390,18 +390,10 @@ find_alignment (const VkfFrameInfo *frame)
 }
 
 gboolean
-vkf_vector_stores_support (const VkfPass *pass)
+vkf_vector_stores_support (const VkfFrameInfo *frame)
 {
-  const VkfFormat *src = &pass->src.format, *dst = &pass->dst.format;
-
-  /* Kernels with vector stores unroll the colour conversion for several pixels. With
-   * VKF_STAGE_LINEAR_LIGHT, that is so much code that kernels without vector stores are faster. */
-  if (vkf_orientation_transposes (pass->orientation) ||
-      (pass->conversion.stages & VKF_STAGE_LINEAR_LIGHT) ||
-      (src->type != VKF_TYPE_U8 && src->type != VKF_TYPE_U16) || vkf_format_n_bit_fields (src) ||
-      vkf_format_n_bit_fields (dst) || find_alignment (&pass->dst) < WORD_BYTES)
-    return FALSE;
-  return vkf_format_fills_rows (dst);
+  return !vkf_format_n_bit_fields (&frame->format) && vkf_format_fills_rows (&frame->format) &&
+      find_alignment (frame) >= WORD_BYTES;
 }
 
 gboolean
@@ -409,6 +401,8 @@ vkf_vector_stores_coalesce (const VkfFrameInfo *frame, gint width, gint chroma_w
 {
   const VkfFormat *format = &frame->format;
 
+  if (!vkf_vector_stores_support (frame))
+    return FALSE;
   for (gint group = 0; group < vkf_format_n_plane_groups (format); group++) {
     gint pixels = group == 0 ? width : chroma_width;
     gint bytes = pixels * format->pixel_stride[group] * vkf_format_sample_size (format);

@@ -14,7 +14,7 @@
 #define VKF_WORKGROUP_SIZE 128
 #define VKF_SHARED_WORDS 4096
 
-#define VKF_MAX_SPECS 32
+#define VKF_MAX_SPECS 36
 
 /* The first two operands (buffers) of an image kernel. The destination comes first: if both are the
  * same buffer, the first operand's flags decide whether its host or its device copy is used. */
@@ -64,6 +64,7 @@ typedef struct {
   VkfTables tables;
   VkfAccess src_access, dst_access; /* added to the access flags of the kernel's operands */
   guint64 taps_per_pixel; /* the most source samples per output pixel, times the flipped copies */
+  const gchar *remark; /* for the log, if the kernel has several ways to filter; otherwise NULL */
   gint margin; /* extra columns that the workgroups must cover, beyond the output's width */
 } VkfImageDispatch;
 
@@ -73,7 +74,7 @@ typedef gboolean (*VkfConfigureFunc) (
     VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env, GError **error);
 
 /* The pixel stride and the number of planes of a source row in the shared memory of the separable
- * kernels. They must match SHARED_PIXEL_STRIDE_OF and SHARED_PLANES_OF in premultiply.glsl. */
+ * kernel. They must match SHARED_PIXEL_STRIDE_OF and SHARED_PLANES_OF in premultiply.glsl. */
 static inline gint
 vkf_shared_pixel_stride (const VkfPass *pass, gint plane_group)
 {
@@ -125,11 +126,10 @@ void vkf_image_dispatch_allow_copy (VkfImageDispatch *dispatch, const VkfPass *p
 
 /* ---- Helpers for the kernels that include shaders/lib/vector-store.glsl ---- */
 
-/* Returns whether the source has unsigned 8- or 16-bit samples, the destination can be written in
- * aligned words, and the pass neither transposes nor converts through linear light. */
-gboolean vkf_vector_stores_support (const VkfPass *pass);
-/* Returns whether `width` pixels of each plane, or `chroma_width` of a chroma plane, make one store
- * of 4, 8 or 16 bytes, so that stores coalesce. The frame's strides do not affect the result. */
+/* Returns whether the frame can be written in aligned words. */
+gboolean vkf_vector_stores_support (const VkfFrameInfo *frame);
+/* Returns whether, in addition, `width` pixels of each plane, or `chroma_width` of a chroma plane,
+ * make one store of 4, 8 or 16 bytes, so that stores coalesce. */
 gboolean vkf_vector_stores_coalesce (const VkfFrameInfo *frame, gint width, gint chroma_width);
 /* Call this instead of vkf_image_dispatch_choose_access (). It also sets VKF_SPEC_STORE_WORDS. */
 void vkf_vector_stores_choose_access (VkfImageDispatch *dispatch, const VkfPass *pass,

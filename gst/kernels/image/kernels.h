@@ -22,15 +22,11 @@ gboolean vkf_separable_supports (const VkfPass *pass);
 gboolean vkf_separable_configure (
     VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env, GError **error);
 
-/* ---- bilinear and separable-blocked: the fast paths for two taps, and for more ---- */
+/* ---- bilinear: the fast path for two taps ---- */
 
-/* Both kernels write only entire frames, and can round differently from the separable kernel. So
- * that host and device output are identical, *_supports () must not vary by VkfKernelEnv.target. */
+/* The kernel writes only entire frames, and can round differently from the separable kernel. */
 gboolean vkf_bilinear_supports (const VkfPass *pass);
 gboolean vkf_bilinear_configure (
-    VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env, GError **error);
-gboolean vkf_separable_blocked_supports (const VkfPass *pass, const VkfKernelEnv *env);
-gboolean vkf_separable_blocked_configure (
     VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env, GError **error);
 
 /* ---- tta: converts a tile once, and writes it with up to four different flips ---- */

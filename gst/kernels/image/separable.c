@@ -1,28 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Configures shaders/image/separable.comp, and chooses its tile (the rectangle that a workgroup
- * writes) to fit shared memory.
- *
- * A shared row is a vertically filtered source row in shared memory, measured in vec4s of four
- * consecutive samples. It becomes a row of the tile, or a column if the pass transposes. Taps are a
- * filter's source samples. constants.h defines group pairs.
+ * Configures shaders/image/separable.comp, whose header explains tiles, blocks and lines. Taps are
+ * a filter's source samples. constants.h defines group pairs.
  */
 #include "kernels.h"
 
-#include <math.h>
+#include "separable-layout.h"
+#include "tap-blocks.h"
 
 /* The shader's own specialisation constants */
 enum {
-  SPEC_LOADS_PER_THREAD = VKF_N_SHARED_SPECS,
-  SPEC_ROW_VEC4S,
-  N_SPECS = SPEC_ROW_VEC4S + VKF_N_GROUP_PAIRS
+  SPEC_BLOCK_SIZE = VKF_N_VECTOR_SPECS,
+  SPEC_LINE_COUNTS,
+  SPEC_PATTERNS,
+  SPEC_SHARED_PIXELS = SPEC_PATTERNS + 2 * VKF_N_GROUP_PAIRS,
+  N_SPECS
 };
 
-/* A tile larger than MAX_PIXELS gets one invocation for every PIXELS_PER_INVOCATION pixels. */
+/* Without blocks, a tile larger than MAX_PIXELS gets one invocation for every PIXELS_PER_INVOCATION
+ * pixels. */
 #define MAX_PIXELS 1024
 #define PIXELS_PER_INVOCATION 4
+#define MAX_PIXELS_IN_LINEAR_LIGHT 512
 
 /* More taps would exceed lavapipe's limit of 65535 loop iterations per invocation. */
 #define MAX_VERTICAL_TAPS 512
+#define MAX_BLOCK_TAPS 256
+#define MAX_TAPS_OVER_PCIE 12
+/* The most shared rows in which an invocation filters a block. More would take too many registers.
+ */
+#define MAX_BLOCK_LINES 2
+/* Blocks and premultiplying leave a float32 rounding error in a flat area beside an edge. When
+ * rounding up or toward zero, a result this near an integer, as a fraction of the sample range,
+ * counts as that integer. */
+#define SNAP_AFTER_FILTER 0x1p-21f
 
 static const guint32 code[] = {
 #include "separable.spv.inc"
@@ -38,189 +48,212 @@ static const VkfKernel kernels[] = {
   VKF_IMAGE_KERNEL ("separable", premultiplying_code, N_SPECS, 0),
 };
 
-typedef struct {
-  gint width, rows; /* output pixels per shared row, and shared rows per plane */
-} Tile;
-
-/* Best first: wide tiles coalesce stores, and more rows reuse the horizontal weights. */
-static const Tile upright_tiles[] = { { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4 }, { 8, 2 },
-  { 0 } };
-/* When transposing, `width` sets the length of contiguous reads, and `rows` that of writes. */
-static const Tile transposed_tiles[] = { { 64, 64 }, { 64, 32 }, { 32, 32 }, { 16, 16 }, { 16, 8 },
-  { 8, 4 }, { 0 } };
-
-/* A tile size, the vec4s per shared row for each group pair, and the shared memory limit */
-typedef struct {
-  Tile tile;
-  gint row_vec4s[VKF_N_GROUP_PAIRS];
-  gint max_words;
-} Layout;
-
-static gint
-count_vec4s (const VkfPass *pass, gint group_pair, gint start, gint end)
-{
-  gint pixel_stride = vkf_shared_pixel_stride (pass, group_pair % 2);
-  gint stride_shift = group_pair % 2 == 0 && pass->src.format.has_pair_stride;
-
-  return (((end * pixel_stride + stride_shift) >> stride_shift) + 3) / 4 -
-      (start * pixel_stride >> stride_shift) / 4;
-}
-
-/* Returns the most vec4s that a tile of `width` pixels reads from one source row. */
-static gint
-longest_row (const VkfPass *pass, gint group_pair, gint width)
-{
-  gint along = vkf_pass_row_axis (pass), n_ranges, count, longest = 0;
-  const VkfTaps *taps = pass->taps[0][group_pair][along];
-  g_autofree gint *starts = NULL;
-
-  if (pass->computed) {
-    const VkfWeightParams params = vkf_computed_weights_get_params (
-        pass->computed, &pass->computed->widest, group_pair, along);
-    gint end = (gint) ceil (params.ratio * (width - 1)) + 1 + GST_ROUND_UP_4 (params.count);
-
-    /* The crop and zoom are not known yet. A row that starts within a vec4 needs one more vec4. */
-    return 1 + count_vec4s (pass, group_pair, 0, end);
-  }
-  n_ranges = (gint) taps->ranges->len;
-  starts = vkf_tables_find_starts (taps, TRUE, &count);
-  for (gint first = 0; first < n_ranges; first += width) {
-    gint left = starts[first], right = starts[MIN (first + width, n_ranges) - 1];
-
-    longest =
-        MAX (longest, count_vec4s (pass, group_pair, MIN (left, right), MAX (left, right) + count));
-  }
-  return longest;
-}
-
-static gint
-count_rows (const VkfPass *pass, gint group_pair, Tile tile)
-{
-  gint shift =
-      vkf_format_group_shift (&pass->dst.format, group_pair / 2, !vkf_pass_row_axis (pass));
-
-  return (tile.rows >> shift) * vkf_shared_planes (pass, group_pair % 2);
-}
-
-static gint
-words_of_rows (const VkfPass *pass, gint rows, gint vec4s)
-{
-  return rows * (4 * vec4s + vkf_orientation_transposes (pass->orientation));
-}
-
-static gboolean
-rows_fit (const VkfPass *pass, Layout *layout)
-{
-  const VkfFormat *dst = &pass->dst.format;
-  const Tile tile = layout->tile;
-  gint along = vkf_pass_row_axis (pass);
-  gint planes = vkf_format_n_plane_groups (dst) == 2 ? 2 : dst->n_components + dst->has_padding;
-
-  if (!(tile.rows >> dst->subsampling[!along]) ||
-      planes * tile.rows * tile.width > layout->max_words)
-    return FALSE;
-  for (gint group_pair = 0; group_pair < VKF_N_GROUP_PAIRS; group_pair++) {
-    gint width = tile.width >> vkf_format_group_shift (dst, group_pair / 2, along);
-    gint *vec4s = &layout->row_vec4s[group_pair];
-
-    if (!vkf_pass_uses_pair (pass, group_pair))
-      continue;
-    *vec4s = longest_row (pass, group_pair, width);
-    if (words_of_rows (pass, count_rows (pass, group_pair, tile), *vec4s) > layout->max_words)
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static gboolean
-find_layout (const VkfPass *pass, gint max_words, gint max_pixels, Layout *layout)
-{
-  const Tile *tiles =
-      vkf_orientation_transposes (pass->orientation) ? transposed_tiles : upright_tiles;
-
-  for (const Tile *tile = tiles; tile->rows; tile++) {
-    *layout = (Layout){ *tile, .max_words = max_words };
-    if (tile->width * tile->rows <= max_pixels && rows_fit (pass, layout))
-      return TRUE;
-  }
-  return FALSE;
-}
-
 gboolean
 vkf_separable_supports (const VkfPass *pass)
 {
-  Layout layout;
+  const VkfSeparableLimits limits = { 1, VKF_SHARED_WORDS, G_MAXINT, VKF_WORKGROUP_SIZE,
+    .is_staged = TRUE };
+  VkfSeparableLayout layout;
 
   return vkf_pass_max_taps (pass, !vkf_pass_row_axis (pass)) <= MAX_VERTICAL_TAPS &&
-      find_layout (pass, VKF_SHARED_WORDS, G_MAXINT, &layout);
+      vkf_separable_layout_find (&layout, pass, &limits);
 }
 
-/* Chooses the tile and the workgroup size. A large transposed tile pays only when stores cross
- * PCIe, and only with enough invocations to keep its loads in flight. */
-static Layout
-choose_layout (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env)
-{
-  gboolean transposes = vkf_orientation_transposes (pass->orientation);
-  gboolean is_large = transposes && dispatch->dst_access && !env->is_unified;
-  gint max_pixels = transposes ? env->tuning->max_tile_pixels : MAX_PIXELS;
-  Layout layout;
+/* ---- Whether outputs are filtered in blocks ---- */
 
-  if (is_large)
-    max_pixels = MAX (max_pixels, PIXELS_PER_INVOCATION * (gint) env->max_group_size);
-  if (!find_layout (pass, is_large ? env->max_shared_words : VKF_SHARED_WORDS, max_pixels, &layout))
-    g_assert_not_reached ();
-  if (!transposes)
-    layout.tile.rows =
-        vkf_kernel_env_limit_tile_height (env, pass, layout.tile.width, layout.tile.rows);
-  if (layout.tile.width * layout.tile.rows > MAX_PIXELS)
-    dispatch->specs[VKF_SPEC_WORKGROUP_SIZE] =
-        layout.tile.width * layout.tile.rows / PIXELS_PER_INVOCATION;
-  else if (layout.tile.rows * VKF_THREADS_PER_ROW > VKF_WORKGROUP_SIZE)
-    vkf_image_dispatch_prefer_large_workgroup (dispatch, env);
-  return layout;
+/* Blocks multiply some samples by 0, so every sample must be finite. Two taps gain little from
+ * blocks, and without them give the same result as in the gather and bilinear kernels. */
+static gboolean
+suits_blocks (const VkfPass *pass, const VkfKernelEnv *env)
+{
+  gint taps = MAX (vkf_pass_max_taps (pass, VKF_X), vkf_pass_max_taps (pass, VKF_Y));
+
+  return env->writes_whole_frames && env->target != VKF_TARGET_IN_PLACE && !pass->computed &&
+      taps > 2 && taps <= MAX_BLOCK_TAPS &&
+      (!vkf_format_is_float (&pass->src.format) || pass->reads_clamped || pass->reads_finite);
+}
+
+static VkfSeparableLimits
+limits_for_blocks (const VkfPass *pass, const VkfKernelEnv *env)
+{
+  const VkfTuning *tuning = env->tuning;
+  /* The colour conversion is unrolled for each pixel, and through linear light it is long. */
+  gboolean is_long = pass->conversion.stages & (VKF_STAGE_LINEAR_LIGHT | VKF_STAGE_FROM_LINEAR);
+
+  return (VkfSeparableLimits){
+    .block_size = VKF_BLOCK_SIZE,
+    .max_words = MIN (env->max_shared_words, tuning->max_block_shared_words),
+    .max_pixels = G_MAXINT,
+    .group_size = VKF_WORKGROUP_SIZE,
+    .max_lines = is_long ? 1 : MIN (tuning->max_loads_in_flight, MAX_BLOCK_LINES),
+    .is_staged = TRUE,
+  };
+}
+
+/* Blocks affect the rounding, so the result must not depend on VkfKernelEnv.target. */
+static gboolean
+uses_blocks (const VkfPass *pass, const VkfKernelEnv *env)
+{
+  const VkfSeparableLimits limits = limits_for_blocks (pass, env);
+  VkfSeparableLayout layout;
+
+  return suits_blocks (pass, env) && vkf_separable_layout_find (&layout, pass, &limits);
+}
+
+/* ---- Tables, memory access and the tile ---- */
+
+/* A pattern does not change the result. It is faster, but takes longer to compile. */
+static void
+write_block_tables (VkfImageDispatch *dispatch, const VkfPass *pass)
+{
+  gboolean unrolls = vkf_fast_path_pays (vkf_pass_count_pixels (pass));
+
+  dispatch->remark = "blocks";
+  for (gint n = 0; n < 2 * VKF_N_GROUP_PAIRS; n++) {
+    gint32 *pattern = &dispatch->specs[SPEC_PATTERNS + n];
+    g_auto (VkfTapBlocks) blocks = { 0 };
+
+    if (!vkf_pass_uses_pair (pass, n / 2))
+      continue;
+    vkf_tap_blocks_init (&blocks, pass->taps[0][n / 2][n % 2], VKF_BLOCK_SIZE);
+    if (unrolls)
+      *pattern = vkf_tap_blocks_find_pattern (
+          &blocks, dispatch->uniforms.common_weights + (gsize) n * VKF_MAX_PATTERN_SAMPLES);
+    dispatch->uniforms.axes[2 * VKF_BLOCK_AXES + n] =
+        vkf_tap_blocks_write (&blocks, *pattern != 0, dispatch->tables.words);
+    if (*pattern)
+      dispatch->remark = "unrolled blocks";
+  }
+}
+
+/* Then loading over PCIe is faster than an upload, which would compete with the stores over PCIe.
+ */
+static gboolean
+rereads_few_rows (const VkfPass *pass)
+{
+  return pass->src.size[VKF_Y] >= 2 * pass->dst.size[VKF_Y] &&
+      vkf_pass_max_taps (pass, VKF_Y) <= MAX_TAPS_OVER_PCIE;
+}
+
+static VkfSeparableLimits
+configure_blocks (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env)
+{
+  VkfSeparableLimits limits = limits_for_blocks (pass, env);
+  gboolean transposes = vkf_orientation_transposes (pass->orientation);
+  gboolean coalesces = vkf_vector_stores_coalesce (&pass->dst, VKF_BLOCK_SIZE, VKF_BLOCK_SIZE);
+  gboolean crosses_pcie = env->target == VKF_TARGET_HOST && !env->is_unified;
+  gboolean reads_host = crosses_pcie && !transposes && rereads_few_rows (pass);
+  gint32 *flags = &dispatch->specs[VKF_SPEC_FLAGS];
+
+  write_block_tables (dispatch, pass);
+  if (!transposes && vkf_vector_stores_support (&pass->dst) && (coalesces || !crosses_pcie))
+    vkf_vector_stores_choose_access (dispatch, pass, env, reads_host);
+  else
+    vkf_image_dispatch_choose_access (dispatch, pass, env, reads_host);
+  if (dispatch->src_access & VKF_ACCESS_OVER_PCIE)
+    *flags |= VKF_FLAG_SRC_OVER_PCIE;
+  if (!coalesces)
+    dispatch->specs[VKF_SPEC_STORE_WORDS] = MIN (dispatch->specs[VKF_SPEC_STORE_WORDS], 1);
+  limits.fills_cache_lines = dispatch->dst_access && !env->is_unified;
+  if (limits.fills_cache_lines && !transposes && !dispatch->specs[VKF_SPEC_STORE_WORDS])
+    *flags |= VKF_FLAG_COALESCE;
+  return limits;
+}
+
+/* A large transposed tile pays only when stores cross PCIe. */
+static VkfSeparableLimits
+configure_single_outputs (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env)
+{
+  VkfSeparableLimits limits = { 1, VKF_SHARED_WORDS, env->tuning->max_tile_pixels,
+    VKF_WORKGROUP_SIZE };
+
+  /* With more than two vertical taps, source rows are read repeatedly, which is slow over PCIe. */
+  vkf_image_dispatch_choose_access (
+      dispatch, pass, env, vkf_pass_max_taps (pass, !vkf_pass_row_axis (pass)) <= 2);
+  /* A long colour conversion is unrolled for each pixel, so a smaller tile saves registers. */
+  if (!vkf_orientation_transposes (pass->orientation) &&
+      (pass->conversion.stages & VKF_STAGE_LINEAR_LIGHT))
+    limits.max_pixels = MIN (limits.max_pixels, MAX_PIXELS_IN_LINEAR_LIGHT);
+  if (vkf_orientation_transposes (pass->orientation) && dispatch->dst_access && !env->is_unified) {
+    limits.max_words = env->max_shared_words;
+    limits.max_pixels = MAX (limits.max_pixels, PIXELS_PER_INVOCATION * (gint) env->max_group_size);
+  }
+  return limits;
 }
 
 static void
-size_shared_row (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env,
-    const Layout *layout, gint group_pair)
+choose_group_size (VkfImageDispatch *dispatch, const VkfKernelEnv *env,
+    const VkfSeparableLayout *layout, VkfSeparableLimits *limits)
 {
-  gint rows = count_rows (pass, group_pair, layout->tile), needed = layout->row_vec4s[group_pair];
-  gint room = (layout->max_words - words_of_rows (pass, rows, 0)) / (4 * rows);
-  /* The shader stores a shared row as four arrays of `vec4s` words, one per sample index % 4. If
-   * that length is an odd multiple of 8, the arrays start in different shared-memory banks. */
-  gint wanted =
-      vkf_orientation_transposes (pass->orientation) ? needed : GST_ROUND_UP_16 (needed + 8) - 8;
-  gint vec4s = MIN (MAX (wanted, env->tuning->min_shared_row_vec4s), room);
-  gint n_loads = MIN ((needed - 1) / VKF_THREADS_PER_ROW + 1, env->tuning->max_loads_in_flight);
+  gint32 *size = &dispatch->specs[VKF_SPEC_WORKGROUP_SIZE];
+  gint pixels = layout->size[VKF_X] * layout->size[VKF_Y];
 
-  dispatch->specs[SPEC_ROW_VEC4S + group_pair] = vec4s;
-  dispatch->specs[SPEC_LOADS_PER_THREAD] |= n_loads << (4 * group_pair);
-  vkf_image_dispatch_reserve_shared (dispatch, words_of_rows (pass, rows, vec4s));
+  if (limits->block_size > 1)
+    *size = limits->group_size;
+  else if (pixels > MAX_PIXELS)
+    *size = pixels / PIXELS_PER_INVOCATION;
+  else if (layout->size[!vkf_pass_row_axis (dispatch->pass)] * VKF_THREADS_PER_ROW > *size)
+    vkf_image_dispatch_prefer_large_workgroup (dispatch, env);
+  limits->group_size = *size;
+}
+
+/* Returns the value of SPEC_LINE_COUNTS. Vertically, the lines of single outputs cover a shared
+ * row if they can. A block has enough loads in flight with one line. */
+static gint32
+count_lines (const VkfPass *pass, const VkfKernelEnv *env, const VkfSeparableLayout *layout,
+    const VkfSeparableLimits *limits)
+{
+  gint most = limits->block_size > 1 ? 1 : env->tuning->max_loads_in_flight;
+  gint32 counts = 0;
+
+  for (gint group_pair = 0; group_pair < VKF_N_GROUP_PAIRS; group_pair++) {
+    gint n_tasks, threads;
+
+    if (!vkf_pass_uses_pair (pass, group_pair))
+      continue;
+    /* This follows filter_vertically () in the shader. */
+    n_tasks = vkf_separable_layout_count_rows (layout, pass, limits->block_size, group_pair) /
+        limits->block_size;
+    threads = MAX (limits->group_size / (n_tasks & -n_tasks), VKF_THREADS_PER_ROW);
+    counts |= MIN ((layout->row_vec4s[group_pair] - 1) / threads + 1, most) << (4 * group_pair);
+  }
+  for (gint group = 0; group < vkf_format_n_plane_groups (&pass->dst.format); group++)
+    counts |= vkf_separable_layout_count_lines (layout, pass, limits, group)
+        << (4 * (VKF_N_GROUP_PAIRS + group));
+  return counts;
 }
 
 gboolean
 vkf_separable_configure (
     VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env, GError **error)
 {
-  gint along = vkf_pass_row_axis (pass), size[2];
-  Layout layout;
+  const gint block_size = uses_blocks (pass, env) ? VKF_BLOCK_SIZE : 1;
+  VkfColorUniforms *color = &dispatch->uniforms.color;
+  VkfSeparableLimits limits;
+  VkfSeparableLayout layout;
 
   if (!vkf_image_dispatch_init (
           dispatch, &kernels[pass->premultiplies], pass, VKF_TABLES_ORDERED, error))
     return FALSE;
   if (vkf_frame_info_is_word_aligned (&pass->src))
     dispatch->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_SRC_ALIGNED;
-  if (vkf_orientation_flips (pass->orientation, along))
-    dispatch->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_DESCENDS;
-  /* With more than two vertical taps, source rows are read repeatedly, which is slow over PCIe. */
-  vkf_image_dispatch_choose_access (dispatch, pass, env, vkf_pass_max_taps (pass, !along) <= 2);
+  if (pass->conversion.stages & VKF_STAGE_FROM_LINEAR)
+    dispatch->specs[VKF_SPEC_FLAGS] |= VKF_FLAG_SRC_VEC4S;
+  if (block_size > 1 || pass->premultiplies)
+    color->snap = MAX (color->snap, (color->out_max - color->out_min) * SNAP_AFTER_FILTER);
+  limits = block_size > 1 ? configure_blocks (dispatch, pass, env)
+                          : configure_single_outputs (dispatch, pass, env);
+  limits.is_staged = (dispatch->specs[VKF_SPEC_FLAGS] & VKF_FLAG_COALESCE) != 0;
+  limits.min_words = env->tuning->min_shared_words;
+  if (!vkf_separable_layout_find (&layout, pass, &limits))
+    g_assert_not_reached ();
 
-  layout = choose_layout (dispatch, pass, env);
-  size[along] = layout.tile.width;
-  size[!along] = layout.tile.rows;
-  vkf_image_dispatch_set_tile (dispatch, size[VKF_X], size[VKF_Y], size[VKF_X]);
-  for (gint group_pair = 0; group_pair < VKF_N_GROUP_PAIRS; group_pair++)
-    if (layout.row_vec4s[group_pair] > 0)
-      size_shared_row (dispatch, pass, env, &layout, group_pair);
+  choose_group_size (dispatch, env, &layout, &limits);
+  vkf_image_dispatch_set_tile (
+      dispatch, layout.size[VKF_X], layout.size[VKF_Y], layout.size[VKF_X]);
+  dispatch->specs[VKF_SPEC_SHARED_WORDS] = layout.shared_words;
+  dispatch->specs[SPEC_SHARED_PIXELS] = layout.shared_pixels;
+  dispatch->specs[SPEC_BLOCK_SIZE] = block_size;
+  dispatch->specs[SPEC_LINE_COUNTS] = count_lines (pass, env, &layout, &limits);
   return TRUE;
 }

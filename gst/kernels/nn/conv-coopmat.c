@@ -5,7 +5,6 @@
  */
 #include "conv.h"
 
-#define MAX_KERNEL 17 /* the shader holds a column of the filter's weights in registers */
 /* The tuned shapes are for filters up to this size. A larger one leaves registers for fewer rows.
  */
 #define MAX_SMALL_KERNEL 3
@@ -67,6 +66,12 @@ find_tuned_shape (gint64 n_matrices, gint64 n_steps, gint k_planes, WorkgroupSha
   /* At most K input channels, as in a model's first layer. */
   else if (n_matrices % 4 == 0 && n_steps == 1)
     *shape = (WorkgroupShape){ 4, 1, 2, k_planes, 2 };
+  /* ESRGAN's dense blocks have 32 output channels: 2 matrices if N is 16. */
+  else if (n_matrices == 2 && n_steps % 2 == 0)
+    *shape = (WorkgroupShape){ 8, 2, 1, k_planes, 2 };
+  /* The first layer of SPAN, with 48 output channels */
+  else if (n_matrices == 3 && n_steps == 1)
+    *shape = (WorkgroupShape){ 4, 2, 1, k_planes, 3 };
   /* The layer before a 4x pixel shuffle to RGB has 48 output channels: 3 matrices if N is 16. */
   else if (n_matrices == 3 && n_steps % 2 == 0)
     *shape = (WorkgroupShape){ 6, 1, 3, 2 * k_planes, 1 };
@@ -88,18 +93,20 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Wo
   gboolean is_small = MAX (conv->kernel[VKF_X], conv->kernel[VKF_Y]) <= MAX_SMALL_KERNEL;
 
   if (is_small && find_tuned_shape (n_matrices, n_steps, k_planes, shape)) {
-    shape->rows = MIN (shape->rows, limits->tuning->max_coop_matrix_rows);
-    if (shape->staged_planes <= limits->tuning->max_staged_planes &&
+    shape->rows = MIN (shape->rows, limits->tuning->coop_matrix.rows);
+    if (shape->staged_planes <= limits->tuning->coop_matrix.staged_planes &&
+        shape->matrices_n <= limits->tuning->coop_matrix.matrices_n &&
         fits_limits (conv, limits, *shape))
       return TRUE;
   }
-  *shape = (WorkgroupShape){ limits->tuning->max_coop_matrix_rows, .matrices_n = 1 };
+  *shape = (WorkgroupShape){ limits->tuning->coop_matrix.rows, .matrices_n = 1 };
   if (!is_small)
     shape->rows = MIN (shape->rows, MAX_ROWS_WITH_LARGE_KERNEL);
   shape->subgroups_n = (gint) vkf_divide_up (n_matrices, vkf_divide_up (n_matrices, 4));
   for (shape->subgroups_y = 4 / shape->subgroups_n; shape->subgroups_y > 0;
        shape->subgroups_y /= 2) {
-    gint max_planes = MIN (shape->subgroups_y == 1 ? 8 : 4, limits->tuning->max_staged_planes);
+    gint max_planes =
+        MIN (shape->subgroups_y == 1 ? 8 : 4, limits->tuning->coop_matrix.staged_planes);
 
     for (gint steps = max_planes / k_planes; steps > 0; steps--) {
       shape->staged_planes = steps * k_planes;
@@ -111,7 +118,7 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Wo
 }
 
 static void
-write_weights (const VkfLayerDispatch *dispatch, gpointer bytes)
+write_weights (VkfLayerDispatch *dispatch, gpointer bytes)
 {
   const VkfConv *conv = &dispatch->layer->conv;
   const gsize n = dispatch->specs[VKF_LAYER_SPEC_N], k = dispatch->specs[VKF_LAYER_SPEC_K];
@@ -137,7 +144,7 @@ write_weights (const VkfLayerDispatch *dispatch, gpointer bytes)
 }
 
 static gboolean
-supports_layer (const VkfLayerDispatch *dispatch)
+supports_layer (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits)
 {
   const VkfConv *conv = &dispatch->layer->conv;
 
@@ -145,7 +152,7 @@ supports_layer (const VkfLayerDispatch *dispatch)
       dispatch->compiled->precision == VKF_PRECISION_FLOAT16 && conv->dilation[VKF_X] == 1 &&
       conv->dilation[VKF_Y] == 1 && conv->stride[VKF_X] == conv->stride[VKF_Y] &&
       conv->stride[VKF_X] <= MAX_STRIDE &&
-      MAX (conv->kernel[VKF_X], conv->kernel[VKF_Y]) <= MAX_KERNEL;
+      MAX (conv->kernel[VKF_X], conv->kernel[VKF_Y]) <= limits->tuning->coop_matrix.kernel_size;
 }
 
 gboolean
@@ -158,23 +165,17 @@ vkf_conv_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *li
   guint64 n_weights;
   WorkgroupShape shape;
 
-  if (!coop_matrix->m || !supports_layer (dispatch) || !choose_shape (dispatch, limits, &shape))
+  if (!coop_matrix->m || !supports_layer (dispatch, limits) ||
+      !choose_shape (dispatch, limits, &shape))
     return FALSE;
 
   vkf_conv_configure (dispatch, shape.subgroups_n * shape.matrices_n * (gint) coop_matrix->n,
       (gint) coop_matrix->m, shape.rows * shape.subgroups_y);
+  vkf_conv_configure_matrices (dispatch, coop_matrix);
   dispatch->kernel = coop_matrix->has_float16_accumulator ? &kernel : &float32_results_kernel;
   specs[VKF_LAYER_SPEC_GROUP_SIZE] =
       shape.subgroups_y * shape.subgroups_n * (gint) coop_matrix->subgroup_size;
-  /* Each flag adds a measurable cost to this shader, so set only the flags that the layer needs. */
-  specs[VKF_LAYER_SPEC_FLAGS] = (conv->gain != 1 || conv->offset != 0 ? VKF_LAYER_SCALES : 0) |
-      (conv->clamps ? VKF_LAYER_CLAMPS : 0) |
-      (dispatch->push.dst_extent.channels % VKF_LANES ? VKF_LAYER_HAS_SPARE_LANES : 0);
   specs[VKF_LAYER_SPEC_ROWS] = shape.rows;
-  specs[VKF_LAYER_SPEC_M] = (gint) coop_matrix->m;
-  specs[VKF_LAYER_SPEC_N] = (gint) coop_matrix->n;
-  specs[VKF_LAYER_SPEC_K] = (gint) coop_matrix->k;
-  specs[VKF_LAYER_SPEC_SUBGROUP_SIZE] = (gint) coop_matrix->subgroup_size;
   specs[VKF_LAYER_SPEC_SUBGROUPS_Y] = shape.subgroups_y;
   specs[VKF_LAYER_SPEC_SUBGROUPS_N] = shape.subgroups_n;
   specs[VKF_LAYER_SPEC_MATRICES_N] = shape.matrices_n;

@@ -55,7 +55,7 @@ write_tables (const VkfLayerDispatch *dispatch, gpointer tables)
 }
 
 static void
-write_weights (const VkfLayerDispatch *dispatch, gpointer bytes)
+write_weights (VkfLayerDispatch *dispatch, gpointer bytes)
 {
   const VkfConv *conv = &dispatch->layer->conv;
   gsize n_taps = (gsize) conv->kernel[VKF_X] * conv->kernel[VKF_Y];

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Computes the parameters, and the tables (arrays) of biases and PRelu slopes, for conv-direct.comp
- * and conv-coopmat.comp. A row of the weight matrix yields one output channel.
+ * Computes the parameters, and the tables (arrays) of biases and PRelu slopes, for the
+ * convolution shaders. A row of the weight matrix yields one output channel.
  */
 #include "conv.h"
 
@@ -94,6 +94,7 @@ vkf_conv_configure (
   /* The identity, Relu and LeakyRelu all run as PRelu, so that fewer pipelines are compiled. */
   specs[VKF_LAYER_SPEC_OP] = op == VKF_OP_IDENTITY || op == VKF_OP_LEAKY ? VKF_OP_PRELU : op;
   specs[VKF_LAYER_SPEC_N_RESIDUALS] = dispatch->layer->n_inputs - 1;
+  specs[VKF_LAYER_SPEC_RESIDUAL_OP] = conv->residual_op;
   specs[VKF_LAYER_SPEC_SHUFFLE_X] = conv->shuffle[VKF_X];
   specs[VKF_LAYER_SPEC_SHUFFLE_Y] = conv->shuffle[VKF_Y];
   specs[VKF_LAYER_SPEC_PIXELS_PER_STORE] = get_pixels_per_store (dispatch);
@@ -129,4 +130,20 @@ vkf_conv_configure (
   };
   dispatch->table_bytes = (guint64) (n_channel_blocks * rows_per_block) * 2 * sizeof (gfloat);
   dispatch->write_tables = vkf_conv_write_tables;
+}
+
+void
+vkf_conv_configure_matrices (VkfLayerDispatch *dispatch, const VkfCoopMatrix *coop_matrix)
+{
+  const VkfConv *conv = &dispatch->layer->conv;
+  gint32 *specs = dispatch->specs;
+
+  /* Each flag adds a measurable cost to these shaders, so set only those that the layer needs. */
+  specs[VKF_LAYER_SPEC_FLAGS] = (conv->gain != 1 || conv->offset != 0 ? VKF_LAYER_SCALES : 0) |
+      (conv->clamps ? VKF_LAYER_CLAMPS : 0) |
+      (dispatch->push.dst_extent.channels % VKF_LANES ? VKF_LAYER_HAS_SPARE_LANES : 0);
+  specs[VKF_LAYER_SPEC_M] = (gint) coop_matrix->m;
+  specs[VKF_LAYER_SPEC_N] = (gint) coop_matrix->n;
+  specs[VKF_LAYER_SPEC_K] = (gint) coop_matrix->k;
+  specs[VKF_LAYER_SPEC_SUBGROUP_SIZE] = (gint) coop_matrix->subgroup_size;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The code that conv-direct.c and conv-coopmat.c share. A row holds the weights of one output
+ * The code that all convolution kernels share. A row holds the weights of one output
  * channel before the pixel shuffle. shaders/lib/layer-interface.h gives the order of the rows.
  */
 #pragma once
@@ -21,5 +21,7 @@ void vkf_conv_read_weights (const VkfConv *conv, gint output, gfloat *weights);
  * caller must still set the kernel, the weights and params.conv.n_planes. */
 void vkf_conv_configure (
     VkfLayerDispatch *dispatch, gint rows_per_block, gint tile_width, gint tile_height);
+/* For a shader that uses cooperative matrices, sets their size and the flags of the epilogue. */
+void vkf_conv_configure_matrices (VkfLayerDispatch *dispatch, const VkfCoopMatrix *coop_matrix);
 /* Writes the table of biases, followed by the table of PRelu slopes. */
 void vkf_conv_write_tables (const VkfLayerDispatch *dispatch, gpointer tables);

@@ -40,6 +40,8 @@ typedef struct {
   VkfCoopMatrix coop_matrix;
   guint max_group_size, max_shared_bytes;
   const VkfTuning *tuning;
+  gboolean has_fast_float16; /* packed float16 arithmetic is available, and faster than float32 */
+  guint n_cores; /* as in VkfPhysicalDevice */
 } VkfLayerLimits;
 
 typedef struct VkfLayerDispatch VkfLayerDispatch;
@@ -53,6 +55,7 @@ struct VkfLayerDispatch {
   VkfLayerPushConstants push;
   guint64 n_groups; /* the number of workgroups */
   guint64 work; /* the estimated run time, in cooperative-matrix multiply-adds */
+  gboolean sums_in_float16; /* a sum may then overflow, although its true value is in range */
 
   union {
     VkfConvParams conv;
@@ -64,10 +67,11 @@ struct VkfLayerDispatch {
     VkfGridSampleParams grid_sample;
   } params;
   /* Each callback, if set, fills a zeroed buffer of table_bytes or weight_bytes. The tables are the
-   * arrays that the shader reads after `params`: biases, PRelu slopes or resampling taps. */
+   * arrays that the shader reads after `params`: biases, PRelu slopes or resampling taps.
+   * write_weights () may also change `params`. */
   guint64 table_bytes, weight_bytes;
   void (*write_tables) (const VkfLayerDispatch *dispatch, gpointer tables);
-  void (*write_weights) (const VkfLayerDispatch *dispatch, gpointer weights);
+  void (*write_weights) (VkfLayerDispatch *dispatch, gpointer weights);
 };
 
 /* The `work` of a multiply-add in conv-direct, and of reading one element in the other kernels. */
@@ -89,11 +93,15 @@ void vkf_matmul_direct_configure (VkfLayerDispatch *dispatch);
 void vkf_permute_configure (VkfLayerDispatch *dispatch);
 void vkf_resample_configure (VkfLayerDispatch *dispatch);
 
-/* The next three functions are built only with VK_KHR_cooperative_matrix support (HAVE_MATRICES).
- * The first two return FALSE, changing nothing, if their shader cannot run the layer here. */
+/* Each function that returns a gboolean changes nothing if its shader does not suit the layer. */
+gboolean vkf_conv_winograd_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
+
+/* The next four functions are built only with VK_KHR_cooperative_matrix support (HAVE_MATRICES). */
+gboolean vkf_conv_winograd_coopmat_configure (
+    VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 gboolean vkf_matmul_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 gboolean vkf_conv_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
-/* Sets up pack.comp, which must run once on the uploaded `weight_bytes` of conv-coopmat weights. */
+/* Sets up pack.comp, which must run once on the uploaded `weight_bytes` of weight matrices. */
 void vkf_pack_configure (
     VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, guint64 weight_bytes);
 

@@ -16,6 +16,8 @@ vkf_layer_limits_of_device (const VkfDevice *device)
     .max_group_size = vkf_device_max_workgroup_size (device),
     .max_shared_bytes = vkf_device_max_shared_bytes (device),
     .tuning = device->tuning,
+    .has_fast_float16 = device->physical.has_float16 && device->tuning->winograd_float16.rows > 0,
+    .n_cores = device->physical.n_cores,
   };
 }
 
@@ -23,10 +25,12 @@ static void
 configure_conv (VkfLayerDispatch *self, const VkfLayerLimits *limits)
 {
 #ifdef HAVE_MATRICES
-  if (vkf_conv_coopmat_configure (self, limits))
+  if (vkf_conv_winograd_coopmat_configure (self, limits) ||
+      vkf_conv_coopmat_configure (self, limits))
     return;
 #endif
-  vkf_conv_direct_configure (self, limits);
+  if (!vkf_conv_winograd_configure (self, limits))
+    vkf_conv_direct_configure (self, limits);
 }
 
 static void

@@ -36,6 +36,7 @@ add_conv (VkfLowering *lowering, VkfConv conv, VkfTensor *input, const VkfValue 
     conv.biases[n] = bias ? (gfloat) vkf_value_get (bias, n / n_subpixels) : 0;
   }
   conv.gain = 1;
+  conv.residual_op = VKF_OP_ADD;
   conv.upsample[0] = conv.upsample[1] = conv.upsample[2] = 1;
   layer.conv = conv;
   return vkf_lowering_add_layer (lowering, layer);
