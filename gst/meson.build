@@ -28,6 +28,7 @@ sources = files(
   'base/properties.c',
   'base/property-store.c',
   'base/refusal.c',
+  'base/startup-qos.c',
   'caps/color-tags.c',
   'caps/fixate-field.c',
   'caps/fixate.c',

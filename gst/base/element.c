@@ -225,6 +225,9 @@ start (GstBaseTransform *base)
   self->reader = vkf_reader_new (self->context);
   self->has_posted_error = self->is_settled = FALSE;
   self->deferred_flow = GST_FLOW_OK;
+  GST_OBJECT_LOCK (self);
+  self->startup_qos = (VkfStartupQos){ 0 };
+  GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
 
@@ -437,7 +440,9 @@ src_event (GstBaseTransform *base, GstEvent *event)
     g_atomic_int_inc (&self->n_reconfigures);
   else if (GST_EVENT_TYPE (event) == GST_EVENT_NAVIGATION)
     event = map_navigation (self, event);
-  return PARENT_CLASS->src_event (base, event);
+  else if (GST_EVENT_TYPE (event) == GST_EVENT_QOS)
+    event = vkf_startup_qos_filter (&self->startup_qos, GST_OBJECT (self), base->sinkpad, event);
+  return !event || PARENT_CLASS->src_event (base, event);
 }
 
 static void

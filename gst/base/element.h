@@ -14,6 +14,7 @@
 #include "interop/output-pool.h"
 #include "properties.h"
 #include "render/repaint.h"
+#include "startup-qos.h"
 
 #define GST_TYPE_VKF_ELEMENT (gst_vkf_element_get_type ())
 #define GST_VKF_ELEMENT(object) \
@@ -41,9 +42,11 @@ typedef struct {
   gint n_reconfigures; /* atomic; the number of RECONFIGURE events received */
   gint follows_peer; /* atomic; the GPU was chosen to match a peer's */
 
-  /* The object lock guards these two. The streaming thread may read them without the lock. */
+  /* The object lock guards these three. The streaming thread may read the first two without the
+   * lock. */
   VkfDeviceContext *context; /* the element's handle on the VkDevice; NULL in the NULL state */
   VkfGeometry navigation; /* maps navigation events; empty if they pass unchanged */
+  VkfStartupQos startup_qos;
 
   gint opened_index; /* the device-index property at the time when `context` was opened */
   gboolean is_settled; /* the device is in use, and cannot change until the element stops */

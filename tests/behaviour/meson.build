@@ -8,7 +8,7 @@ negotiation_table = static_library('negotiation-table', 'negotiation-table.c',
 
 foreach name : ['allocation', 'changes', 'color-tags', 'deinterlacing', 'fixation',
     'interlacing', 'mapping-back', 'metas', 'negotiation', 'network', 'peer-elements',
-    'refusals', 'regions', 'tensor-caps', 'tile-stream', 'upscale', 'upscale-tiles',
+    'qos', 'refusals', 'regions', 'tensor-caps', 'tile-stream', 'upscale', 'upscale-tiles',
     'video-direction']
   test(name,
     executable(name, name + '.c', link_with: negotiation_table, dependencies: behaviour_deps),

@@ -171,6 +171,7 @@ GST_START_TEST (test_qos_drops_whole_frames)
   for (gsize c = 0; c < G_N_ELEMENTS (cases); c++) {
     g_autoptr (TestRun) run = test_run_new_sync (cases[c].chain, INPUT, NULL);
 
+    gst_harness_set_live (run->harness, FALSE);
     gst_pad_add_probe (
         run->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, report_lateness, NULL, NULL);
     for (guint frame = 0; frame < 3; frame++) {
