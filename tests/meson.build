@@ -30,7 +30,7 @@ subdir('reference')
 subdir('common')
 
 foreach folder : ['unit', 'layer', 'pixels', 'behaviour', 'robustness', 'interop', 'fuzz',
-    'interface', 'python', 'network', 'bench']
+    'interface', 'python', 'network', 'drivers', 'bench']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

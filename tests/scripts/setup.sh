@@ -18,7 +18,7 @@ base_packages=(
 )
 test_packages=(
   vulkan-validationlayers gstreamer1.0-plugins-ugly gstreamer1.0-plugins-bad gstreamer1.0-x xvfb
-  gstreamer1.0-gl forensics-samples-files libonnx-testdata ffmpeg
+  gstreamer1.0-gl forensics-samples-files libonnx-testdata ffmpeg libdrm-dev
   python3-imageio ca-certificates python3-venv python3-pytest python3-gi python3-gst-1.0
   gir1.2-gst-plugins-base-1.0 python3-numpy python3-pil python3-opencv
 )
