@@ -85,8 +85,10 @@ answer (gchar **request, gdouble figures[BENCH_CHILD_FIGURES], gpointer data, GE
   }
   if (words == 2 && g_str_equal (request[0], "footprint"))
     return bench_answer_footprint (data, request[1], &figures[0], &figures[1], error);
-  if (words == 1 && g_str_equal (request[0], "first-frame"))
-    return bench_answer_first_frame (data, &figures[0], error);
+  if (words == 2 && g_str_equal (request[0], "first-frame"))
+    return bench_answer_first_frame (data, request[1], &figures[0], error);
+  if (words == 1 && g_str_equal (request[0], "live-start"))
+    return bench_answer_live_start (data, &figures[0], error);
   if (words == 1 && g_str_equal (request[0], "bare-device")) {
     figures[0] = bench_answer_bare_device ();
     return TRUE;

@@ -42,11 +42,16 @@ gboolean bench_measure_ours (const Bench *self, const gchar *job_name, gboolean 
 void bench_run_transfers (Bench *bench);
 void bench_run_kernels (Bench *self);
 void bench_run_costs (Bench *self);
+/* Two of the costs */
+gboolean bench_measure_cold_start (Bench *self, GError **error);
+gboolean bench_measure_live_start (Bench *self, GError **error);
 
 /* These run in a child process, and answer the parent's requests. */
 gboolean bench_answer_peer (
     Bench *self, const gchar *job_name, BenchPeerId id, gdouble *frame_time, GError **error);
 gdouble bench_answer_bare_device (void);
-gboolean bench_answer_first_frame (Bench *self, gdouble *seconds, GError **error);
+gboolean bench_answer_first_frame (
+    Bench *self, const gchar *job_name, gdouble *seconds, GError **error);
+gboolean bench_answer_live_start (Bench *self, gdouble *n_lost, GError **error);
 gboolean bench_answer_footprint (
     Bench *self, const gchar *job_name, gdouble *frame_time, gdouble *megabytes, GError **error);

@@ -83,9 +83,9 @@ bench_answer_bare_device (void)
 
 /* The time includes loading the plugin, but not gst_init (). */
 gboolean
-bench_answer_first_frame (Bench *self, gdouble *seconds, GError **error)
+bench_answer_first_frame (Bench *self, const gchar *job_name, gdouble *seconds, GError **error)
 {
-  BenchJob job = bench_job_get ("stream", self->divisor);
+  BenchJob job = bench_job_get (job_name, self->divisor);
   const BenchSetup setup = { &job, job.elements, .frame_limit = 1 };
   gdouble start = bench_now ();
   g_autoptr (BenchStream) stream = bench_stream_start (&setup, error);
@@ -105,7 +105,7 @@ measure_first_frame (Bench *self, GError **error)
 
   /* The median of three discards the first process, which fills the driver's shader cache. */
   for (guint i = 0; i < (self->seconds > 0 ? 3 : 1); i++) {
-    if (!ask_fresh_child (self, "first-frame", figures, error))
+    if (!ask_fresh_child (self, "first-frame stream", figures, error))
       return FALSE;
     g_array_append_val (ours, figures[0]);
     if (!ask_fresh_child (self, "bare-device", figures, error))
@@ -234,6 +234,8 @@ bench_run_costs (Bench *self)
     { "cost-regions", "kernel-regions from system memory", measure_regions },
     { "cost-latency", "RGBA 1080p to 720p, one frame at a time", measure_latency },
     { "cost-first-frame", "RGBA 1080p to 720p in a new process", measure_first_frame },
+    { "cost-cold-start", "the first frame with an empty shader cache", bench_measure_cold_start },
+    { "cost-live-start", "nv12-lanczos on a live source, empty cache", bench_measure_live_start },
     { "cost-streams", "RGBA 1080p to 720p in one process", measure_streams },
     { "cost-growth", "RGBA 720p halved by lanczos, then ten times the pixels", measure_growth },
     { "cost-allocations", "all four elements in a chain, and rgba-malloc", measure_allocations },

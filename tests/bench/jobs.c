@@ -8,6 +8,7 @@
 
 /* clang-format off */
 #define UHD(format) { GST_VIDEO_FORMAT_##format, 3840, 2160 }
+#define UHD_HDR { GST_VIDEO_FORMAT_P010_10LE, 3840, 2160, .is_hdr = TRUE }
 #define FHD(format) { GST_VIDEO_FORMAT_##format, 1920, 1080 }
 #define HD(format) { GST_VIDEO_FORMAT_##format, 1280, 720 }
 
@@ -37,9 +38,11 @@ const BenchJob bench_transfer_jobs[] = {
     .peers = SCALING_PEERS, .targets = { .of_pcie = 0.92, .over_peers = 1.05 } },
   { "nv12-down", SCALE, UHD (NV12), FHD (NV12),
     .peers = SCALING_PEERS, .targets = { .of_pcie = 0.92, .over_peers = 1.1 } },
-  { "rgba-default", DEFAULTS, UHD (RGBA), FHD (RGBA), .method = "auto", .opaque = TRUE },
+  { "rgba-default", DEFAULTS, UHD (RGBA), FHD (RGBA), .method = "auto", .opaque = TRUE,
+    .peers = CUDA_PEERS, .targets = { .over_peers = 1.05 } },
   { "rgba-default-alpha", DEFAULTS, UHD (RGBA), FHD (RGBA), .method = "auto" },
-  { "nv12-default", DEFAULTS, UHD (NV12), FHD (NV12), .method = "auto" },
+  { "nv12-default", DEFAULTS, UHD (NV12), FHD (NV12), .method = "auto",
+    .peers = CUDA_PEERS, .targets = { .over_peers = 1.05 } },
   { "rgba-lanczos", SCALE, UHD (RGBA), FHD (RGBA), .method = "lanczos",
     .peers = CPU_PEERS, .targets = { .of_pcie = 0.85, .over_peers = 4 } },
   { "nv12-lanczos", SCALE, UHD (NV12), FHD (NV12), .method = "lanczos",
@@ -58,7 +61,7 @@ const BenchJob bench_transfer_jobs[] = {
   { "rgba-malloc", SCALE, UHD (RGBA), FHD (RGBA), .malloc_source = TRUE,
     .peers = CPU_PEERS | PEER (GL) | PEER (CUDA_COPYING) | PEER (CUDA_MAPPED_OUTPUT),
     .targets = { .over_peers = 1 } },
-  { "hdr-down", SCALE, UHD (P010_10LE), FHD (NV12),
+  { "hdr-down", SCALE, UHD_HDR, FHD (NV12),
     .peers = PEER (CPU_COLOR), .targets = { .of_pcie = 0.85, .over_peers = 10 } },
   { "nv12-turn", TURN, UHD (NV12), { GST_VIDEO_FORMAT_NV12, 1080, 1920 }, BENCH_TURNED,
     .targets = { .of_pcie = 0.8 } },
@@ -95,8 +98,22 @@ const BenchJob bench_kernel_jobs[] = {
   { "kernel-tta", TTA, FHD (RGB), .geometry = BENCH_TILED,
     .producer = REORDER, .targets = { .kernel_us = 50 } },
   { "kernel-lanczos", SCALE, UHD (RGBA), FHD (RGBA), .method = "lanczos",
-    .producer = REORDER, .targets = { .kernel_us = 45 } },
-  { "kernel-hdr", SCALE, UHD (P010_10LE), FHD (NV12),
+    .producer = REORDER, .targets = { .kernel_us = 28 } },
+  { "kernel-screen", SCALE, UHD (BGRx), FHD (NV12), .method = "catrom",
+    .producer = REORDER, .targets = { .kernel_us = 50 } },
+  { "kernel-gamma", "vkscale method={method} gamma-decode=true" TO_VIDEO, UHD (NV12), FHD (NV12),
+    .method = "lanczos", .producer = REORDER, .targets = { .kernel_us = 100 } },
+  { "kernel-premultiplied", "vkscale method={method}" TO_VIDEO, UHD (RGBA), FHD (RGBA),
+    .method = "catrom", .producer = REORDER, .targets = { .kernel_us = 45 } },
+  { "kernel-10-bit", SCALE, UHD (I420_10LE), FHD (I420_10LE), .method = "lanczos",
+    .producer = REORDER, .targets = { .kernel_us = 30 } },
+  { "kernel-photo", SCALE, { GST_VIDEO_FORMAT_RGB, 6000, 4000 }, { GST_VIDEO_FORMAT_RGB, 1620, 1080 },
+    .method = "lanczos", .producer = REORDER, .targets = { .kernel_us = 120 } },
+  { "kernel-display", SCALE, HD (NV12), UHD (BGRx),
+    .producer = REORDER, .targets = { .kernel_us = 30 } },
+  { "kernel-hdr-lanczos", SCALE, UHD_HDR, FHD (NV12), .method = "lanczos",
+    .producer = REORDER, .targets = { .kernel_us = 80 } },
+  { "kernel-hdr", SCALE, UHD_HDR, FHD (NV12),
     .producer = REORDER, .targets = { .kernel_us = 45 } },
   { "kernel-turn", TURN, UHD (NV12), { GST_VIDEO_FORMAT_NV12, 1080, 1920 }, BENCH_TURNED,
     .producer = REORDER },
@@ -200,8 +217,8 @@ caps_fields (const BenchFrame *frame)
     return g_strdup_printf ("types=float16,dimensions=%d:%d:3:1", frame->width, frame->height);
 
   gboolean yuv = GST_VIDEO_FORMAT_INFO_IS_YUV (gst_video_format_get_info (frame->format));
-  const gchar *yuv_tags = bench_frame_is_hdr (frame) ? ",colorimetry=bt2100-pq,chroma-site=mpeg2"
-                                                     : ",colorimetry=bt709,chroma-site=mpeg2";
+  const gchar *yuv_tags = frame->is_hdr ? ",colorimetry=bt2100-pq,chroma-site=mpeg2"
+                                        : ",colorimetry=bt709,chroma-site=mpeg2";
 
   return g_strdup_printf ("format=%s,width=%d,height=%d,pixel-aspect-ratio=1/1%s",
       gst_video_format_to_string (frame->format), frame->width, frame->height, yuv ? yuv_tags : "");

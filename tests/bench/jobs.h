@@ -48,14 +48,8 @@ typedef struct {
 typedef struct {
   GstVideoFormat format;
   gint width, height;
+  gboolean is_hdr; /* the transfer function is PQ */
 } BenchFrame;
-
-/* The benchmark's 10-bit frames use the PQ transfer function. */
-static inline gboolean
-bench_frame_is_hdr (const BenchFrame *frame)
-{
-  return gst_video_format_get_info (frame->format)->depth[0] == 10;
-}
 
 /* A value of 0 means that there is no target. */
 typedef struct {

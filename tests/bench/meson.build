@@ -9,7 +9,7 @@ bench_support = static_library('bench-support', 'gpu.c', 'rig.c', 'usage.c', 'ut
 
 bench = executable('vkfilters-bench',
   'bench.c', 'child.c', 'copy-timer.c', 'costs.c', 'jobs.c', 'kernels.c', 'measure.c', 'picture.c',
-  'plugin-log.c', 'report.c', 'stream.c', 'transfers.c', copy_shader,
+  'plugin-log.c', 'report.c', 'startup.c', 'stream.c', 'transfers.c', copy_shader,
   link_with: bench_support, dependencies: bench_deps)
 bench_network = executable('vkfilters-bench-network', 'network.c', 'report.c',
   link_with: bench_support, dependencies: [bench_deps, dependency('gio-2.0')])

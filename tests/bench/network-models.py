@@ -14,6 +14,7 @@ from pathlib import Path
 import torch
 from spandrel.architectures.ESRGAN import ESRGAN
 from spandrel.architectures.PLKSR import RealPLKSR
+from spandrel.architectures.SPAN import SPAN
 from spandrel.architectures.SwinIR import SwinIR
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -22,6 +23,7 @@ exporter = importlib.import_module("export-onnx")
 randomise = importlib.import_module("families_random").randomise
 
 MODELS = {
+    "span-x2": lambda: SPAN(num_in_ch=3, num_out_ch=3, upscale=2),
     "realplksr-x4": RealPLKSR,
     "swinir-light-x4": lambda: SwinIR(
         embed_dim=60,
@@ -43,10 +45,12 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")
     for name, make in MODELS.items():
-        weights = randomise(make()).state_dict()
+        torch.manual_seed(1)
+        # SPAN computes its kernels from other weights, which randomise() could not calibrate.
+        weights = (make() if name == "span-x2" else randomise(make())).state_dict()
         torch.save(weights, folder / f"{name}.pth")
-        # ESRGAN is only there to time the loading of a .pth file.
-        if name != "esrgan-x4":
+        # The benchmark reads these two only as .pth files.
+        if name not in ("esrgan-x4", "span-x2"):
             (folder / f"{name}.onnx").write_bytes(exporter.export(exporter.recognise(weights), 17))
         print(name, flush=True)
 

@@ -26,15 +26,18 @@ typedef struct {
   /* TRUE: vkupscale on NV12 in system memory; FALSE: vknetwork on tensors in device memory. */
   gboolean is_video;
   const gchar *properties; /* or NULL */
+  gdouble max_ms; /* a target for run_against_pytorch (), or 0 */
 } Job;
 
 enum {
   COMPACT,
   COMPACT_FLOAT16,
+  COMPACT_FLOAT32,
   COMPACT_VIDEO,
   COMPACT_TILES,
   PLUS,
   PLUS_VIDEO,
+  SPAN,
   PLKSR,
   PLKSR_ONNX,
   SWINIR,
@@ -47,10 +50,13 @@ static const Job jobs[N_JOBS] = {
   { "animevideov3", "realesr-animevideov3-x4.param", 1920, 1080 },
   { "animevideov3-float16", "realesr-animevideov3-x4.param", 1920, 1080, FALSE,
       "precision=float16" },
+  { "animevideov3-float32", "realesr-animevideov3-x4.param", 1920, 1080, FALSE,
+      "precision=float32" },
   { "animevideov3-nv12", "realesr-animevideov3-x4.param", 1920, 1080, TRUE },
   { "animevideov3-tiles", "realesr-animevideov3-x4.param", 1920, 1080, TRUE, "tile-size=400" },
   { "x4plus", "realesrgan-x4plus.param", 960, 540 },
   { "x4plus-nv12", "realesrgan-x4plus.param", 960, 540, TRUE },
+  { "span", "span-x2.pth", 1920, 1080, .max_ms = 6.5 },
   { "realplksr", "realplksr-x4.pth", 256, 256 },
   { "realplksr-onnx", "realplksr-x4.onnx", 256, 256 },
   { "swinir-light", "swinir-light-x4.onnx", 256, 256 },
@@ -213,7 +219,7 @@ measure_here (const Options *options, const Job *job)
       play (input, elements, model, !job->is_video, options->seconds, &figures);
 
   if (gst_buffer_get_size (gst_sample_get_buffer (output)) <
-      15 * gst_buffer_get_size (gst_sample_get_buffer (input)))
+      3 * gst_buffer_get_size (gst_sample_get_buffer (input)))
     bench_fail ("%s did not enlarge", job->name);
   fwrite (&figures, sizeof figures, 1, stdout);
 }
@@ -315,7 +321,7 @@ run_compact (Options *options)
   if (!announce (options, &jobs[COMPACT]))
     return;
   network = measure (options, COMPACT, options->seconds);
-  bench_report_target (report, "vknetwork", network.frame_ms, "ms", BENCH_AT_MOST, 9);
+  bench_report_target (report, "vknetwork", network.frame_ms, "ms", BENCH_AT_MOST, 5.5);
   bench_report_target (report, "device memory", network.device_mb, "MB", BENCH_AT_MOST, 1500);
   other = measure (options, COMPACT_VIDEO, options->seconds);
   bench_report_figure (report, "vkupscale, NV12 to NV12", other.frame_ms, "ms");
@@ -324,8 +330,13 @@ run_compact (Options *options)
   bench_report_target (report, "its device memory", other.device_mb, "MB", BENCH_AT_MOST, 1500);
 
   if (!options->is_smoke) {
-    bench_report_figure (report, "vkupscale, tile-size=400",
-        measure (options, COMPACT_TILES, options->seconds).frame_ms, "ms");
+    gdouble tiles_ms = measure (options, COMPACT_TILES, options->seconds).frame_ms;
+
+    bench_report_figure (report, "vkupscale, tile-size=400", tiles_ms, "ms");
+    bench_report_target (report, "of the time for whole frames", tiles_ms / other.frame_ms, "x",
+        BENCH_AT_MOST, 1.35);
+    bench_report_target (report, "vknetwork, precision=float32",
+        measure (options, COMPACT_FLOAT32, options->seconds).frame_ms, "ms", BENCH_AT_MOST, 45);
     bench_report_figure (report, "vknetwork, precision=float16",
         measure (options, COMPACT_FLOAT16, options->seconds).frame_ms, "ms");
   }
@@ -333,7 +344,7 @@ run_compact (Options *options)
   g_setenv ("GST_VKF_MATRICES", "0", TRUE);
   other = measure (options, COMPACT, options->seconds);
   g_unsetenv ("GST_VKF_MATRICES");
-  bench_report_target (report, "vknetwork, plain kernels", other.frame_ms, "ms", BENCH_AT_MOST, 90);
+  bench_report_target (report, "vknetwork, plain kernels", other.frame_ms, "ms", BENCH_AT_MOST, 28);
   if (options->peers)
     report_peers (options, &jobs[COMPACT]);
 }
@@ -347,7 +358,7 @@ run_plus (Options *options)
   if (!announce (options, &jobs[PLUS]))
     return;
   bench_report_target (report, "vknetwork", measure (options, PLUS, options->seconds).frame_ms,
-      "ms", BENCH_AT_MOST, 65);
+      "ms", BENCH_AT_MOST, 52);
   if (options->peers)
     report_peers (options, &jobs[PLUS]);
 
@@ -368,7 +379,11 @@ run_against_pytorch (Options *options, gint job)
   if (!announce (options, &jobs[job]))
     return;
   network = measure (options, job, options->seconds);
-  bench_report_figure (report, "vknetwork", network.frame_ms, "ms");
+  if (jobs[job].max_ms > 0)
+    bench_report_target (
+        report, "vknetwork", network.frame_ms, "ms", BENCH_AT_MOST, jobs[job].max_ms);
+  else
+    bench_report_figure (report, "vknetwork", network.frame_ms, "ms");
   bench_report_figure (report, "device memory", network.device_mb, "MB");
   pytorch_ms = options->peers ? time_pytorch (options, &jobs[job]) : 0;
   if (pytorch_ms > 0) {
@@ -434,7 +449,7 @@ main (int argc, char **argv)
     run_compact (&options);
     if (!options.is_smoke)
       run_plus (&options);
-    for (gint i = PLKSR; i <= SWINIR; i++)
+    for (gint i = SPAN; i <= SWINIR; i++)
       run_against_pytorch (&options, i);
     run_loading (&options);
     bench_report_close (&options.report);

@@ -90,6 +90,7 @@ bench_draw_waves (GstVideoFrame *frame)
 {
   const GstVideoFormatInfo *format = frame->info.finfo;
   gboolean yuv = GST_VIDEO_FORMAT_INFO_IS_YUV (format);
+  gboolean is_hdr = frame->info.colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084;
 
   for (guint c = 0; c < format->n_components; c++) {
     gint width = GST_VIDEO_FRAME_COMP_WIDTH (frame, c);
@@ -109,7 +110,7 @@ bench_draw_waves (GstVideoFrame *frame)
         else
           /* GStreamer 1.22 gives P010's V offset as 1 instead of 2 bytes, so round it up. */
           GST_WRITE_UINT16_LE (row + x * step + GST_VIDEO_FRAME_COMP_POFFSET (frame, c) % 2,
-              (c == 0 ? (across[x] + down - 96) >> 6 : HDR_GREY) << format->shift[c]);
+              (c == 0 || !is_hdr ? (across[x] + down - 96) >> 6 : HDR_GREY) << format->shift[c]);
     }
     g_free (across);
   }
@@ -118,7 +119,8 @@ bench_draw_waves (GstVideoFrame *frame)
 static gboolean
 is_yuv (const BenchFrame *frame)
 {
-  return frame->format == GST_VIDEO_FORMAT_NV12;
+  return frame->format != BENCH_FLOAT16_TENSOR &&
+      GST_VIDEO_FORMAT_INFO_IS_YUV (gst_video_format_get_info (frame->format));
 }
 
 /* Tone-maps a grey from PQ at 1000 cd/m² to BT.709 at 203 cd/m², by BT.2390. The argument and the
@@ -137,6 +139,17 @@ tone_map_grey (gdouble code)
   return 16 + 219 * pow (nits / 203, 1 / 2.4);
 }
 
+/* Returns Y, U or V in limited range, for RGB in 8-bit code values. */
+static gdouble
+to_bt709 (const gdouble rgb[3], guint component)
+{
+  gdouble luma = 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
+
+  if (component == 0)
+    return 16 + 219 * luma / 255;
+  return 128 + 224 * (component == 1 ? (rgb[2] - luma) / 1.8556 : (rgb[0] - luma) / 1.5748) / 255;
+}
+
 /* Returns a component of the output for the source position x, y, in 8-bit code values. */
 static gdouble
 expected_value (const BenchJob *job, guint component, gdouble x, gdouble y)
@@ -147,10 +160,12 @@ expected_value (const BenchJob *job, guint component, gdouble x, gdouble y)
 
   for (guint c = 0; c < G_N_ELEMENTS (values); c++)
     values[c] = wave_across (yuv, c, x) + wave_down (yuv, c, y);
-  if (bench_frame_is_hdr (&job->in))
+  if (job->in.is_hdr)
     return component == 0 ? tone_map_grey (values[0]) : 128;
   if (yuv == is_yuv (&job->out))
     return values[component];
+  if (!yuv)
+    return to_bt709 (values, component);
   return 255 * (values[0] - 16) / 219 +
       255 * (bt709[component][0] * (values[1] - 128) + bt709[component][1] * (values[2] - 128)) /
       224;
@@ -238,9 +253,10 @@ check_video (Check *check, GstBuffer *buffer)
         gint y = grid_point (j, GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c));
         gint offset = y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c) +
             x * GST_VIDEO_FRAME_COMP_PSTRIDE (&frame, c);
+        const guint8 *sample = GST_VIDEO_FRAME_COMP_DATA (&frame, c) + offset;
 
         right = compare (check, 0, c, site_x (info.finfo, c, x), site_y (info.finfo, c, y),
-            GST_VIDEO_FRAME_COMP_DATA (&frame, c)[offset]);
+            info.finfo->depth[c] == 8 ? *sample : GST_READ_UINT16_LE (sample) / 4.0);
       }
     }
   }
@@ -306,7 +322,7 @@ bench_check_waves (
   Check check = { .job = job, .tolerance = TOLERANCE, .error = error };
 
   /* Other plugins' elements do no tone mapping, so their output for HDR input is not comparable. */
-  if (lenient && bench_frame_is_hdr (&job->in))
+  if (lenient && job->in.is_hdr)
     check.tolerance = INFINITY;
   else if (lenient)
     check.tolerance = PEER_TOLERANCE;

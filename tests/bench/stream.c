@@ -268,6 +268,21 @@ consume (gpointer data, GstPad *pad, GstBuffer *buffer)
   }
 }
 
+static GstVideoFormat
+find_similar_format (GstVideoFormat format)
+{
+  switch (format) {
+    case GST_VIDEO_FORMAT_NV12:
+      return GST_VIDEO_FORMAT_I420;
+    case GST_VIDEO_FORMAT_P010_10LE:
+      return GST_VIDEO_FORMAT_I420_10LE;
+    case GST_VIDEO_FORMAT_I420_10LE:
+      return GST_VIDEO_FORMAT_P010_10LE;
+    default:
+      return GST_VIDEO_FORMAT_BGRA;
+  }
+}
+
 static GstCaps *
 source_caps (const BenchSetup *setup)
 {
@@ -282,11 +297,8 @@ source_caps (const BenchSetup *setup)
   }
   /* An element in passthrough would not upload the frame, so give it a format that it must
    * convert. */
-  if (setup->record && bench_frame_is_hdr (&frame))
-    frame.format = GST_VIDEO_FORMAT_I420_10LE;
-  else if (setup->record)
-    frame.format =
-        frame.format == GST_VIDEO_FORMAT_NV12 ? GST_VIDEO_FORMAT_I420 : GST_VIDEO_FORMAT_BGRA;
+  if (setup->record)
+    frame.format = find_similar_format (frame.format);
   return bench_frame_caps (&frame, setup->peer ? setup->peer->source_feature : NULL);
 }
 
