@@ -300,16 +300,11 @@ time_pytorch (Options *options, const Job *job)
 static void
 measure_first_frames (Options *options, gint job, Figures *cold, Figures *warm)
 {
-  g_autofree gchar *cache = g_dir_make_tmp ("vkfilters-bench-XXXXXX", NULL);
+  gchar *cache = bench_shader_cache_new ();
 
-  /* Drivers cache compiled shaders on disk, so point them at an empty folder. */
-  g_setenv ("__GL_SHADER_DISK_CACHE_PATH", cache, TRUE);
-  g_setenv ("MESA_SHADER_CACHE_DIR", cache, TRUE);
   *cold = measure (options, job, 0);
   *warm = measure (options, job, 0);
-  g_unsetenv ("__GL_SHADER_DISK_CACHE_PATH");
-  g_unsetenv ("MESA_SHADER_CACHE_DIR");
-  g_bytes_unref (run_program ((const gchar *[]){ "rm", "-r", cache, NULL }));
+  bench_shader_cache_free (cache);
 }
 
 static void

@@ -7,46 +7,22 @@
 #include "rig.h"
 #include "util.h"
 
-#include <glib/gstdio.h>
-
 #define CHILD_TIMEOUT 120
 #define LIVE_FRAMES 90
 
 static const gchar *const cold_jobs[] = { "nv12-default", "rgba-default", "nv12-lanczos",
   "rgba-lanczos", "hdr-down", "kernel-hdr-lanczos", "kernel-gamma" };
 
-static void
-remove_folder (const gchar *path)
-{
-  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
-
-  for (const gchar *name; folder && (name = g_dir_read_name (folder));) {
-    g_autofree gchar *entry = g_build_filename (path, name, NULL);
-
-    remove_folder (entry);
-  }
-  g_remove (path);
-}
-
-/* Drivers cache compiled shaders on disk, so the child is pointed at an empty folder. */
 static gboolean
 ask_with_empty_cache (
     Bench *self, const gchar *request, gdouble figures[BENCH_CHILD_FIGURES], GError **error)
 {
-  g_autofree gchar *cache = g_dir_make_tmp ("vkfilters-bench-XXXXXX", error);
-  BenchChild *child;
-  gboolean has_answer;
+  gchar *cache = bench_shader_cache_new ();
+  BenchChild *child = bench_child_new (self->child_command);
+  gboolean has_answer = bench_child_ask (child, request, CHILD_TIMEOUT, figures, error);
 
-  if (!cache)
-    return FALSE;
-  g_setenv ("__GL_SHADER_DISK_CACHE_PATH", cache, TRUE);
-  g_setenv ("MESA_SHADER_CACHE_DIR", cache, TRUE);
-  child = bench_child_new (self->child_command);
-  has_answer = bench_child_ask (child, request, CHILD_TIMEOUT, figures, error);
   bench_child_free (child);
-  g_unsetenv ("__GL_SHADER_DISK_CACHE_PATH");
-  g_unsetenv ("MESA_SHADER_CACHE_DIR");
-  remove_folder (cache);
+  bench_shader_cache_free (cache);
   return has_answer;
 }
 

@@ -3,6 +3,7 @@
 
 #include "util.h"
 
+#include <glib/gstdio.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -84,4 +85,39 @@ bench_element_free (GstElement *element)
 {
   gst_element_set_state (element, GST_STATE_NULL);
   gst_object_unref (element);
+}
+
+static void
+remove_folder (const gchar *path)
+{
+  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
+
+  for (const gchar *name; folder && (name = g_dir_read_name (folder));) {
+    g_autofree gchar *entry = g_build_filename (path, name, NULL);
+
+    remove_folder (entry);
+  }
+  g_remove (path);
+}
+
+gchar *
+bench_shader_cache_new (void)
+{
+  g_autoptr (GError) error = NULL;
+  gchar *folder = g_dir_make_tmp ("vkfilters-bench-XXXXXX", &error);
+
+  if (!folder)
+    bench_fail ("%s", error->message);
+  g_setenv ("__GL_SHADER_DISK_CACHE_PATH", folder, TRUE);
+  g_setenv ("MESA_SHADER_CACHE_DIR", folder, TRUE);
+  return folder;
+}
+
+void
+bench_shader_cache_free (gchar *folder)
+{
+  g_unsetenv ("__GL_SHADER_DISK_CACHE_PATH");
+  g_unsetenv ("MESA_SHADER_CACHE_DIR");
+  remove_folder (folder);
+  g_free (folder);
 }

@@ -26,3 +26,9 @@ void bench_init (gchar ***arguments, const gchar *parameters, const GOptionEntry
  * bench_element_free (). */
 GstElement *bench_hold_device (void);
 void bench_element_free (GstElement *element);
+
+/* Makes an empty folder the on-disk shader cache of NVIDIA's and Mesa's drivers, in the child
+ * processes that start from now on. bench_shader_cache_free () undoes that, and deletes the folder.
+ */
+gchar *bench_shader_cache_new (void);
+void bench_shader_cache_free (gchar *folder);
