@@ -170,8 +170,7 @@ def test_an_overflow_of_float16_sums_is_computed_again(tmp_path, rng):
     g = Graph(rng, (1, 3, 64, 64))
     large = g.Relu(g.Conv(g.input, copy[:, :, 1:2, 1:2] * 60000))
     small = g.Relu(g.Conv(large, copy / 60000, pads=[1] * 4))
-    path = tmp_path / "model.onnx"
-    path.write_bytes(g.model(g.Clip(small, 0.0, 1.0)).SerializeToString())
+    path = save(tmp_path, g.model(g.Clip(small, 0.0, 1.0)))
 
     description = (
         "appsrc name=in ! rawvideoparse format=rgb width=64 height=64 ! vkupscale padding=0"

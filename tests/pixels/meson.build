@@ -26,3 +26,9 @@ foreach name : ['formats', 'property', 'framing', 'roi', 'fast-paths', 'separabl
   test(name + '-discrete', pixel_programs[name], env: program_env, depends: [plugin, test_layer],
     suite: 'pixels', timeout: 3600)
 endforeach
+
+# Intel's tuning gives bilinear.comp narrower shapes than any other.
+intel_env = test_env
+intel_env.set('GST_VKF_TUNING', 'intel')
+test('fast-paths-intel', pixel_programs['fast-paths'], env: intel_env, depends: plugin,
+  suite: 'pixels', timeout: 3600)
