@@ -6,7 +6,8 @@
 /* The stream gets this many times its first lateness to catch up, which is enough for a pipeline
  * that runs at 4/3 of real time. */
 #define CATCH_UP_FACTOR 4
-/* Marks an event that a later element has let pass, so that the elements' waits do not add up. */
+/* This field marks a QoS event that a downstream element of this plugin has forwarded. Without it,
+ * each element of a chain would in turn ignore QoS for a while. */
 #define FILTERED_FIELD "vkf-after-startup"
 
 static gboolean

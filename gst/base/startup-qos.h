@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Tells the lateness that an element's own start causes from real overload. A live source does not
- * wait while the first frame's shaders compile, so the next frames are late too. The element soon
- * catches up, and QoS must not make it or any element upstream drop those frames.
+ * Drops the GST_EVENT_QOS events that an element's own start causes. A live source does not wait
+ * while the first frame's shaders compile, so the next frames are late too. The element soon
+ * catches up, and neither it nor any element upstream should drop those frames.
  */
 #pragma once
 
 #include <gst/gst.h>
 
-/* A zeroed struct means that the stream has yet to start. The element's object lock guards it. */
+/* Zero this struct when the element starts. The element's object lock guards it. */
 typedef struct {
   gboolean has_deadline;
   GstClockTime deadline; /* the running time from which QoS events count */

@@ -96,6 +96,8 @@ get_max_width (const VkfPass *pass, const VkfKernelEnv *env)
   return MIN (env->tuning->max_bilinear_columns / (takes_one_load ? 1 : 2), USUAL_WIDTH);
 }
 
+/* Returns the value of the shader's UPSCALES. That code keeps two source rows in registers, so it
+ * is not used if the output format needs more pixels for a store than the tuning allows. */
 static gboolean
 upscales (const VkfPass *pass, const VkfKernelEnv *env)
 {

@@ -20,11 +20,13 @@ enum {
  * pixels. */
 #define MAX_PIXELS 1024
 #define PIXELS_PER_INVOCATION 4
+/* The largest tile for VKF_STAGE_LINEAR_LIGHT, whose long code is unrolled for each pixel */
 #define MAX_PIXELS_IN_LINEAR_LIGHT 512
 
 /* More taps would exceed lavapipe's limit of 65535 loop iterations per invocation. */
 #define MAX_VERTICAL_TAPS 512
 #define MAX_BLOCK_TAPS 256
+/* The most vertical taps with which blocks read a host frame in place: lanczos at 2:1 */
 #define MAX_TAPS_OVER_PCIE 12
 /* The most shared rows in which an invocation filters a block. More would take too many registers.
  */
@@ -102,7 +104,8 @@ uses_blocks (const VkfPass *pass, const VkfKernelEnv *env)
 
 /* ---- Tables, memory access and the tile ---- */
 
-/* A pattern does not change the result. It is faster, but takes longer to compile. */
+/* Writes the blocks' weights. For a large picture, it also sets the patterns (see interface.h) that
+ * unroll the filter. They do not change the result, but take longer to compile. */
 static void
 write_block_tables (VkfImageDispatch *dispatch, const VkfPass *pass)
 {
@@ -126,8 +129,8 @@ write_block_tables (VkfImageDispatch *dispatch, const VkfPass *pass)
   }
 }
 
-/* Then loading over PCIe is faster than an upload, which would compete with the stores over PCIe.
- */
+/* Returns whether workgroups share few source rows. Reading a host frame over PCIe is then faster
+ * than uploading it first, because the upload would compete with the shader's stores over PCIe. */
 static gboolean
 rereads_few_rows (const VkfPass *pass)
 {
@@ -160,7 +163,6 @@ configure_blocks (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKern
   return limits;
 }
 
-/* A large transposed tile pays only when stores cross PCIe. */
 static VkfSeparableLimits
 configure_single_outputs (VkfImageDispatch *dispatch, const VkfPass *pass, const VkfKernelEnv *env)
 {
@@ -170,10 +172,10 @@ configure_single_outputs (VkfImageDispatch *dispatch, const VkfPass *pass, const
   /* With more than two vertical taps, source rows are read repeatedly, which is slow over PCIe. */
   vkf_image_dispatch_choose_access (
       dispatch, pass, env, vkf_pass_max_taps (pass, !vkf_pass_row_axis (pass)) <= 2);
-  /* A long colour conversion is unrolled for each pixel, so a smaller tile saves registers. */
   if (!vkf_orientation_transposes (pass->orientation) &&
       (pass->conversion.stages & VKF_STAGE_LINEAR_LIGHT))
     limits.max_pixels = MIN (limits.max_pixels, MAX_PIXELS_IN_LINEAR_LIGHT);
+  /* A large transposed tile is faster only when the stores cross PCIe. */
   if (vkf_orientation_transposes (pass->orientation) && dispatch->dst_access && !env->is_unified) {
     limits.max_words = env->max_shared_words;
     limits.max_pixels = MAX (limits.max_pixels, PIXELS_PER_INVOCATION * (gint) env->max_group_size);
