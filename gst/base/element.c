@@ -209,7 +209,11 @@ change_state (GstElement *element, GstStateChange transition)
 
   if (transition == GST_STATE_CHANGE_NULL_TO_READY && !ensure_context (self))
     return GST_STATE_CHANGE_FAILURE;
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    g_atomic_int_set (&self->is_started, FALSE);
   result = GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE)
+    g_atomic_int_set (&self->is_started, TRUE);
   if (transition == GST_STATE_CHANGE_READY_TO_NULL)
     set_device_context (self, NULL);
   return result;
@@ -511,6 +515,19 @@ handle_query (GstBaseTransform *base, GstPadDirection direction, GstQuery *query
   return vkf_element_propose_allocation (self, query);
 }
 
+/* An inactive pad refuses buffers and events, but not queries, and upstream stops later than this
+ * element. A serialized query holds the stream lock, which GstBaseTransform waits for before it
+ * calls stop (), so the streaming state remains valid for any query that passes this check. */
+static gboolean
+sink_query (GstPad *pad, GstObject *parent, GstQuery *query)
+{
+  GstVkfElement *self = GST_VKF_ELEMENT (parent);
+
+  if (GST_QUERY_IS_SERIALIZED (query) && !g_atomic_int_get (&self->is_started))
+    return FALSE;
+  return self->parent_sink_query (pad, parent, query);
+}
+
 void
 vkf_element_class_use_properties (GObjectClass *klass)
 {
@@ -571,6 +588,8 @@ static void
 gst_vkf_element_init (GstVkfElement *self)
 {
   self->output_log.direction = "output";
+  self->parent_sink_query = GST_PAD_QUERYFUNC (self->parent.sinkpad);
+  gst_pad_set_query_function (self->parent.sinkpad, sink_query);
   vkf_pad_explain_refusals (self->parent.sinkpad);
   /* With prefer-passthrough, GstBaseTransform proposes downstream's caps upstream, although that
    * size may include borders that a subclass adds. */

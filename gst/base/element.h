@@ -36,9 +36,11 @@ typedef struct {
 typedef struct {
   GstBaseTransform parent;
 
-  /* Any thread may use these three. The subclass' instance initialiser creates `store`, for a
+  /* Any thread may use these five. The subclass' instance initialiser creates `store`, for a
    * struct that begins with VkfElementProperties. */
   VkfPropertyStore *store;
+  GstPadQueryFunction parent_sink_query;
+  gint is_started; /* atomic; start () has returned, and the change to READY has not begun */
   gint n_reconfigures; /* atomic; the number of RECONFIGURE events received */
   gint follows_peer; /* atomic; the GPU was chosen to match a peer's */
 

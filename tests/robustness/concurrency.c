@@ -71,6 +71,73 @@ GST_START_TEST (test_rapid_state_changes)
 }
 GST_END_TEST
 
+static const gchar *const element_names[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge",
+  "vkroi", "vknetwork", "vkupscale" };
+
+typedef struct {
+  GstElement *element;
+  gint is_done; /* atomic */
+} Querier;
+
+/* Sends each kind of query that the elements handle. Returns whether a pool was proposed. */
+static gboolean
+send_queries (GstElement *element)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (SMALL_RGBA);
+  g_autoptr (GstQuery) allocation = gst_query_new_allocation (caps, TRUE);
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (element, "sink");
+  g_autoptr (GstPad) src = gst_element_get_static_pad (element, "src");
+
+  for (gint i = 0; i < 2; i++) {
+    GstQuery *queries[] = { gst_query_new_drain (), gst_query_new_caps (caps),
+      gst_query_new_accept_caps (caps), gst_query_new_context ("gst.vkfilters.device"),
+      gst_query_new_latency () };
+
+    for (guint q = 0; q < G_N_ELEMENTS (queries); q++) {
+      if (i == 0 ? GST_QUERY_IS_DOWNSTREAM (queries[q]) : GST_QUERY_IS_UPSTREAM (queries[q]))
+        gst_pad_query (i == 0 ? sink : src, queries[q]);
+      gst_query_unref (queries[q]);
+    }
+  }
+  return gst_pad_query (sink, allocation) && gst_query_get_n_allocation_pools (allocation) > 0;
+}
+
+static gpointer
+keep_querying (gpointer data)
+{
+  Querier *querier = data;
+
+  while (!g_atomic_int_get (&querier->is_done)) {
+    send_queries (querier->element);
+    g_usleep (50);
+  }
+  return NULL;
+}
+
+/* A pipeline stops from the sink to the source, so upstream may query an element in any state. */
+GST_START_TEST (test_queries_in_every_state)
+{
+  static const GstState states[] = { GST_STATE_NULL, GST_STATE_READY, GST_STATE_PAUSED,
+    GST_STATE_READY, GST_STATE_PLAYING, GST_STATE_NULL };
+  g_autoptr (TestModel) model = test_model_new (3, 1, 0, NULL);
+  g_autoptr (GstElement) element =
+      gst_object_ref_sink (gst_element_factory_make (element_names[__i__], NULL));
+  Querier querier = { element };
+  GThread *thread = g_thread_new ("queries", keep_querying, &querier);
+
+  if (g_object_class_find_property (G_OBJECT_GET_CLASS (element), "model"))
+    g_object_set (element, "model", model->path, NULL);
+  for (guint i = 0; i < n_rounds (10) * G_N_ELEMENTS (states); i++) {
+    GstState state = states[i % G_N_ELEMENTS (states)];
+
+    ck_assert_int_eq (gst_element_set_state (element, state), GST_STATE_CHANGE_SUCCESS);
+    ck_assert_int_eq (send_queries (element), state >= GST_STATE_PAUSED);
+  }
+  g_atomic_int_set (&querier.is_done, TRUE);
+  g_thread_join (thread);
+}
+GST_END_TEST
+
 GST_START_TEST (test_size_and_format_keep_changing)
 {
   static const gchar *const formats[] = { "RGB", "GRAY8", "NV12,colorimetry=1:4:0:0" };
@@ -323,6 +390,7 @@ concurrency_suite (void)
 
   test_add (load, test_seeks_under_load, TEST_LONG);
   test_add (load, test_rapid_state_changes, TEST_LONG);
+  test_add_loop (load, test_queries_in_every_state, G_N_ELEMENTS (element_names), TEST_QUICK);
   test_add_loop (load, test_size_and_format_keep_changing, 2, TEST_LONG);
   test_add (load, test_properties_from_another_thread, TEST_LONG);
   test_add_loop (load, test_upscaler_under_every_change, 2, TEST_LONG);
