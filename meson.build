@@ -39,6 +39,9 @@ gl_deps = [gl_dep, gl_headers_dep.partial_dependency(compile_args: true, include
 dmabuf_dep = dependency('gstreamer-allocators-1.0', version: gst_version,
   required: get_option('dmabuf').require(host_machine.system() == 'linux'))
 
+gst_vulkan_dep = dependency('gstreamer-vulkan-1.0', version: '>= 1.24',
+  required: get_option('vulkan-memory'))
+
 gst_cuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.26', required: get_option('cuda'))
 cuda_args = ['-DGST_USE_UNSTABLE_API', '-idirafter', get_option('cuda-headers')]
 have_cuda = gst_cuda_dep.found() and cc.check_header('gst/cuda/gstcuda.h', args: cuda_args,
@@ -56,6 +59,7 @@ summary({
   'Analytics metas': analytics_dep.found(),
   'CUDA memory': have_cuda,
   'OpenGL memory': have_gl,
+  'Vulkan images': gst_vulkan_dep.found(),
   'dma-bufs': dmabuf_dep.found(),
 }, bool_yn: true)
 

@@ -11,6 +11,7 @@ configure_file(output: 'config.h', configuration: {
   'HAVE_ONNX': have_onnx,
   'HAVE_PYTORCH_ZIP': archive_dep.found(),
   'HAVE_SAFETENSORS': json_dep.found(),
+  'HAVE_VULKAN_MEMORY': gst_vulkan_dep.found(),
 })
 
 sources = files(
@@ -177,6 +178,10 @@ endif
 if dmabuf_dep.found()
   sources += files('interop/dmabuf/caps.c', 'interop/dmabuf/backend.c')
   plugin_deps += dmabuf_dep
+endif
+if gst_vulkan_dep.found()
+  sources += files('interop/vulkan/backend.c', 'interop/vulkan/context.c', 'interop/vulkan/copy.c')
+  plugin_deps += gst_vulkan_dep
 endif
 
 internal = static_library('vkfilters-internal', sources, spirv,

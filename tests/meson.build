@@ -20,6 +20,8 @@ test_env.set('VK_LAYER_SETTINGS_PATH', test_data_dir / 'vk_layer_settings.txt')
 if vulkan_loader_version.version_compare('< 1.3.255')
   test_env.set('GST_VKF_MATRICES', '0')
 endif
+# Newer validation layers warn of the settings' spelling, which Debian 12's needs.
+test_env.set('VK_LAYER_MESSAGE_ID_FILTER', 'VALIDATION-SETTINGS')
 
 # lavapipe would take longer to optimise a kernel than the tests take to run it.
 test_env.set('GALLIVM_PERF', 'nopt')

@@ -289,6 +289,24 @@ vkf_pad_peers_use_memory (GstPad *pad, const VkfInteropBackend *backend)
   return search.all_use_it;
 }
 
+static gboolean
+visit_own_peer (GstPad *pad, GstElement *element, guint *state, gpointer is_found)
+{
+  g_autoptr (GstCaps) template_caps = gst_pad_get_pad_template_caps (pad);
+
+  *(gboolean *) is_found |= is_our_pad (pad);
+  return gst_caps_is_any (template_caps);
+}
+
+gboolean
+vkf_pad_has_own_peer (GstPad *pad)
+{
+  gboolean is_found = FALSE;
+
+  walk_from (pad, visit_own_peer, &is_found);
+  return is_found;
+}
+
 /* ---- Rotation ---- */
 
 /* Video sinks do not implement GstVideoDirection, but their rotate-method has the same values. */

@@ -20,6 +20,9 @@ VkfPreferences vkf_pad_get_consumer_preferences (GstPad *src);
  * memory in its pad template. The result for an unlinked pad is TRUE. */
 gboolean vkf_pad_peers_use_memory (GstPad *pad, const VkfInteropBackend *backend);
 
+/* Returns whether a peer of `pad`, seen through queues, tees and bins, is of this plugin. */
+gboolean vkf_pad_has_own_peer (GstPad *pad);
+
 /* Returns whether an element upstream of `sink` or downstream of `src` is set to a fixed rotation
  * or flip, or whether an upstream element of another plugin follows the image-orientation tag. */
 gboolean vkf_pads_lead_to_rotation (GstPad *sink, GstPad *src);

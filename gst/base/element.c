@@ -151,8 +151,8 @@ ensure_context (GstVkfElement *self)
   if (self->context && index == self->opened_index && vkf_device_context_is_usable (self->context))
     return TRUE;
 
-  context =
-      vkf_device_context_open (index, GST_OBJECT (self), report_context_failure, &warning, &error);
+  context = vkf_device_context_open (vkf_device_acquire (index, &warning, &error),
+      GST_OBJECT (self), report_context_failure, &error);
   if (!context) {
     vkf_error_post (error, GST_ELEMENT (self));
     return FALSE;
@@ -180,19 +180,15 @@ open_importer (GstVkfElement *self)
 }
 
 void
-vkf_element_switch_device (GstVkfElement *self, gint index)
+vkf_element_switch_device (GstVkfElement *self, VkfDevice *device, GError **error)
 {
-  g_autoptr (GError) error = NULL;
-  g_autofree gchar *warning = NULL;
   VkfDeviceContext *context =
-      vkf_device_context_open (index, GST_OBJECT (self), report_context_failure, &warning, &error);
+      vkf_device_context_open (device, GST_OBJECT (self), report_context_failure, error);
 
-  if (!context) {
-    GST_WARNING_OBJECT (self, "cannot open the peer's GPU: %s", error->message);
+  if (!context)
     return;
-  }
-  GST_INFO_OBJECT (self, "switching to the peer's GPU, %s",
-      vkf_device_get_name (vkf_device_context_get_device (context)));
+  GST_INFO_OBJECT (self, "switching to the peer's %s, %s", device->foreign.owner ? "device" : "GPU",
+      vkf_device_get_name (device));
   vkf_reader_free (self->reader);
   set_device_context (self, context);
   /* No value of device-index equals this, so the next start () chooses the device again. */
@@ -449,11 +445,20 @@ src_event (GstBaseTransform *base, GstEvent *event)
   return !event || PARENT_CLASS->src_event (base, event);
 }
 
+static gboolean
+is_enabled (GstElement *element, const VkfInteropBackend *backend)
+{
+  VkfMemoryFlags enabled;
+
+  g_object_get (element, "external-memory", &enabled, NULL);
+  return (enabled & backend->flag) != 0;
+}
+
 static void
 set_gst_context (GstElement *element, GstContext *gst_context)
 {
   for (const VkfInteropBackend *const *backend = vkf_interop_backends; *backend; backend++)
-    if ((*backend)->set_context)
+    if ((*backend)->set_context && is_enabled (element, *backend))
       (*backend)->set_context (element, gst_context);
   GST_ELEMENT_CLASS (PARENT_CLASS)->set_context (element, gst_context);
 }
@@ -478,7 +483,7 @@ describe_device (GstVkfElement *self)
   return gst_context;
 }
 
-/* For CUDA and OpenGL, a context from a peer takes precedence over one stored in the element. */
+/* For other types, a context from a peer takes precedence over one stored in the element. */
 static gboolean
 answer_context (GstBaseTransform *base, GstPadDirection direction, GstQuery *query)
 {
@@ -492,9 +497,14 @@ answer_context (GstBaseTransform *base, GstPadDirection direction, GstQuery *que
     return TRUE;
   if (!gst_context)
     gst_context = gst_element_get_context (GST_ELEMENT (base), type);
-  if (gst_context)
+  if (gst_context) {
     gst_query_set_context (query, gst_context);
-  return gst_context != NULL;
+    return TRUE;
+  }
+  for (const VkfInteropBackend *const *backend = vkf_interop_backends; *backend; backend++)
+    if ((*backend)->on_missing_context && is_enabled (GST_ELEMENT (base), *backend))
+      (*backend)->on_missing_context (GST_ELEMENT (base), type);
+  return FALSE;
 }
 
 static gboolean

@@ -75,7 +75,9 @@ typedef struct {
   GstBaseTransformClass parent;
 
   gboolean takes_crop_meta; /* offer GstVideoCropMeta in the allocation query */
-  gboolean keeps_best_device; /* never follow a peer from a discrete GPU to an integrated one */
+  /* Never follow a peer from a discrete GPU to an integrated one, or to a VkDevice of the peer's,
+   * which has no cooperative matrices. */
+  gboolean keeps_best_device;
 } GstVkfElementClass;
 
 GType gst_vkf_element_get_type (void);
@@ -85,8 +87,9 @@ GType gst_vkf_element_get_type (void);
 /* Sets set_property () and get_property (), so that the class can install properties with ids from
  * VKF_PROPERTY_ID (). */
 void vkf_element_class_use_properties (GObjectClass *klass);
-/* Adds a pad template with the caps of vkf_caps_new_template (), in system, CUDA, OpenGL and
- * dma-buf memory. `max_tensors` is per buffer; `alternate` allows interlace-mode=alternate. */
+/* Adds a pad template with the caps of vkf_caps_new_template (), in system memory and in that of
+ * each interop backend. `max_tensors` is per buffer; `alternate` allows interlace-mode=alternate.
+ */
 void vkf_element_class_add_pad (
     GstElementClass *klass, GstPadDirection direction, gint max_tensors, gboolean alternate);
 
@@ -121,12 +124,14 @@ void vkf_element_set_navigation (GstVkfElement *self, const VkfGeometry *geometr
 
 /* Returns a new reference to `context`, or NULL in the NULL state. Any thread may call it. */
 VkfDeviceContext *vkf_element_ref_context (GstVkfElement *self);
-/* With device-index=-1, switches to the GPU that a CUDA or OpenGL peer, or an earlier element of
- * this plugin, uses. Until `is_settled`, this may replace `context` and `reader`, so call it as
- * soon as the output caps are known, before creating anything on the device. */
+/* With device-index=-1, switches to the GPU that a CUDA, OpenGL or Vulkan peer, or an earlier
+ * element of this plugin, uses, and may adopt a Vulkan peer's VkDevice. Until `is_settled`, this
+ * may replace `context` and `reader`, so call it as soon as the output caps are known, before
+ * creating anything on the device. */
 void vkf_element_follow_peers (GstVkfElement *self, GstCaps *src_caps);
-/* Switches to another device, if that can be opened. `is_settled` must be FALSE. */
-void vkf_element_switch_device (GstVkfElement *self, gint device_index);
+/* Switches to `device`, which vkf_device_context_open () takes. After a failure the element keeps
+ * its device. `is_settled` must be FALSE. */
+void vkf_element_switch_device (GstVkfElement *self, VkfDevice *device, GError **error);
 
 /* ---- Allocation ---- */
 

@@ -114,6 +114,7 @@ static const GFlagsValue memory_flags[] = {
   { VKF_MEMORY_CUDA, "memory:CUDAMemory", "cuda" },
   { VKF_MEMORY_GL, "memory:GLMemory", "gl" },
   { VKF_MEMORY_DMABUF, "memory:DMABuf", "dmabuf" },
+  { VKF_MEMORY_VULKAN, "memory:VulkanImage", "vulkan" },
   { 0 },
 };
 
@@ -146,7 +147,7 @@ install_device_properties (GObjectClass *klass)
   g_object_class_install_property (klass, ELEMENT_PROPERTY_ID (external_memory),
       g_param_spec_flags ("external-memory", "External memory",
           "Types of GPU memory to negotiate with peers (0 = system memory only)", memory_type,
-          VKF_MEMORY_CUDA | VKF_MEMORY_GL, mutable_in_ready));
+          VKF_MEMORY_CUDA | VKF_MEMORY_GL | VKF_MEMORY_VULKAN, mutable_in_ready));
 
   g_object_class_install_property (klass, VKF_PROP_DEVICE_NAME,
       g_param_spec_string ("device-name", "Device name",

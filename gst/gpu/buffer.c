@@ -387,3 +387,20 @@ vkf_gpu_buffer_invalidate (VkfGpuBuffer *buffer, GError **error)
   return buffer->coherent ||
       VKF_CALL (error, vkInvalidateMappedMemoryRanges, buffer->heap->device, 1, &range);
 }
+
+VkBufferMemoryBarrier
+vkf_gpu_buffer_describe_transfer (const VkfGpuBuffer *buffer, guint32 ours, gboolean acquires)
+{
+  guint32 theirs = buffer->handle_type == VKF_HANDLE_DMABUF ? VK_QUEUE_FAMILY_FOREIGN_EXT
+                                                            : VK_QUEUE_FAMILY_EXTERNAL;
+
+  return (VkBufferMemoryBarrier){
+    .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+    .srcAccessMask = acquires ? 0 : VK_ACCESS_MEMORY_WRITE_BIT,
+    .dstAccessMask = acquires ? VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT : 0,
+    .srcQueueFamilyIndex = acquires ? theirs : ours,
+    .dstQueueFamilyIndex = acquires ? ours : theirs,
+    .buffer = buffer->handle,
+    .size = VK_WHOLE_SIZE,
+  };
+}

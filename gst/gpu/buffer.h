@@ -91,6 +91,10 @@ vkf_gpu_buffer_is_shared (const VkfGpuBuffer *buffer)
   return buffer->handle_type >= VKF_HANDLE_OPAQUE_FD;
 }
 
+/* Returns the barrier by which the queue family `ours` acquires a shared buffer, or releases it. */
+VkBufferMemoryBarrier vkf_gpu_buffer_describe_transfer (
+    const VkfGpuBuffer *buffer, guint32 ours, gboolean acquires);
+
 /* ---- The steps of creating a buffer, for code that imports or exports memory ---- */
 
 /* Wraps vkAllocateMemory (), and counts the allocation. `next` is its pNext chain. */

@@ -79,9 +79,8 @@ retire_submissions (gpointer data)
 
 VkfDeviceContext *
 vkf_device_context_open (
-    gint device_index, GstObject *owner, VkfFailureFunc on_failure, gchar **warning, GError **error)
+    VkfDevice *device, GstObject *owner, VkfFailureFunc on_failure, GError **error)
 {
-  VkfDevice *device = vkf_device_acquire (device_index, warning, error);
   g_autoptr (GError) cause = NULL;
   VkfDeviceContext *self;
 

@@ -26,9 +26,10 @@ typedef struct VkfDeviceContext VkfDeviceContext;
  * has failed for all contexts, else 0. No two calls in a process overlap. */
 typedef void (*VkfFailureFunc) (GstObject *owner, const GError *error, guint lost_device);
 
-/* See vkf_physical_device_choose () for `device_index` and `warning`. `owner` is held weakly. */
-VkfDeviceContext *vkf_device_context_open (gint device_index, GstObject *owner,
-    VkfFailureFunc on_failure, gchar **warning, GError **error);
+/* Takes over one acquisition of `device`. `owner` is held weakly. If `device` is NULL because
+ * acquiring it failed, this returns NULL and leaves `error` as it is. */
+VkfDeviceContext *vkf_device_context_open (
+    VkfDevice *device, GstObject *owner, VkfFailureFunc on_failure, GError **error);
 /* The owner calls this to drain the context, join its thread and drop the initial reference. */
 void vkf_device_context_close (VkfDeviceContext *context);
 

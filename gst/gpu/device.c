@@ -46,26 +46,35 @@ device_free (VkfDevice *self)
   g_clear_pointer (&self->scheduler, vkf_scheduler_free);
   g_clear_pointer (&self->pipelines, vkf_pipelines_free);
   g_clear_pointer (&self->heap, vkf_heap_free);
-  if (self->handle)
+  if (self->foreign.owner)
+    gst_object_unref (self->foreign.owner);
+  else if (self->handle)
     vkDestroyDevice (self->handle, NULL);
   g_free (self);
 }
 
-/* Call with opening_lock held. The physical device's VkInstance must outlive the result. */
+/* Call with opening_lock held. The physical device's VkInstance must outlive the result. Unless
+ * `foreign` is given, this creates a VkDevice. */
 static VkfDevice *
-device_new (const VkfPhysicalDevice *physical, GError **error)
+device_new (const VkfPhysicalDevice *physical, const VkfForeignDevice *foreign, GError **error)
 {
   static guint last_serial;
   VkfDevice *self = g_new (VkfDevice, 1);
 
   *self = (VkfDevice){ ++last_serial, *physical, vkf_tuning_choose (&physical->identity) };
   GST_INFO ("tuning: %s", self->tuning->name);
-  if (vkf_physical_device_create_device (&self->physical, &self->handle, error))
+  if (foreign) {
+    self->foreign = *foreign;
+    self->handle = foreign->device;
+    gst_object_ref (foreign->owner);
+  }
+  if (foreign || vkf_physical_device_create_device (&self->physical, &self->handle, error))
     self->heap = vkf_heap_new (&self->physical, self->handle, error);
   if (self->heap)
     self->pipelines = vkf_pipelines_new (&self->physical, self->handle, error);
   if (self->pipelines)
-    self->scheduler = vkf_scheduler_new (&self->physical, self->handle, error);
+    self->scheduler =
+        vkf_scheduler_new (&self->physical, self->handle, foreign ? &self->foreign : NULL, error);
   if (!self->scheduler)
     g_clear_pointer (&self, device_free);
   return self;
@@ -179,22 +188,35 @@ stop_closing (void)
   unlock_closer_and_list ();
 }
 
-/* Adds a user to the entry for `index` and returns it, or NULL if none is open and working. */
+/* Adds a user to the entry for the foreign device's `owner`, or if that is NULL for `index`.
+ * Returns the entry, or NULL if none is open and working. */
 static Entry *
-acquire_entry (gint index)
+acquire_entry (gint index, const GstObject *owner)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&list_lock);
 
   for (GSList *item = entries; item; item = item->next) {
     Entry *entry = item->data;
 
-    if ((index < 0 ? entry->is_default : entry->device->physical.index == index) &&
+    if (entry->device->foreign.owner == owner &&
+        (owner || (index < 0 ? entry->is_default : entry->device->physical.index == index)) &&
         !vkf_scheduler_has_failed (entry->device->scheduler)) {
       entry->users++;
       return entry;
     }
   }
   return NULL;
+}
+
+/* Adds the entry to the list, with one user. */
+static Entry *
+add_entry (Entry *entry)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&list_lock);
+
+  entry->users = 1;
+  entries = g_slist_prepend (entries, entry);
+  return entry;
 }
 
 /* Call with opening_lock held. */
@@ -208,23 +230,18 @@ choose_and_open (gint index, GError **error)
   if (vkf_instance_create (&fresh->instance, error) &&
       vkf_physical_device_choose (fresh->instance, index, &physical, &warning, error)) {
     /* The default device may be open already, if someone asked for it by its index. */
-    entry = acquire_entry (physical.index);
-    fresh->device = entry ? NULL : device_new (&physical, error);
+    entry = acquire_entry (physical.index, NULL);
+    fresh->device = entry ? NULL : device_new (&physical, NULL, error);
   }
   if (fresh->device && !first_instance) {
     first_instance = fresh->instance;
     /* Exit handlers run in reverse order, so ours runs before those of the loaded drivers. */
     atexit (stop_closing);
   }
-  if (fresh->device) {
-    entry = fresh;
-    entry->users = 1;
-    g_mutex_lock (&list_lock);
-    entries = g_slist_prepend (entries, entry);
-    g_mutex_unlock (&list_lock);
-  } else {
+  if (fresh->device)
+    entry = add_entry (fresh);
+  else
     entry_free (fresh);
-  }
 
   if (entry && index < 0) {
     g_mutex_lock (&list_lock);
@@ -259,10 +276,10 @@ vkf_device_acquire (gint index, gchar **warning, GError **error)
 
   count_opening (1);
   /* Look first without opening_lock, so as not to wait while another device opens or closes. */
-  entry = acquire_entry (index);
+  entry = acquire_entry (index, NULL);
   if (!entry) {
     g_mutex_lock (&opening_lock);
-    entry = acquire_entry (index);
+    entry = acquire_entry (index, NULL);
     if (!entry)
       entry = choose_and_open (index, error);
     g_mutex_unlock (&opening_lock);
@@ -270,6 +287,27 @@ vkf_device_acquire (gint index, gchar **warning, GError **error)
   if (entry && index < 0)
     *warning = g_strdup (entry->warning);
   count_opening (-1);
+  return entry ? entry->device : NULL;
+}
+
+VkfDevice *
+vkf_device_adopt (const VkfForeignDevice *foreign, GError **error)
+{
+  VkfPhysicalDevice physical;
+  VkfDevice *device;
+  Entry *entry;
+
+  if (!vkf_fork_allows_gpu (error))
+    return NULL;
+  if ((entry = acquire_entry (-1, foreign->owner)))
+    return entry->device;
+
+  g_mutex_lock (&opening_lock);
+  entry = acquire_entry (-1, foreign->owner);
+  if (!entry && vkf_physical_device_describe_foreign (foreign, &physical, error) &&
+      (device = device_new (&physical, foreign, error)))
+    entry = add_entry (g_memdup2 (&(Entry){ .device = device }, sizeof *entry));
+  g_mutex_unlock (&opening_lock);
   return entry ? entry->device : NULL;
 }
 
@@ -281,7 +319,7 @@ linger_time (const VkfDevice *device)
 
   if (text && !g_ascii_string_to_unsigned (text, 10, 0, G_MAXINT, &milliseconds, NULL))
     GST_WARNING (LINGER_VARIABLE "=%s is not a number of milliseconds", text);
-  if (vkf_scheduler_has_failed (device->scheduler))
+  if (device->foreign.owner || vkf_scheduler_has_failed (device->scheduler))
     return 0;
   return (gint64) milliseconds * G_TIME_SPAN_MILLISECOND;
 }

@@ -14,6 +14,7 @@ typedef struct {
   VkfPhysicalDevice physical;
   const VkfTuning *tuning;
   VkDevice handle;
+  VkfForeignDevice foreign; /* all zero unless the device is from vkf_device_adopt () */
 
   VkfHeap *heap;
   VkfPipelines *pipelines;
@@ -23,6 +24,9 @@ typedef struct {
 /* Returns the shared device, and opens it if necessary. A device that has failed is never returned
  * again. `index` and `warning` have the same meaning as in vkf_physical_device_choose (). */
 VkfDevice *vkf_device_acquire (gint index, gchar **warning, GError **error);
+/* Acquires the shared VkfDevice that runs on another's VkDevice. It has no cooperative matrices,
+ * and is closed as soon as it is unused. */
+VkfDevice *vkf_device_adopt (const VkfForeignDevice *foreign, GError **error);
 /* Call this once for each acquisition, after freeing all buffers and finishing all GPU work. */
 void vkf_device_release (VkfDevice *device);
 

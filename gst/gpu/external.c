@@ -86,11 +86,10 @@ export_buffer (VkfGpuBuffer *buffer, VkfExport *export, GError **error)
     chain_dedicated_info (buffer, &dedicated), vkf_handle_to_vulkan (buffer->handle_type) };
   VkMemoryGetFdInfoKHR info = { VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
     .handleType = vkf_handle_to_vulkan (buffer->handle_type) };
-  guint32 type;
 
   *export = (VkfExport){ -1, buffer->requirements.size, exported.pNext != NULL };
-  if (!choose_type (heap, buffer->requirements.memoryTypeBits, &type, error) ||
-      !vkf_gpu_buffer_allocate (buffer, type, export->size, &exported, error))
+  if (!choose_type (heap, buffer->requirements.memoryTypeBits, &export->memory_type, error) ||
+      !vkf_gpu_buffer_allocate (buffer, export->memory_type, export->size, &exported, error))
     return FALSE;
   info.memory = buffer->memory;
   return VKF_CALL_EXTENSION (error, vkGetMemoryFdKHR, heap->device, &info, &export->fd);
@@ -115,6 +114,25 @@ vkf_gpu_buffer_new_exported (
   if (buffer)
     GST_LOG ("export %" G_GSIZE_FORMAT " bytes", size);
   return buffer;
+}
+
+VkfGpuBuffer *
+vkf_gpu_buffer_import_exported (VkfHeap *heap, gsize size, const VkfExport *export, GError **error)
+{
+  VkfGpuBuffer *buffer = vkf_gpu_buffer_new_unbound (
+      heap, VKF_ON_DEVICE, VKF_HANDLE_OPAQUE_FD, vkf_gpu_buffer_round_size (size), error);
+  VkMemoryDedicatedAllocateInfo dedicated;
+  const VkImportMemoryFdInfoKHR import = { VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR,
+    buffer ? chain_dedicated_info (buffer, &dedicated) : NULL,
+    vkf_handle_to_vulkan (VKF_HANDLE_OPAQUE_FD), export->fd };
+
+  if (buffer && vkf_gpu_buffer_allocate (buffer, export->memory_type, export->size, &import, error))
+    return buffer;
+  /* A successful vkAllocateMemory () has taken ownership of the fd. */
+  if (!buffer || !buffer->memory)
+    close (export->fd);
+  g_clear_pointer (&buffer, vkf_gpu_buffer_destroy);
+  return NULL;
 }
 
 guint64

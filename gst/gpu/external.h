@@ -10,16 +10,21 @@ typedef struct {
   gint fd; /* the caller must close it or pass it on */
   guint64 size;
   gboolean is_dedicated;
+  guint32 memory_type;
 } VkfExport;
 
 /* Imports all pages that the range touches. They must be mapped PROT_WRITE, and must outlive the
  * buffer. Returns NULL if the driver refuses. */
 VkfGpuBuffer *vkf_gpu_buffer_import (VkfHeap *heap, gpointer data, gsize size);
 
-/* The buffers from these two functions are VKF_ON_DEVICE, even with unified memory. job.c acquires
- * them from the external queue family in each submission, and releases them at its end. */
+/* The buffers from these three functions are VKF_ON_DEVICE, even with unified memory. job.c
+ * acquires them from the external queue family in each submission, and releases them at its end. */
 VkfGpuBuffer *vkf_gpu_buffer_new_exported (
     VkfHeap *heap, VkfHandleType handle_type, gsize size, VkfExport *export, GError **error);
+/* Imports a buffer of `size` bytes that another VkDevice of the same GPU and driver has exported as
+ * VKF_HANDLE_OPAQUE_FD. Takes ownership of `export->fd`. */
+VkfGpuBuffer *vkf_gpu_buffer_import_exported (
+    VkfHeap *heap, gsize size, const VkfExport *export, GError **error);
 /* Imports all bytes of the dma-buf. The caller keeps ownership of `fd`. */
 VkfGpuBuffer *vkf_gpu_buffer_import_dmabuf (VkfHeap *heap, gint fd, GError **error);
 

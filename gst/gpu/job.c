@@ -48,18 +48,8 @@ vkf_job_begin (VkfJob *job, VkfDeviceContext *context)
 static void
 transfer_ownership (VkfJob *job, const VkfGpuBuffer *buffer, gboolean acquires)
 {
-  guint32 ours = job->device->physical.families[VKF_QUEUE_COMPUTE];
-  guint32 theirs = buffer->handle_type == VKF_HANDLE_DMABUF ? VK_QUEUE_FAMILY_FOREIGN_EXT
-                                                            : VK_QUEUE_FAMILY_EXTERNAL;
-  const VkBufferMemoryBarrier barrier = {
-    .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
-    .srcAccessMask = acquires ? 0 : VK_ACCESS_MEMORY_WRITE_BIT,
-    .dstAccessMask = acquires ? VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT : 0,
-    .srcQueueFamilyIndex = acquires ? theirs : ours,
-    .dstQueueFamilyIndex = acquires ? ours : theirs,
-    .buffer = buffer->handle,
-    .size = VK_WHOLE_SIZE,
-  };
+  const VkBufferMemoryBarrier barrier = vkf_gpu_buffer_describe_transfer (
+      buffer, job->device->physical.families[VKF_QUEUE_COMPUTE], acquires);
 
   if (vkf_gpu_buffer_is_shared (buffer))
     vkCmdPipelineBarrier (job->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,

@@ -171,6 +171,33 @@ describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfPhysicalD
       find_queue_families (physical) ? query_features (physical) : "a compute queue";
 }
 
+gboolean
+vkf_physical_device_describe_foreign (
+    const VkfForeignDevice *foreign, VkfPhysicalDevice *physical, GError **error)
+{
+  VkfExternalSupport *external = &physical->external;
+  VkfExternalSupport enabled = { 0 };
+
+  describe (foreign->instance, foreign->physical_device, -1, physical);
+  if (physical->missing)
+    return not_found (error, "The peer's Vulkan device (%s) lacks %s",
+        physical->properties.deviceName, physical->missing);
+
+  /* Take back all that needs a device extension or a second queue. */
+  physical->import_alignment = 0;
+  physical->logs_statistics = FALSE;
+  physical->coop_matrix = (VkfCoopMatrix){ 0 };
+  memcpy (enabled.device_uuid, external->device_uuid, VKF_UUID_BYTES);
+  memcpy (enabled.driver_uuid, external->driver_uuid, VKF_UUID_BYTES);
+  if (foreign->imports_memory)
+    enabled.buffers[VKF_HANDLE_OPAQUE_FD] = external->buffers[VKF_HANDLE_OPAQUE_FD];
+  *external = enabled;
+  physical->n_families = 1;
+  physical->families[VKF_QUEUE_COMPUTE] = physical->families[VKF_QUEUE_UPLOAD] =
+      foreign->queue_family;
+  return TRUE;
+}
+
 static gint
 rank_of_type (const VkfPhysicalDevice *physical)
 {

@@ -6,6 +6,7 @@
 
 #include "cooperative-matrix.h"
 #include "external-support.h"
+#include "foreign-device.h"
 #include "tuning.h"
 
 /* Large uploads have a queue of their own, so that they overlap with the previous frame's work. */
@@ -18,7 +19,7 @@ typedef enum {
 typedef struct {
   VkInstance instance;
   VkPhysicalDevice handle;
-  gint index; /* the value of the device-index property that selects it */
+  gint index; /* the value of the device-index property that selects it; -1 if foreign */
   VkPhysicalDeviceProperties properties;
   VkDeviceSize max_allocation;
   VkDeviceSize import_alignment; /* 0 if host pointers cannot be imported */
@@ -44,6 +45,10 @@ gboolean vkf_instance_create (VkInstance *instance, GError **error);
  * for the user, which the caller frees. */
 gboolean vkf_physical_device_choose (
     VkInstance instance, gint index, VkfPhysicalDevice *physical, gchar **warning, GError **error);
+
+/* Fills in `physical` with what the foreign device has enabled. Fails if that is too little. */
+gboolean vkf_physical_device_describe_foreign (
+    const VkfForeignDevice *foreign, VkfPhysicalDevice *physical, GError **error);
 
 /* Returns the index of the usable device with `uuid`, or -1 if there is none or its type ranks
  * below `present`'s (discrete > integrated > CPU). With `may_be_weaker`, a lower type is accepted

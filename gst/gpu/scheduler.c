@@ -13,6 +13,7 @@
 struct VkfScheduler {
   const VkfPhysicalDevice *physical;
   VkDevice device;
+  const VkfForeignDevice *foreign; /* if not NULL, both queues are one that its owner uses too */
   VkQueue queues[VKF_N_QUEUES];
   VkSemaphore timelines[VKF_N_QUEUES];
 
@@ -57,6 +58,33 @@ vkf_scheduler_check (VkfScheduler *self, GError **error)
   if (failure)
     g_propagate_error (error, g_error_copy (failure));
   return !failure;
+}
+
+static void
+wait_until_idle (const VkfScheduler *self)
+{
+  if (!self->foreign) {
+    vkDeviceWaitIdle (self->device);
+    return;
+  }
+  /* vkDeviceWaitIdle () would need the locks of all the owner's queues. */
+  self->foreign->lock_queue (self->foreign->owner);
+  vkQueueWaitIdle (self->queues[VKF_QUEUE_COMPUTE]);
+  self->foreign->unlock_queue (self->foreign->owner);
+}
+
+static gboolean
+submit_to_queue (
+    const VkfScheduler *self, VkfQueueRole role, const VkSubmitInfo *info, GError **error)
+{
+  gboolean is_submitted;
+
+  if (self->foreign)
+    self->foreign->lock_queue (self->foreign->owner);
+  is_submitted = VKF_CALL (error, vkQueueSubmit, self->queues[role], 1, info, VK_NULL_HANDLE);
+  if (self->foreign)
+    self->foreign->unlock_queue (self->foreign->owner);
+  return is_submitted;
 }
 
 /* Returns whether the semaphore's value is below `value`, or `if_unknown` if the device is lost. */
@@ -113,7 +141,7 @@ fail (VkfScheduler *self, GError *cause, GError **error)
       signal_from_host (self, semaphore, semaphore->wait_value);
   }
   /* Callers go on to free memory, so wait until the GPU is idle, even if the device is lost. */
-  vkDeviceWaitIdle (self->device);
+  wait_until_idle (self);
   /* Unblock other APIs that wait for a signal that the device will never send. */
   for (const GSList *item = self->external_timelines; item; item = item->next) {
     const VkfExternalSemaphore *semaphore = item->data;
@@ -190,7 +218,7 @@ submit (VkfScheduler *self, VkfQueueRole role, VkCommandBuffer commands, guint64
   if (!vkf_scheduler_check (self, error))
     return FALSE;
   if ((commands && !VKF_CALL (&cause, vkEndCommandBuffer, commands)) ||
-      !VKF_CALL (&cause, vkQueueSubmit, self->queues[role], 1, &info, VK_NULL_HANDLE))
+      !submit_to_queue (self, role, &info, &cause))
     return fail (self, cause, error);
   return TRUE;
 }
@@ -257,12 +285,14 @@ create_semaphore (const VkfScheduler *self, VkSemaphoreType type, gconstpointer 
 }
 
 VkfScheduler *
-vkf_scheduler_new (const VkfPhysicalDevice *physical, VkDevice device, GError **error)
+vkf_scheduler_new (const VkfPhysicalDevice *physical, VkDevice device,
+    const VkfForeignDevice *foreign, GError **error)
 {
   VkfScheduler *self = g_new0 (VkfScheduler, 1);
 
   self->physical = physical;
   self->device = device;
+  self->foreign = foreign;
   g_mutex_init (&self->lock);
   for (gint role = 0; self && role < VKF_N_QUEUES; role++) {
     vkGetDeviceQueue (device, physical->families[role], 0, &self->queues[role]);
@@ -275,7 +305,7 @@ vkf_scheduler_new (const VkfPhysicalDevice *physical, VkDevice device, GError **
 void
 vkf_scheduler_free (VkfScheduler *self)
 {
-  vkDeviceWaitIdle (self->device);
+  wait_until_idle (self);
   for (gint role = 0; role < VKF_N_QUEUES; role++)
     vkDestroySemaphore (self->device, self->timelines[role], NULL);
   g_clear_error (&self->failure);

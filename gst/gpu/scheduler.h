@@ -26,9 +26,10 @@ typedef struct {
   guint64 last_timeline_value, wait_value, signal_value;
 } VkfExternalSemaphore;
 
-/* `physical` and `device` must outlive the scheduler. Free it only after all batches finish. */
-VkfScheduler *vkf_scheduler_new (
-    const VkfPhysicalDevice *physical, VkDevice device, GError **error);
+/* `foreign` is NULL if the plugin has created `device`. The three must outlive the scheduler. Free
+ * it only after all batches finish. */
+VkfScheduler *vkf_scheduler_new (const VkfPhysicalDevice *physical, VkDevice device,
+    const VkfForeignDevice *foreign, GError **error);
 void vkf_scheduler_free (VkfScheduler *scheduler);
 
 /* The lock also guards the usage state in VkfGpuBuffer and VkfMirroredBuffer. A job (job.h) holds

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The interface of an interop backend, which accesses memory of another API: CUDA, OpenGL, dma-buf.
+ * The interface of an interop backend, which accesses memory of another API: CUDA, OpenGL, dma-buf,
+ * or the images of GStreamer's own Vulkan library.
  *
  * Shaders access only shared buffers (shared-buffer.h): Vulkan buffers that the other API can
  * access too. A job is the Vulkan work that an element submits for one GstBuffer. Unless noted, the
@@ -13,7 +14,8 @@
 typedef enum {
   VKF_MEMORY_CUDA = 1 << 0,
   VKF_MEMORY_GL = 1 << 1,
-  VKF_MEMORY_DMABUF = 1 << 2
+  VKF_MEMORY_DMABUF = 1 << 2,
+  VKF_MEMORY_VULKAN = 1 << 3
 } VkfMemoryFlags;
 
 typedef enum {
@@ -42,15 +44,19 @@ struct VkfInteropBackend {
   /* Optional: returns whether input with these caps may be pushed downstream unchanged. */
   gboolean (*passes_through) (const GstCaps *caps);
 
-  /* ---- API contexts, such as GstGLContext. These four are NULL if the API has none. ---- */
+  /* ---- API contexts, such as GstGLContext. These are NULL if the API has none. ---- */
 
   /* Returns the context of the pad's peer or of the pipeline (transfer full), or else creates one.
    * If `device` is NULL, it only searches, and may return NULL without setting `error`. */
   GstObject *(*find_context) (GstPad *pad, const VkfDevice *device, GError **error);
   /* Optional: called from GstElement::set_context (), on any thread. */
   void (*set_context) (GstElement *element, GstContext *context);
+  /* Optional: called on any thread when no one has answered a peer's query for a GstContext. */
+  void (*on_missing_context) (GstElement *element, const gchar *type);
   /* Gets the UUID of the context's GPU. Returns FALSE if the API does not report it. */
   gboolean (*identify) (GstObject *api_context, guint8 uuid[VKF_UUID_BYTES]);
+  /* Optional: describes the context's VkDevice, which an element can adopt instead of its own. */
+  VkfForeignDevice (*get_device) (GstObject *api_context);
   /* Adds the backend's pool or metas to upstream's allocation query for video. */
   void (*propose) (GstQuery *query, GstPad *pad, VkfDeviceContext *context);
 
@@ -61,6 +67,8 @@ struct VkfInteropBackend {
    * frame through host memory, unless the code is VKF_ERROR_READ, which stops the stream. */
   gboolean (*read) (VkfImporter *importer, const VkfInputFrame *input_frame, VkfView *view,
       VkfTransferPath *path, GError **error);
+  /* The memory cannot be mapped, so read () also handles staging buffers that are not shared. */
+  gboolean reads_through_host;
 
   /* ---- Shared buffers ---- */
 
@@ -84,9 +92,11 @@ struct VkfInteropBackend {
   /* Sets the plane offsets and strides in `info` to those that the API needs for video. */
   gboolean (*choose_layout) (GstObject *api_context, VkfFrameInfo *info, GError **error);
   /* Optional: creates wrap ()'s `pool_data` (transfer full). `downstream_pool` may be NULL. */
-  GstMiniObject *(*new_pool_data) (GstObject *api_context, GstBufferPool *downstream_pool);
+  gpointer (*new_pool_data) (
+      GstObject *api_context, const VkfFrameInfo *info, GstBufferPool *downstream_pool);
+  GDestroyNotify free_pool_data;
   /* Appends the GstMemory for a frame or one tensor to `buffer`. Takes ownership of `shared`. */
-  gboolean (*wrap) (VkfSharedBuffer *shared, const VkfFrameInfo *info, GstMiniObject *pool_data,
+  gboolean (*wrap) (VkfSharedBuffer *shared, const VkfFrameInfo *info, gpointer pool_data,
       GstBuffer *buffer, GError **error);
   /* Synchronises or copies, so that the other API reads from `buffer` what the jobs submitted so
    * far write to `shared`. `memory` is the GstMemory of `buffer` that `shared` is attached to. */
@@ -94,4 +104,5 @@ struct VkfInteropBackend {
       VkfSharedBuffer *shared, GstBuffer *buffer, GstMemory *memory, GError **error);
 };
 
-extern const VkfInteropBackend vkf_cuda_backend, vkf_gl_backend, vkf_dmabuf_backend;
+extern const VkfInteropBackend vkf_cuda_backend, vkf_gl_backend, vkf_dmabuf_backend,
+    vkf_vulkan_backend;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Lists the CUDA, OpenGL and dma-buf backends, and adds or removes their caps features.
+ * Lists the interop backends, and adds or removes their caps features.
  */
 #include "config.h"
 
@@ -14,6 +14,9 @@ const VkfInteropBackend *const vkf_interop_backends[] = {
 #endif
 #ifdef HAVE_DMABUF
   &vkf_dmabuf_backend,
+#endif
+#ifdef HAVE_VULKAN_MEMORY
+  &vkf_vulkan_backend,
 #endif
   NULL,
 };

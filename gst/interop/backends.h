@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The interop backends (CUDA, OpenGL, dma-buf) of this build, and their caps features. The caller
- * owns all caps that these functions return.
+ * The interop backends of this build, and their caps features. The caller owns all caps
+ * that these functions return.
  */
 #pragma once
 

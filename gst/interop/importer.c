@@ -31,6 +31,7 @@ vkf_importer_open (
   VkfTransferPath path = VKF_TRANSFER_DEVICE_COPY;
   g_autoptr (GError) reason = NULL;
 
+  self->share_error = NULL;
   if (!self->backend->read (self, input_frame, view, &path, &reason)) {
     vkf_view_clear (view);
     path = VKF_TRANSFER_HOST;
@@ -41,7 +42,8 @@ vkf_importer_open (
     g_propagate_error (error, g_steal_pointer (&reason));
     return FALSE;
   }
-  vkf_transfer_log (&self->log, self->context, self->backend, path, reason);
+  vkf_transfer_log (&self->log, self->context, self->backend,
+      self->share_error ? VKF_TRANSFER_HOST : path, reason ? reason : self->share_error);
   return TRUE;
 }
 
@@ -59,12 +61,14 @@ vkf_importer_stage (VkfImporter *self, GstObject *api_context, gsize size, GstBu
     guint oldest = self->next_staging++ % VKF_N_STAGING_SIZES;
 
     g_clear_pointer (&self->staging[oldest], vkf_shared_pool_unref);
-    pool = vkf_shared_pool_new (self->backend, self->context, api_context, size, TRUE);
+    pool = vkf_shared_pool_new (
+        self->backend, self->context, api_context, size, !self->backend->reads_through_host);
     self->staging[oldest] = pool;
   }
   shared = vkf_shared_pool_acquire (pool, error);
   if (!shared)
     return NULL;
+  self->share_error = shared->share_error;
   *view = (VkfView){ gst_buffer_new (), shared->mirrored };
   gst_mini_object_set_qdata (GST_MINI_OBJECT (view->buffer),
       g_quark_from_static_string ("vkf-staging"), shared,

@@ -17,6 +17,7 @@ struct VkfImporter {
 
   VkfSharedPool *staging[VKF_N_STAGING_SIZES];
   guint next_staging; /* selects the pool to replace next */
+  const GError *share_error; /* that of the current frame's staging buffer, or NULL */
   VkfTransferLog log;
 };
 

@@ -22,7 +22,7 @@ struct _VkfInteropPool {
   GstBufferPool parent;
   const VkfInteropBackend *backend;
   VkfDeviceContext *context; /* kept alive by `shared_pools` */
-  GstMiniObject *pool_data;
+  gpointer pool_data;
   guint n_tensors; /* 1 for video */
   VkfFrameInfo infos[VKF_MAX_TENSORS];
   VkfSharedPool *shared_pools[VKF_MAX_TENSORS];
@@ -96,7 +96,8 @@ finalize (GObject *object)
 
   for (guint i = 0; i < self->n_tensors; i++)
     vkf_shared_pool_unref (self->shared_pools[i]);
-  gst_clear_mini_object (&self->pool_data);
+  if (self->pool_data)
+    self->backend->free_pool_data (self->pool_data);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
@@ -129,7 +130,7 @@ open_interop_pool (const VkfInteropBackend *backend, VkfDeviceContext *context,
   self->backend = backend;
   self->context = context;
   self->pool_data =
-      backend->new_pool_data ? backend->new_pool_data (api_context, downstream_pool) : NULL;
+      backend->new_pool_data ? backend->new_pool_data (api_context, info, downstream_pool) : NULL;
   self->n_tensors = vkf_frame_info_n_tensors (info);
   for (guint i = 0; i < self->n_tensors; i++) {
     vkf_frame_info_get_tensor (info, i, &self->infos[i]);

@@ -15,7 +15,7 @@ struct VkfSharedBuffer {
   VkfSharedPool *shared_pool; /* NULL while the buffer is idle in the pool */
   const VkfInteropBackend *backend;
   VkfDeviceContext *context;
-  GstObject *api_context; /* the GstCudaContext or GstGLContext; NULL for dma-bufs */
+  GstObject *api_context; /* GstCudaContext, GstGLContext or GstVulkanQueue; NULL for dma-bufs */
 
   VkfMirroredBuffer *mirrored; /* what compute shaders access */
   VkfExternalSemaphore *semaphore; /* NULL if the CPU waits for each API's work instead */

@@ -74,8 +74,6 @@ def environment(device, log):
         "VK_DRIVER_FILES": str(manifests / f"icd.d/{device.driver}_icd.json"),
         "VK_LAYER_PATH": str(manifests / "explicit_layer.d"),
         "VK_LOADER_LAYERS_DISABLE": "~implicit~",
-        # This validation layer warns of the settings' spelling, which Debian 12's needs.
-        "VK_LAYER_MESSAGE_ID_FILTER": "VALIDATION-SETTINGS",
         "MESA_SHADER_CACHE_DISABLE": "true",
         # The plugin decides about cooperative matrices, and takes small jobs for large ones.
         "GST_VKF_MATRICES": "",

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Declares the tests that run for every interop backend (CUDA, OpenGL and dma-buf). */
+ * Declares the tests that run for every interop backend. */
 #pragma once
 
 #include "memory.h"

@@ -137,12 +137,48 @@ test_memory_expand (const gchar *format, ...)
   return g_string_chunk_insert (texts, text->str);
 }
 
+gboolean
+test_memory_has_format (const gchar *format)
+{
+  g_auto (GStrv) formats = g_strsplit (test_memory.formats, " ", -1);
+
+  return g_strv_contains ((const gchar *const *) formats, format);
+}
+
+gint
+test_memory_round_width (gint width)
+{
+  return GST_ROUND_UP_N (width, MAX (test_memory.upload_width_multiple, 1));
+}
+
+static GstPadProbeReturn
+wait_by_reading (GstPad *pad, GstPadProbeInfo *probe, gpointer frame)
+{
+  gst_buffer_unref (test_memory.read_back (GST_PAD_PROBE_INFO_BUFFER (probe), frame));
+  return GST_PAD_PROBE_OK;
+}
+
+TestRun *
+test_memory_run_upload (const TestFrame *frame, const gchar *rest)
+{
+  g_autoptr (GstCaps) caps = test_frame_caps (frame);
+  TestRun *run = test_run_new (caps, "%s", test_memory_expand ("{up}%s", rest));
+
+  /* vulkanupload frees its source buffer when it stops, without waiting for the GPU. */
+  if (test_memory.read_back)
+    gst_pad_add_probe (test_run_pad (run, "sink", "sink"), GST_PAD_PROBE_TYPE_BUFFER,
+        wait_by_reading, (gpointer) frame, NULL);
+  test_run_push (run, test_frame_to_buffer (frame, NULL));
+  test_run_finish (run);
+  test_run_assert_samples (run, 1);
+  return run;
+}
+
 GstSample *
 test_memory_upload (const TestFrame *frame)
 {
-  g_autoptr (TestRun) run = test_run_frame (frame, "%s", test_memory_expand ("{up}"));
+  g_autoptr (TestRun) run = test_memory_run_upload (frame, "");
 
-  test_run_assert_samples (run, 1);
   return gst_sample_ref (test_run_sample (run, 0));
 }
 
@@ -150,8 +186,10 @@ void
 assert_buffer_shows (GstBuffer *buffer, const TestFrame *expected, const gchar *what)
 {
   g_autoptr (TestFrame) got = test_frame_new_like (expected, expected->width, expected->height);
+  g_autoptr (GstBuffer) mappable =
+      test_memory.read_back ? test_memory.read_back (buffer, expected) : gst_buffer_ref (buffer);
 
-  test_frame_read (got, buffer);
+  test_frame_read (got, mappable);
   test_frame_assert_close (got, expected, 0, what);
 }
 

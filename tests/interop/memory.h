@@ -21,8 +21,12 @@ typedef struct {
   const gchar *formats; /* the video formats that this memory can hold, separated by spaces */
   /* The simulated device for the device-loss test, or NULL for the real device. */
   const gchar *device_to_lose;
-  gboolean has_contexts;
+  gboolean has_contexts; /* and their GPU is never one that the test layer simulates */
   gboolean uploads_even_heights_only;
+  gint upload_width_multiple; /* 0 if `upload` takes any width */
+  gboolean needs_common_context; /* a buffer from another pipeline may be copied through the host */
+  /* Returns a buffer of `frame`'s format and size in system memory. NULL if mapping does that. */
+  GstBuffer *(*read_back) (GstBuffer *buffer, const TestFrame *frame);
 } TestMemory;
 
 /* Each test program defines this. */
@@ -48,6 +52,12 @@ void routes_reset (void);
 void routes_assert (const gchar *direction, const gchar *route, gint count);
 gint routes_count (const gchar *direction, const gchar *route);
 
+gboolean test_memory_has_format (const gchar *format);
+/* Returns the least width from `width` on that the uploader takes. */
+gint test_memory_round_width (gint width);
+
+/* Runs the frame through {up} and `rest`, which must pass it on unchanged. */
+TestRun *test_memory_run_upload (const TestFrame *frame, const gchar *rest);
 /* Uploads the frame to the memory under test, in a pipeline that has its own context and has
  * ended. */
 GstSample *test_memory_upload (const TestFrame *frame);

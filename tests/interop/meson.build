@@ -8,6 +8,9 @@ endif
 if dmabuf_dep.found()
   interop_programs += {'dmabuf': [['dmabuf.c', 'dmabuf-upload.c'], dmabuf_dep]}
 endif
+if gst_vulkan_dep.found()
+  interop_programs += {'vulkan-image': [['vulkan-image.c', 'vulkan-frames.c'], gst_vulkan_dep]}
+endif
 if have_cuda
   interop_programs += {'cuda': [['cuda.c'], cuda_deps]}
 endif
@@ -26,6 +29,11 @@ foreach name, parts : interop_programs
     test('cuda-without-gpu', program, env: driverless_env, depends: plugin, suite: 'interop')
   endif
 endforeach
+
+if gst_vulkan_dep.found() and find_program('Xvfb', required: false).found()
+  test('vulkan-sink', executable('interop-vulkan-sink', 'vulkan-sink.c', dependencies: test_common_dep),
+    env: test_env, depends: plugin, suite: 'interop', timeout: 300)
+endif
 
 test('vulkan-upload',
   executable('interop-vulkan-upload', 'vulkan-upload.c', dependencies: test_common_dep),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Tests which peers get CUDA, OpenGL or dma-buf memory, and which GPU an element chooses. */
+ * Tests which peers get an interop backend's memory, and which GPU an element chooses. */
 #include "cases.h"
 #include "common/test-model.h"
 
@@ -63,7 +63,7 @@ GST_START_TEST (test_passthrough)
   g_autoptr (TestRun) run = NULL;
 
   test_memory_begin (NULL);
-  run = test_run_frame (frame, "%s", test_memory_expand ("{up} ! vkscale {on} ! {memory}"));
+  run = test_memory_run_upload (frame, " ! vkscale {on} ! {memory}");
   assert_buffer_shows (test_run_buffer (run, 0), frame, "passed");
   ck_assert_int_eq (vkf_test_layer_count_calls ("vkQueueSubmit"), 0);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Tests that CUDA, OpenGL or dma-buf memory on the input, the output or both gives the same pixels
+ * Tests that an interop backend's memory on the input, the output or both gives the same pixels
  * as system memory. */
 #include "cases.h"
 #include "common/test-model.h"
@@ -94,8 +94,10 @@ pad_planes (const TestFrame *frame)
 
 GST_START_TEST (test_odd_sizes_and_padded_planes)
 {
-  g_autoptr (TestFrame) odd = random_frame (main_formats[__i__], 67, ODD_HEIGHT);
-  g_autoptr (TestFrame) even = random_frame (main_formats[__i__], 130, 46);
+  g_autoptr (TestFrame) odd =
+      random_frame (main_formats[__i__], test_memory_round_width (67), ODD_HEIGHT);
+  g_autoptr (TestFrame) even =
+      random_frame (main_formats[__i__], test_memory_round_width (130), 46);
   const TestPlanes padded = pad_planes (even);
 
   test_memory_begin (NULL);
@@ -134,7 +136,7 @@ GST_START_TEST (test_every_element)
     "vkroi name=roi {on} ! {out},width=16,height=12",
   };
   g_autoptr (TestModel) model = test_model_new (3, 2, 1, NULL);
-  g_autoptr (TestFrame) frame = random_frame ("NV12", 42, 30);
+  g_autoptr (TestFrame) frame = random_frame ("NV12", test_memory_round_width (42), 30);
   g_autoptr (GString) chain = g_string_new (chains[__i__]);
 
   test_memory_begin (NULL);
@@ -161,7 +163,8 @@ GST_END_TEST
  * which other APIs' layouts have no room. */
 GST_START_TEST (test_interlaced)
 {
-  g_autoptr (TestFrame) frame = random_frame ("I420", 64, 44);
+  g_autoptr (TestFrame) frame =
+      random_frame (test_memory_has_format ("I420") ? "I420" : "NV12", 64, 44);
 
   frame->interlace_mode = "interleaved";
   test_memory_begin (NULL);
@@ -173,7 +176,7 @@ GST_END_TEST
 
 GST_START_TEST (test_discrete_gpu)
 {
-  g_autoptr (TestFrame) frame = random_frame ("NV12", 67, ODD_HEIGHT);
+  g_autoptr (TestFrame) frame = random_frame ("NV12", test_memory_round_width (67), ODD_HEIGHT);
 
   test_memory_begin ("discrete+non-coherent");
   assert_same (frame, NULL, "vkscale {on} ! {out},width=101,height=33");
@@ -212,7 +215,8 @@ add_picture_cases (Suite *suite)
   TCase *tcase = test_memory_add_case (suite, "pictures");
 
   test_add_loop (tcase, test_odd_sizes_and_padded_planes, G_N_ELEMENTS (main_formats), TEST_FULL,
-      TEST_LONG, TEST_FULL);
+      TEST_LONG, test_memory_has_format ("I420") ? TEST_FULL : TEST_UNSUPPORTED,
+      test_memory_has_format ("P010_10LE") ? TEST_FULL : TEST_UNSUPPORTED);
   test_add_sweep (tcase, test_every_format_moves_unchanged, g_strv_length (formats), 0, 8);
   test_add_sweep (tcase, test_every_element, 8, 0, 3);
   test_add (tcase, test_tiles_in_foreign_memory, TEST_LONG);

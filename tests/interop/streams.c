@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Tests CUDA, OpenGL or dma-buf memory in long streams and with changing caps, and checks for
+ * Tests an interop backend's memory in long streams and with changing caps, and checks for
  * leaks. */
 #include "cases.h"
 #include "common/test-model.h"
@@ -137,19 +137,20 @@ GST_START_TEST (test_memory_and_size_change)
   test_memory_begin (NULL);
   run = test_run_new_sync (test_memory_expand ("%s {on}", element), NULL, NULL);
   for (guint i = 0; i < G_N_ELEMENTS (steps); i++) {
-    g_autoptr (TestFrame) frame = random_frame ("NV12", steps[i].width, 48);
+    gint out_width = test_memory_round_width (steps[i].out_width);
+    g_autoptr (TestFrame) frame =
+        random_frame ("NV12", test_memory_round_width (steps[i].width), 48);
     g_autoptr (TestFrame) expected = NULL;
     g_autoptr (GstSample) sample = NULL;
     g_autoptr (GstBuffer) output = NULL, copy = NULL;
     g_autoptr (GstCaps) caps = NULL;
 
     test_frame_fill_random (frame, test_suite_seed () + i);
-    expected =
-        test_process (frame, "%s ! video/x-raw,width=%d,height=48", element, steps[i].out_width);
+    expected = test_process (frame, "%s ! video/x-raw,width=%d,height=48", element, out_width);
     sample = steps[i].takes ? test_memory_upload (frame) : NULL;
     gst_harness_set_sink_caps_str (run->harness,
-        test_memory_expand ("%s,width=%d,height=48", steps[i].gives ? "{memory}" : "video/x-raw",
-            steps[i].out_width));
+        test_memory_expand (
+            "%s,width=%d,height=48", steps[i].gives ? "{memory}" : "video/x-raw", out_width));
     gst_harness_set_src_caps (run->harness,
         sample ? gst_caps_ref (gst_sample_get_caps (sample)) : test_frame_caps (frame));
     output = gst_harness_push_and_pull (run->harness,
@@ -159,11 +160,13 @@ GST_START_TEST (test_memory_and_size_change)
     caps = gst_pad_get_current_caps (run->harness->sinkpad);
     ck_assert_int_eq (caps_have_feature (caps, test_memory.feature), steps[i].gives);
     assert_buffer_shows (output, expected, test_memory_expand ("step %u", i));
+    if (test_memory.read_back)
+      continue;
     copy = gst_buffer_copy_deep (output);
     assert_buffer_shows (copy, expected, "a deep copy");
   }
-  ck_assert_int_eq (
-      routes_count ("input", THROUGH_HOST) + routes_count ("output", THROUGH_HOST), 0);
+  fail_unless (test_memory.needs_common_context || routes_count ("input", THROUGH_HOST) == 0);
+  ck_assert_int_eq (routes_count ("output", THROUGH_HOST), 0);
 }
 GST_END_TEST
 
@@ -224,7 +227,8 @@ GST_START_TEST (test_consumer_copies_and_paints)
       output = gst_buffer_copy (original);
     }
     assert_buffer_shows (output, frame, "output");
-    ck_assert_int_eq (gst_buffer_memset (output, 0, 0x55, 64), 64);
+    if (!test_memory.read_back)
+      ck_assert_int_eq (gst_buffer_memset (output, 0, 0x55, 64), 64);
   }
   ck_assert_int_le (vkf_test_layer_count_calls ("vkGetMemoryFdKHR"), 10);
 }

@@ -198,7 +198,7 @@ layer_GetDeviceProcAddr (VkDevice handle, const char *name)
   /* These calls would bypass the layer's tracking. Return NULL for them, so that code that starts
    * to use one fails at once. */
   static const gchar *const unsupported[] = { "vkBindBufferMemory2",
-    "vkGetBufferMemoryRequirements2", "vkQueueSubmit2", NULL };
+    "vkGetBufferMemoryRequirements2", NULL };
   Device *self = device_of (handle);
   PFN_vkVoidFunction next = self->get_proc_addr (handle, name);
 

@@ -46,7 +46,7 @@
 
 #define OTHER_DEVICE_CALLS(X) \
   X (DestroyDevice) X (FreeMemory) X (UnmapMemory) X (GetBufferMemoryRequirements) \
-  X (DestroyPipeline) X (CmdPipelineBarrier)
+  X (DestroyPipeline) X (CmdPipelineBarrier) X (QueueSubmit2) X (CreateGraphicsPipelines)
 
 /* The layer passes these straight to the driver, or to the emulation in dmabuf-driver.c. */
 #define PASSED_DEVICE_CALLS(X) \

@@ -296,6 +296,17 @@ layer_BindBufferMemory (
   return device->next.BindBufferMemory (handle, buffer, memory, offset);
 }
 
+VkResult
+layer_BindImageMemory (VkDevice handle, VkImage image, VkDeviceMemory memory, VkDeviceSize offset)
+{
+  Device *device = device_of (handle);
+
+  RETURN_IF_FAULT ("vkBindImageMemory");
+  if (allocation_of (device, memory)->data)
+    offset += GUARD_SIZE;
+  return device->next.BindImageMemory (handle, image, memory, offset);
+}
+
 void
 layer_GetBufferMemoryRequirements (
     VkDevice handle, VkBuffer buffer, VkMemoryRequirements *requirements)

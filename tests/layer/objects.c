@@ -61,6 +61,21 @@ layer_CreateComputePipelines (VkDevice handle, VkPipelineCache cache, uint32_t c
   return result;
 }
 
+/* Only GStreamer's own Vulkan elements call this. */
+VkResult
+layer_CreateGraphicsPipelines (VkDevice handle, VkPipelineCache cache, uint32_t count,
+    const VkGraphicsPipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
+    VkPipeline *pipelines)
+{
+  Device *device = device_of (handle);
+  VkResult result =
+      device->next.CreateGraphicsPipelines (handle, cache, count, infos, allocator, pipelines);
+
+  if (result == VK_SUCCESS)
+    count_objects (device, (gint) count);
+  return result;
+}
+
 /* Descriptor sets and command buffers may be freed with their pool, so they count as creations but
  * not as live objects. */
 static void
@@ -171,11 +186,4 @@ layer_GetSemaphoreFdKHR (VkDevice handle, const VkSemaphoreGetFdInfoKHR *info, i
 {
   RETURN_IF_FAULT ("vkGetSemaphoreFdKHR");
   return device_of (handle)->next.GetSemaphoreFdKHR (handle, info, fd);
-}
-
-VkResult
-layer_BindImageMemory (VkDevice handle, VkImage image, VkDeviceMemory memory, VkDeviceSize offset)
-{
-  RETURN_IF_FAULT ("vkBindImageMemory");
-  return device_of (handle)->next.BindImageMemory (handle, image, memory, offset);
 }

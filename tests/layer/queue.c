@@ -18,6 +18,11 @@ wait_for_real_work (Device *device)
     .pValues = last.values };
   if (last.count > 0)
     device->next.WaitSemaphores (device->handle, &info, G_MAXUINT64);
+
+  /* Nothing more is submitted, and the semaphores may now be destroyed. */
+  layer_lock ();
+  device->last_signals.count = 0;
+  layer_unlock ();
 }
 
 /* Once a device is lost, returns VK_ERROR_DEVICE_LOST for every call. The application may then free
@@ -132,6 +137,16 @@ layer_QueueSubmit (VkQueue queue, uint32_t count, const VkSubmitInfo *submits, V
   return result;
 }
 
+/* Only libgstvulkan calls this. Its submissions are neither counted nor held. */
+VkResult
+layer_QueueSubmit2 (VkQueue queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence)
+{
+  Device *device = device_of (queue);
+  VkResult result = note_device_loss (device, VK_SUCCESS);
+
+  return result != VK_SUCCESS ? result : device->next.QueueSubmit2 (queue, count, submits, fence);
+}
+
 VkResult
 layer_WaitSemaphores (VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout)
 {
@@ -155,9 +170,11 @@ VkResult
 layer_QueueWaitIdle (VkQueue queue)
 {
   Device *device = device_of (queue);
-  VkResult result = note_device_loss (device, count_call ("vkQueueWaitIdle"));
+  VkResult result = count_call ("vkQueueWaitIdle");
 
-  return result != VK_SUCCESS ? result : device->next.QueueWaitIdle (queue);
+  /* Even a lost device first finishes the work of vkQueueSubmit2 (), which is not tracked. */
+  return note_device_loss (
+      device, result != VK_SUCCESS ? result : device->next.QueueWaitIdle (queue));
 }
 
 VkResult

@@ -129,7 +129,8 @@ main (int argc, char **argv)
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
   vkf_debug_init ();
   owner = gst_object_ref_sink (gst_bin_new (NULL));
-  context = vkf_device_context_open (-1, owner, abort_on_failure, &warning, NULL);
+  context = vkf_device_context_open (
+      vkf_device_acquire (-1, &warning, NULL), owner, abort_on_failure, NULL);
   if (!context)
     g_error ("There is no usable Vulkan device");
 

@@ -68,7 +68,8 @@ GST_START_TEST (test_repeated_encoding)
   guint scratch;
 
   vkf_debug_init ();
-  context = vkf_device_context_open (-1, owner, fail_the_test, &warning, NULL);
+  context =
+      vkf_device_context_open (vkf_device_acquire (-1, &warning, NULL), owner, fail_the_test, NULL);
   fail_unless (context != NULL, "There is no usable Vulkan device");
   list = vkf_dispatch_list_new (context);
   fail_unless (vkf_dispatch_list_add_scratch (list, sizeof (gint32[N_WORDS]), &scratch, NULL));

@@ -139,8 +139,8 @@ choose_layout (GstObject *api_context, VkfFrameInfo *info, GError **error)
 
 /* Returns the GstCudaStream for output. It is the stream of downstream's pool if possible, because
  * work on one stream runs in order, so downstream need not wait on the CPU for each frame. */
-static GstMiniObject *
-new_pool_data (GstObject *api_context, GstBufferPool *downstream_pool)
+static gpointer
+new_pool_data (GstObject *api_context, const VkfFrameInfo *info, GstBufferPool *downstream_pool)
 {
   GstCudaStream *stream = NULL;
 
@@ -150,11 +150,11 @@ new_pool_data (GstObject *api_context, GstBufferPool *downstream_pool)
 
     stream = gst_buffer_pool_config_get_cuda_stream (config);
   }
-  return (GstMiniObject *) (stream ? stream : gst_cuda_stream_new (GST_CUDA_CONTEXT (api_context)));
+  return stream ? stream : gst_cuda_stream_new (GST_CUDA_CONTEXT (api_context));
 }
 
 static gboolean
-wrap (VkfSharedBuffer *shared, const VkfFrameInfo *info, GstMiniObject *stream, GstBuffer *buffer,
+wrap (VkfSharedBuffer *shared, const VkfFrameInfo *info, gpointer stream, GstBuffer *buffer,
     GError **error)
 {
   gboolean is_video = !vkf_format_is_tensor (&info->format);
@@ -187,6 +187,7 @@ const VkfInteropBackend vkf_cuda_backend = {
   .best_output_path = VKF_TRANSFER_SHARED,
   .choose_layout = choose_layout,
   .new_pool_data = new_pool_data,
+  .free_pool_data = (GDestroyNotify) gst_mini_object_unref,
   .wrap = wrap,
   .hand_over = vkf_cuda_hand_over,
 };

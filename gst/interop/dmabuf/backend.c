@@ -307,8 +307,8 @@ choose_layout (GstObject *api_context, VkfFrameInfo *info, GError **error)
 }
 
 static gboolean
-wrap (VkfSharedBuffer *shared, const VkfFrameInfo *info, GstMiniObject *pool_data,
-    GstBuffer *buffer, GError **error)
+wrap (VkfSharedBuffer *shared, const VkfFrameInfo *info, gpointer pool_data, GstBuffer *buffer,
+    GError **error)
 {
   g_autoptr (GstAllocator) allocator = gst_dmabuf_allocator_new ();
   GstVideoInfo video = vkf_frame_info_to_video (info);

@@ -399,8 +399,8 @@ add_textures (GstGLContext *api_context, const VkfGLExtensions *ext, gpointer da
 }
 
 static gboolean
-wrap (VkfSharedBuffer *shared, const VkfFrameInfo *info, GstMiniObject *pool_data,
-    GstBuffer *buffer, GError **error)
+wrap (VkfSharedBuffer *shared, const VkfFrameInfo *info, gpointer pool_data, GstBuffer *buffer,
+    GError **error)
 {
   if (!vkf_gl_run (shared->api_context, add_textures, &(NewTextures){ info, buffer }, error)) {
     g_prefix_error (error, "Cannot make textures of %dx%d: ", info->size[VKF_X], info->size[VKF_Y]);
