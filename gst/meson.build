@@ -70,7 +70,7 @@ sources = files(
   'gpu/external-support.c',
   'gpu/external.c',
   'gpu/fork.c',
-  'gpu/image.c',
+  'gpu/host-import.c',
   'gpu/job.c',
   'gpu/mirrored-buffer.c',
   'gpu/physical-device.c',
@@ -176,7 +176,8 @@ if have_gl
   plugin_deps += gl_deps
 endif
 if dmabuf_dep.found()
-  sources += files('interop/dmabuf/caps.c', 'interop/dmabuf/backend.c')
+  sources += files('interop/dmabuf/caps.c', 'interop/dmabuf/backend.c', 'interop/dmabuf/fences.c',
+    'gpu/image.c', 'interop/dmabuf/planes.c', 'interop/dmabuf/tiled-output.c')
   plugin_deps += dmabuf_dep
 endif
 if gst_vulkan_dep.found()

@@ -153,7 +153,7 @@ vkf_element_open_output_pool (
 
   g_clear_pointer (&self->output_pool, vkf_output_pool_free);
   if (api_context || !vkf_backend_has_context (backend))
-    self->output_pool = vkf_output_pool_new (self->context, backend, api_context, out, error);
+    self->output_pool = vkf_output_pool_new (self->context, src_caps, api_context, out, error);
   return self->output_pool != NULL;
 }
 

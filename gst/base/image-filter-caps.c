@@ -50,7 +50,7 @@ vkf_image_filter_keeps_memory (const GstVkfImageFilter *self)
   const VkfInteropBackend *backend = vkf_backend_of_caps (sink_caps);
 
   return backend == vkf_backend_of_caps (self->out_caps) &&
-      (!backend || !backend->passes_through || backend->passes_through (sink_caps));
+      (!backend || !backend->passes_through || backend->passes_through (sink_caps, self->out_caps));
 }
 
 static void

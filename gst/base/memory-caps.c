@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Negotiates GPU memory for a GstVkfElement. A backend handles one type: CUDA, OpenGL or dma-buf.
+ * Negotiates GPU memory for a GstVkfElement. A backend handles one type, such as CUDA memory.
  * Such memory is offered to peers whose pad template lists it, or that accept nothing else. Formats
  * and sizes are always chosen on system-memory caps, so they do not depend on the memory.
  */
@@ -107,8 +107,16 @@ add_nth_feature (
   if (!backend || !(capabilities->enabled & backend->flag))
     return NULL;
   nth = gst_caps_copy_nth (peer_caps, n);
-  with_feature = vkf_caps_add_feature (chosen, backend, capabilities->device, FALSE);
-  return gst_caps_can_intersect (with_feature, nth) ? g_steal_pointer (&with_feature) : NULL;
+  /* A backend may list several layouts, such as DRM format modifiers, with the best one first. */
+  with_feature =
+      gst_caps_normalize (vkf_caps_add_feature (chosen, backend, capabilities->device, FALSE));
+  for (guint i = 0; i < gst_caps_get_size (with_feature); i++) {
+    g_autoptr (GstCaps) candidate = gst_caps_copy_nth (with_feature, i);
+
+    if (gst_caps_can_intersect (candidate, nth))
+      return g_steal_pointer (&candidate);
+  }
+  return NULL;
 }
 
 /* Returns `chosen` in a GPU memory that downstream lists ahead of system memory, or NULL. The caps

@@ -92,7 +92,7 @@ vkf_can_import_image (
     .format = format,
     .type = VK_IMAGE_TYPE_2D,
     .tiling = VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT,
-    .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
+    .usage = VKF_IMAGE_USAGE,
   };
   VkExternalImageFormatProperties external = { VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES };
   VkImageFormatProperties2 properties = { VK_STRUCTURE_TYPE_IMAGE_FORMAT_PROPERTIES_2, &external };
@@ -104,11 +104,32 @@ vkf_can_import_image (
       (guint32) size[0] <= max->width && (guint32) size[1] <= max->height;
 }
 
-/* Returns the DRM format modifiers with which `format` can be imported. Modifiers that add a
- * compression plane to each colour plane are left out: a GstVideoMeta holds at most four planes. */
+/* The vendor codes and bit fields are those of Linux's drm_fourcc.h. */
+static gboolean
+is_compressed (guint64 modifier)
+{
+  guint64 value = modifier & (G_MAXUINT64 >> 8);
+
+  switch (modifier >> 56) {
+    case 1: /* Intel: all but the tilings X, Y, Yf and 4 */
+      return value > 3 && value != 9;
+    case 2: /* AMD: DCC */
+      return (value >> 13 & 1) != 0;
+    case 3: /* NVIDIA: the compression type of a block-linear layout */
+      return (value >> 23 & 7) != 0;
+    default:
+      return FALSE;
+  }
+}
+
+/* Returns the DRM format modifiers with which `format` can be imported. Those with compression are
+ * left out, because it depends on the format, and each plane is imported with a format of its own.
+ */
 static GArray *
 list_modifiers (VkPhysicalDevice device, VkFormat format)
 {
+  const VkFormatFeatureFlags transfers =
+      VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
   VkDrmFormatModifierPropertiesListEXT list = {
     VK_STRUCTURE_TYPE_DRM_FORMAT_MODIFIER_PROPERTIES_LIST_EXT
   };
@@ -121,8 +142,8 @@ list_modifiers (VkPhysicalDevice device, VkFormat format)
       g_new0 (VkDrmFormatModifierPropertiesEXT, list.drmFormatModifierCount + 1);
   vkGetPhysicalDeviceFormatProperties2 (device, format, &properties);
   for (guint32 i = 0; i < list.drmFormatModifierCount; i++)
-    if (all[i].drmFormatModifierPlaneCount == 1 &&
-        (all[i].drmFormatModifierTilingFeatures & VK_FORMAT_FEATURE_TRANSFER_SRC_BIT) &&
+    if (all[i].drmFormatModifierPlaneCount == 1 && !is_compressed (all[i].drmFormatModifier) &&
+        (all[i].drmFormatModifierTilingFeatures & transfers) == transfers &&
         vkf_can_import_image (device, format, all[i].drmFormatModifier, (gint[]){ 1, 1 }))
       g_array_append_val (usable, all[i].drmFormatModifier);
   return usable;

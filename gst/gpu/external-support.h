@@ -7,12 +7,14 @@
 
 #define VKF_UUID_BYTES 16
 #define VKF_MAX_MODIFIERS 32
+#define VKF_MODIFIER_LINEAR G_GUINT64_CONSTANT (0)
 #define VKF_MAX_SHARING_EXTENSIONS 5
 
 #define VKF_BUFFER_USAGE \
   (VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | \
       VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | \
       VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT)
+#define VKF_IMAGE_USAGE (VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT)
 
 /* The external memory handle type that a buffer is imported from or exported as */
 typedef enum {
@@ -49,6 +51,6 @@ VkExternalMemoryHandleTypeFlagBits vkf_handle_to_vulkan (VkfHandleType handle_ty
 
 /* Returns the format with `n_samples` samples per pixel, or VK_FORMAT_UNDEFINED if we use none. */
 VkFormat vkf_plane_format (gint n_samples, gint sample_bytes);
-/* Returns whether a dma-buf can be imported as a transfer source image of `size` pixels. */
+/* Returns whether a dma-buf can be imported as an image with VKF_IMAGE_USAGE and `size` pixels. */
 gboolean vkf_can_import_image (
     VkPhysicalDevice device, VkFormat format, guint64 modifier, const gint size[2]);

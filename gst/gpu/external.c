@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Creates Vulkan buffers over imported host pointers and dma-bufs, and buffers exported as fds.
+ * Creates Vulkan buffers whose memory is imported from a file descriptor, or exported as one.
  */
+#include "config.h"
+
 #include "external.h"
 
 #include <errno.h>
@@ -10,53 +12,6 @@
 #include "fork.h"
 
 #define GST_CAT_DEFAULT vkf_memory_debug
-
-/* Imported host memory is never flushed or invalidated, so its memory type must be coherent. */
-static gboolean
-find_import_type (const VkfGpuBuffer *buffer, guint32 *type)
-{
-  const VkfHeap *heap = buffer->heap;
-  VkMemoryHostPointerPropertiesEXT pointer = {
-    VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT
-  };
-  const VkMemoryRequirements *requirements = &buffer->requirements;
-
-  if (requirements->size > buffer->size ||
-      !VKF_CALL_EXTENSION (NULL, vkGetMemoryHostPointerPropertiesEXT, heap->device,
-          vkf_handle_to_vulkan (buffer->handle_type), buffer->data, &pointer))
-    return FALSE;
-  for (*type = 0; *type < heap->types.properties.memoryTypeCount; ++*type)
-    if ((pointer.memoryTypeBits & requirements->memoryTypeBits & (1U << *type)) &&
-        vkf_memory_type_has (&heap->types, *type, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
-      return TRUE;
-  return FALSE;
-}
-
-VkfGpuBuffer *
-vkf_gpu_buffer_import (VkfHeap *heap, gpointer data, gsize size)
-{
-  VkDeviceSize page = heap->physical->import_alignment;
-  gsize page_offset = (guintptr) data % page;
-  const VkImportMemoryHostPointerInfoEXT import = {
-    .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
-    .handleType = vkf_handle_to_vulkan (VKF_HANDLE_HOST_POINTER),
-    .pHostPointer = (guint8 *) data - page_offset,
-  };
-  VkfGpuBuffer *buffer = vkf_gpu_buffer_new_unbound (
-      heap, VKF_ON_HOST, VKF_HANDLE_HOST_POINTER, GST_ROUND_UP_N (page_offset + size, page), NULL);
-  guint32 type;
-
-  if (buffer)
-    buffer->data = import.pHostPointer;
-  if (!buffer || !find_import_type (buffer, &type) ||
-      !vkf_gpu_buffer_allocate (buffer, type, buffer->size, &import, NULL)) {
-    GST_DEBUG ("cannot import %p, so it will be copied", data);
-    g_clear_pointer (&buffer, vkf_gpu_buffer_destroy);
-    return NULL;
-  }
-  GST_LOG ("import %" G_GSIZE_FORMAT " bytes at %p", size, data);
-  return buffer;
-}
 
 /* Chooses the heap's VKF_ON_DEVICE memory type if its bit is in `allowed`, else the lowest bit. */
 static gboolean
@@ -77,6 +32,24 @@ chain_dedicated_info (const VkfGpuBuffer *buffer, VkMemoryDedicatedAllocateInfo 
   return buffer->heap->physical->external.buffers[buffer->handle_type].is_dedicated ? info : NULL;
 }
 
+/* Returns the host-visible types among `allowed`, and of those only the device-local ones if there
+ * are any. Returns `allowed` if none is host-visible. */
+static guint32
+prefer_mappable (const VkfMemoryTypes *types, guint32 allowed)
+{
+  guint32 visible = 0, local = 0;
+
+  for (guint32 i = 0; i < types->properties.memoryTypeCount; i++) {
+    if (vkf_memory_type_has (types, i, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT))
+      visible |= allowed & (1U << i);
+    if (vkf_memory_type_has (types, i, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT))
+      local |= 1U << i;
+  }
+  if (visible & local)
+    return visible & local;
+  return visible ? visible : allowed;
+}
+
 static gboolean
 export_buffer (VkfGpuBuffer *buffer, VkfExport *export, GError **error)
 {
@@ -86,9 +59,13 @@ export_buffer (VkfGpuBuffer *buffer, VkfExport *export, GError **error)
     chain_dedicated_info (buffer, &dedicated), vkf_handle_to_vulkan (buffer->handle_type) };
   VkMemoryGetFdInfoKHR info = { VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
     .handleType = vkf_handle_to_vulkan (buffer->handle_type) };
+  guint32 allowed = buffer->requirements.memoryTypeBits;
 
+  /* Anyone may mmap () a dma-buf, which AMD's kernel driver allows only for host-visible memory. */
+  if (buffer->handle_type == VKF_HANDLE_DMABUF)
+    allowed = prefer_mappable (&heap->types, allowed);
   *export = (VkfExport){ -1, buffer->requirements.size, exported.pNext != NULL };
-  if (!choose_type (heap, buffer->requirements.memoryTypeBits, &export->memory_type, error) ||
+  if (!choose_type (heap, allowed, &export->memory_type, error) ||
       !vkf_gpu_buffer_allocate (buffer, export->memory_type, export->size, &exported, error))
     return FALSE;
   info.memory = buffer->memory;
@@ -135,6 +112,8 @@ vkf_gpu_buffer_import_exported (VkfHeap *heap, gsize size, const VkfExport *expo
   return NULL;
 }
 
+#ifdef HAVE_DMABUF
+
 guint64
 vkf_dmabuf_get_size (gint fd)
 {
@@ -147,7 +126,10 @@ gboolean
 vkf_dmabuf_import (VkfHeap *heap, gint fd, const VkMemoryRequirements *requirements,
     gconstpointer next, VkDeviceMemory *memory, GError **error)
 {
-  VkImportMemoryFdInfoKHR import = { VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, next,
+  /* Images need no address, but ANV refuses to import one dma-buf both with and without it. */
+  const VkMemoryAllocateFlagsInfo flags = { VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, next,
+    VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT };
+  VkImportMemoryFdInfoKHR import = { VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, &flags,
     vkf_handle_to_vulkan (VKF_HANDLE_DMABUF) };
   VkMemoryFdPropertiesKHR properties = { VK_STRUCTURE_TYPE_MEMORY_FD_PROPERTIES_KHR };
   guint32 type;
@@ -174,8 +156,6 @@ vkf_gpu_buffer_import_dmabuf (VkfHeap *heap, gint fd, GError **error)
 {
   guint64 size = vkf_dmabuf_get_size (fd);
   VkMemoryDedicatedAllocateInfo dedicated;
-  VkMemoryAllocateFlagsInfo flags = { VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-    .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT };
   VkfGpuBuffer *buffer = NULL;
 
   if (!heap->physical->external.buffers[VKF_HANDLE_DMABUF].imports || size == 0)
@@ -186,11 +166,13 @@ vkf_gpu_buffer_import_dmabuf (VkfHeap *heap, gint fd, GError **error)
   if (!buffer)
     return NULL;
 
-  flags.pNext = chain_dedicated_info (buffer, &dedicated);
-  if (!vkf_dmabuf_import (heap, fd, &buffer->requirements, &flags, &buffer->memory, error) ||
+  if (!vkf_dmabuf_import (heap, fd, &buffer->requirements,
+          chain_dedicated_info (buffer, &dedicated), &buffer->memory, error) ||
       !vkf_gpu_buffer_bind (buffer, error))
     g_clear_pointer (&buffer, vkf_gpu_buffer_destroy);
   if (buffer)
     GST_LOG ("import %" G_GUINT64_FORMAT " bytes of a dma-buf", size);
   return buffer;
 }
+
+#endif

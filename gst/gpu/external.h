@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Creates VkfGpuBuffers whose memory is a host pointer, an imported dma-buf, or an exported fd.
+ * Creates VkfGpuBuffers whose memory is imported from a file descriptor, or exported as one.
  */
 #pragma once
 
@@ -12,10 +12,6 @@ typedef struct {
   gboolean is_dedicated;
   guint32 memory_type;
 } VkfExport;
-
-/* Imports all pages that the range touches. They must be mapped PROT_WRITE, and must outlive the
- * buffer. Returns NULL if the driver refuses. */
-VkfGpuBuffer *vkf_gpu_buffer_import (VkfHeap *heap, gpointer data, gsize size);
 
 /* The buffers from these three functions are VKF_ON_DEVICE, even with unified memory. job.c
  * acquires them from the external queue family in each submission, and releases them at its end. */

@@ -7,6 +7,7 @@
 #include "mirrored-buffer.h"
 
 #include "fork.h"
+#include "host-import.h"
 
 #define GST_CAT_DEFAULT vkf_memory_debug
 

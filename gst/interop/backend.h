@@ -29,6 +29,14 @@ typedef struct VkfSharedBuffer VkfSharedBuffer;
 typedef struct VkfSharedPool VkfSharedPool;
 typedef struct VkfImporter VkfImporter;
 
+/* What a pool of output buffers is made for. It owns none of its pointers. */
+typedef struct {
+  GstObject *api_context;
+  const GstCaps *caps;
+  const VkfFrameInfo *info;
+  GstBufferPool *downstream_pool; /* from the allocation query, or NULL */
+} VkfOutputParams;
+
 struct VkfInteropBackend {
   VkfMemoryFlags flag;
   const gchar *feature; /* the caps feature */
@@ -41,8 +49,8 @@ struct VkfInteropBackend {
   gboolean (*add_feature) (GstStructure *structure, const VkfDevice *device, gboolean is_input);
   /* Optional: the inverse of add_feature () */
   gboolean (*remove_feature) (GstStructure *structure);
-  /* Optional: returns whether input with these caps may be pushed downstream unchanged. */
-  gboolean (*passes_through) (const GstCaps *caps);
+  /* Optional: returns whether frames of one format and size have the same layout in both caps. */
+  gboolean (*passes_through) (const GstCaps *in_caps, const GstCaps *out_caps);
 
   /* ---- API contexts, such as GstGLContext. These are NULL if the API has none. ---- */
 
@@ -88,12 +96,13 @@ struct VkfInteropBackend {
 
   /* ---- Output ---- */
 
+  /* Optional: returns the backend whose functions for shared buffers and output apply to `caps`. */
+  const VkfInteropBackend *(*choose_output) (const GstCaps *caps);
   VkfTransferPath best_output_path; /* only for the debug log: the path if share_buffer () works */
   /* Sets the plane offsets and strides in `info` to those that the API needs for video. */
   gboolean (*choose_layout) (GstObject *api_context, VkfFrameInfo *info, GError **error);
-  /* Optional: creates wrap ()'s `pool_data` (transfer full). `downstream_pool` may be NULL. */
-  gpointer (*new_pool_data) (
-      GstObject *api_context, const VkfFrameInfo *info, GstBufferPool *downstream_pool);
+  /* Optional: creates wrap ()'s `pool_data` (transfer full). */
+  gpointer (*new_pool_data) (const VkfOutputParams *params);
   GDestroyNotify free_pool_data;
   /* Appends the GstMemory for a frame or one tensor to `buffer`. Takes ownership of `shared`. */
   gboolean (*wrap) (VkfSharedBuffer *shared, const VkfFrameInfo *info, gpointer pool_data,
@@ -106,3 +115,4 @@ struct VkfInteropBackend {
 
 extern const VkfInteropBackend vkf_cuda_backend, vkf_gl_backend, vkf_dmabuf_backend,
     vkf_vulkan_backend;
+extern const VkfInteropBackend vkf_dmabuf_tiled_output;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Allocates an element's output buffers, in the plugin's own memory or in that of another API:
- * CUDA, OpenGL or dma-buf. In the latter case shaders write to a Vulkan buffer that the other API
- * can access too, called a shared buffer.
+ * CUDA, OpenGL, dma-buf or libgstvulkan. In the latter case shaders write to a Vulkan buffer that
+ * the other API can access too, called a shared buffer.
  */
 #include "output-pool.h"
 
+#include "backends.h"
 #include "memory/pool.h"
 #include "shared-buffer.h"
 
@@ -13,7 +14,7 @@
  * to reach this limit take so long to process that the cost of a switch is negligible. */
 #define MAX_PREALLOCATED_BYTES (256 << 20)
 
-/* ---- A GstBufferPool of CUDA, OpenGL or dma-buf memory ---- */
+/* ---- A GstBufferPool of an interop backend's memory ---- */
 
 #define VKF_TYPE_INTEROP_POOL (vkf_interop_pool_get_type ())
 G_DECLARE_FINAL_TYPE (VkfInteropPool, vkf_interop_pool, VKF, INTEROP_POOL, GstBufferPool)
@@ -118,8 +119,8 @@ vkf_interop_pool_init (VkfInteropPool *self)
 /* Creates and activates a pool, and never returns NULL. If allocating fails, the error goes to
  * vkf_device_context_fail (), and the pool stays inactive, so vkf_pool_take () returns NULL. */
 static GstBufferPool *
-open_interop_pool (const VkfInteropBackend *backend, VkfDeviceContext *context,
-    GstObject *api_context, const VkfFrameInfo *info, GstBufferPool *downstream_pool)
+open_interop_pool (
+    const VkfInteropBackend *backend, VkfDeviceContext *context, const VkfOutputParams *params)
 {
   VkfInteropPool *self = gst_object_ref_sink (g_object_new (VKF_TYPE_INTEROP_POOL, NULL));
   GstBufferPool *pool = GST_BUFFER_POOL (self);
@@ -129,13 +130,12 @@ open_interop_pool (const VkfInteropBackend *backend, VkfDeviceContext *context,
 
   self->backend = backend;
   self->context = context;
-  self->pool_data =
-      backend->new_pool_data ? backend->new_pool_data (api_context, info, downstream_pool) : NULL;
-  self->n_tensors = vkf_frame_info_n_tensors (info);
+  self->pool_data = backend->new_pool_data ? backend->new_pool_data (params) : NULL;
+  self->n_tensors = vkf_frame_info_n_tensors (params->info);
   for (guint i = 0; i < self->n_tensors; i++) {
-    vkf_frame_info_get_tensor (info, i, &self->infos[i]);
+    vkf_frame_info_get_tensor (params->info, i, &self->infos[i]);
     self->shared_pools[i] = vkf_shared_pool_new (
-        backend, context, api_context, vkf_frame_info_bytes (&self->infos[i]), FALSE);
+        backend, context, params->api_context, vkf_frame_info_bytes (&self->infos[i]), FALSE);
   }
 
   if (alloc_buffer (pool, &first, NULL) != GST_FLOW_OK)
@@ -160,6 +160,7 @@ struct VkfOutputPool {
   VkfDeviceContext *context;
   const VkfInteropBackend *backend;
   GstObject *api_context;
+  GstCaps *caps;
   VkfFrameInfo info;
 
   GstBufferPool *pool;
@@ -167,12 +168,16 @@ struct VkfOutputPool {
 };
 
 VkfOutputPool *
-vkf_output_pool_new (VkfDeviceContext *context, const VkfInteropBackend *backend,
-    GstObject *api_context, const VkfFrameInfo *info, GError **error)
+vkf_output_pool_new (VkfDeviceContext *context, GstCaps *caps, GstObject *api_context,
+    const VkfFrameInfo *info, GError **error)
 {
+  const VkfInteropBackend *backend = vkf_backend_of_caps (caps);
   VkfOutputPool *self = g_new (VkfOutputPool, 1);
 
-  *self = (VkfOutputPool){ context, backend, api_context ? gst_object_ref (api_context) : NULL };
+  if (backend && backend->choose_output)
+    backend = backend->choose_output (caps);
+  *self = (VkfOutputPool){ context, backend, api_context ? gst_object_ref (api_context) : NULL,
+    gst_caps_ref (caps) };
   vkf_frame_info_get_padded (info, &self->info);
   if (backend && !vkf_format_is_tensor (&info->format) &&
       !backend->choose_layout (api_context, &self->info, error))
@@ -185,6 +190,7 @@ vkf_output_pool_free (VkfOutputPool *self)
 {
   g_clear_pointer (&self->pool, vkf_pool_close);
   gst_clear_object (&self->api_context);
+  gst_caps_unref (self->caps);
   g_free (self);
 }
 
@@ -214,8 +220,8 @@ vkf_output_pool_take (VkfOutputPool *self, VkfLocation home, GstBufferPool *down
     g_clear_pointer (&self->pool, vkf_pool_close);
   self->home = home;
   if (!self->pool && self->backend)
-    self->pool = open_interop_pool (
-        self->backend, self->context, self->api_context, &self->info, downstream_pool);
+    self->pool = open_interop_pool (self->backend, self->context,
+        &(VkfOutputParams){ self->api_context, self->caps, &self->info, downstream_pool });
   else if (!self->pool)
     self->pool = vkf_pool_open (self->context, home, &self->info);
   return vkf_pool_take (self->pool);

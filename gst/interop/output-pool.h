@@ -8,8 +8,8 @@
 
 typedef struct VkfOutputPool VkfOutputPool;
 
-/* `backend` and `api_context` are NULL for the plugin's memory. `context` must outlive the pool. */
-VkfOutputPool *vkf_output_pool_new (VkfDeviceContext *context, const VkfInteropBackend *backend,
+/* `api_context` is NULL if the memory in `caps` has none. `context` must outlive the pool. */
+VkfOutputPool *vkf_output_pool_new (VkfDeviceContext *context, GstCaps *caps,
     GstObject *api_context, const VkfFrameInfo *info, GError **error);
 void vkf_output_pool_free (VkfOutputPool *output_pool);
 

@@ -105,9 +105,8 @@ open_pool (const GstCaps *caps)
   *info = self->plain;
   info->size = 0;
   for (guint p = 0; p < GST_VIDEO_INFO_N_PLANES (info); p++) {
-    info->stride[p] = self->style.modifier
-        ? GST_ROUND_UP_N (info->stride[p], VKF_TEST_TILE_BYTES)
-        : GST_ROUND_UP_64 (info->stride[p]) + self->style.extra_stride;
+    info->stride[p] = self->style.extra_stride +
+        GST_ROUND_UP_N (info->stride[p], self->style.modifier ? VKF_TEST_TILE_BYTES : 64);
     info->offset[p] = info->size;
     info->size += GST_ROUND_UP_N (
         info->stride[p] * GST_ROUND_UP_N (count_rows (info, p), VKF_TEST_TILE_ROWS), PAGE_BYTES);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define HAS_MODIFIERS GST_CHECK_VERSION (1, 24, 0)
+#define TILED "0x0100000000000001"
 #define SCALE "vkscale {on} ! video/x-raw,width=101,height=33"
 
 const TestMemory test_memory = {
@@ -81,6 +82,7 @@ GST_START_TEST (test_layouts)
     { { .extra_stride = 2 }, THROUGH_HOST, 4 },
     { { VKF_TEST_MODIFIER_TILED }, ON_DEVICE, 5 },
     { { VKF_TEST_MODIFIER_TILED, TRUE }, ON_DEVICE, 3 },
+    { { VKF_TEST_MODIFIER_TILED, .extra_stride = 2 * VKF_TEST_TILE_BYTES }, ON_DEVICE, 5 },
   };
 
   test_memory_begin (__i__ % 2 ? "discrete" : NULL);
@@ -151,6 +153,68 @@ GST_START_TEST (test_tiled_import_fails)
 }
 GST_END_TEST
 
+/* Returns the planes of a frame with VKF_TEST_MODIFIER_TILED, as linear rows at the same offsets.
+ */
+static GstBuffer *
+undo_tiling (GstBuffer *tiled, const TestFrame *frame)
+{
+  GstVideoMeta *meta = gst_buffer_get_video_meta (tiled);
+  GstBuffer *linear = gst_buffer_new_allocate (NULL, gst_buffer_get_size (tiled), NULL);
+  GstMapInfo map;
+
+  fail_unless (gst_buffer_map (tiled, &map, GST_MAP_READ));
+  for (guint p = 0; p < meta->n_planes; p++) {
+    gsize stride = (gsize) meta->stride[p];
+
+    for (gsize y = 0; y < (gsize) test_frame_plane_height (frame, p); y++)
+      for (gsize x = 0; x < stride; x += VKF_TEST_TILE_BYTES)
+        gst_buffer_fill (linear, meta->offset[p] + y * stride + x,
+            map.data + meta->offset[p] + vkf_test_tiled_offset (stride, x, y), VKF_TEST_TILE_BYTES);
+  }
+  gst_buffer_unmap (tiled, &map);
+  gst_buffer_add_video_meta_full (linear, meta->flags, meta->format, meta->width, meta->height,
+      meta->n_planes, meta->offset, meta->stride);
+  return linear;
+}
+
+/* Intel's VA encoders offer only a tiled modifier. */
+GST_START_TEST (test_tiled_output)
+{
+  static const gchar *const formats[][2] = { { "NV12", "NV12" }, { "P010_10LE", "P010" },
+    { "I420", "YU12" }, { "BGRA", "AR24" }, { "YUY2", "YUYV" } };
+  g_autoptr (TestFrame) frame = random_frame (formats[__i__][0], 67, 45), expected = NULL;
+  g_autoptr (GstBuffer) linear = NULL;
+  g_autoptr (TestRun) run = NULL;
+
+  test_memory_begin (__i__ % 2 ? "discrete" : NULL);
+  expected = test_process (frame, "vkscale ! video/x-raw,width=601,height=33");
+  run = run_frames (frame,
+      test_memory_expand ("vkscale {on} ! {memory},drm-format=%s:" TILED ",width=601,height=33",
+          formats[__i__][1]));
+  test_run_assert_samples (run, 30);
+  linear = undo_tiling (test_run_buffer (run, 29), expected);
+  assert_buffer_shows (linear, expected, run->chain);
+  ck_assert_int_eq (gst_buffer_n_memory (test_run_buffer (run, 29)), 1);
+  routes_assert ("output", ON_DEVICE, 30);
+}
+GST_END_TEST
+
+GST_START_TEST (test_tiled_input_passes_to_the_same_modifier)
+{
+  g_autoptr (TestFrame) frame = random_frame ("NV12", 64, 48);
+  g_autoptr (GstBuffer) linear = NULL;
+  g_autoptr (TestRun) run = NULL;
+
+  test_memory_begin (NULL);
+  dmabuf_style.modifier = VKF_TEST_MODIFIER_TILED;
+  run = run_frames (frame, "{up} ! vkscale {on} ! {memory},drm-format=NV12:" TILED);
+  linear = undo_tiling (test_run_buffer (run, 0), frame);
+  assert_buffer_shows (linear, frame, "passed");
+  ck_assert_int_eq (vkf_test_layer_count_calls ("vkQueueSubmit"), 0);
+}
+GST_END_TEST
+
+/* Linear output needs no copy, so it is preferred wherever downstream takes it. */
 GST_START_TEST (test_tiled_input_is_not_passed_on)
 {
   g_autoptr (TestFrame) frame = random_frame ("NV12", 64, 48);
@@ -158,7 +222,7 @@ GST_START_TEST (test_tiled_input_is_not_passed_on)
 
   test_memory_begin (NULL);
   dmabuf_style.modifier = VKF_TEST_MODIFIER_TILED;
-  run = run_frames (frame, "{up} ! vkscale {on} ! {memory}");
+  run = run_frames (frame, "{up} ! vkscale {on} ! {memory},drm-format={NV12:" TILED ",NV12}");
   assert_buffer_shows (test_run_buffer (run, 0), frame, "rows");
 }
 GST_END_TEST
@@ -176,7 +240,7 @@ GST_START_TEST (test_modifiers_are_the_devices)
     g_autoptr (GstCaps) given = gst_pad_peer_query_caps (run->harness->sinkpad, caps);
 
     ck_assert_int_eq (!gst_caps_is_empty (taken), modifier == 1);
-    fail_unless (gst_caps_is_empty (given));
+    ck_assert_int_eq (!gst_caps_is_empty (given), modifier == 1);
   }
 }
 GST_END_TEST
@@ -259,7 +323,7 @@ dmabuf_suite (void)
   TCase *tcase = test_memory_add_case (suite, "dmabuf");
 
   dmabuf_upload_register ();
-  test_add_loop (tcase, test_layouts, 4, TEST_LONG, TEST_LONG, with_modifiers);
+  test_add_loop (tcase, test_layouts, 5, TEST_LONG, TEST_LONG, with_modifiers);
   test_add (tcase, test_imports_are_kept_and_given_back, TEST_QUICK);
   test_add_loop (tcase, test_import_fails, 4, TEST_LONG);
   test_add (tcase, test_export_fails, TEST_LONG);
@@ -267,6 +331,8 @@ dmabuf_suite (void)
   test_add (tcase, test_waits_for_fences, TEST_QUICK);
   test_add (tcase, test_file_is_too_short, TEST_QUICK);
   test_add (tcase, test_tiled_import_fails, with_modifiers);
+  test_add_loop (tcase, test_tiled_output, 5, with_modifiers);
+  test_add (tcase, test_tiled_input_passes_to_the_same_modifier, with_modifiers);
   test_add (tcase, test_tiled_input_is_not_passed_on, with_modifiers);
   test_add (tcase, test_modifiers_are_the_devices, with_modifiers);
   add_picture_cases (suite);

@@ -15,7 +15,8 @@ static const VkExternalMemoryProperties sharable = { VK_EXTERNAL_MEMORY_FEATURE_
 static guint
 list_modifiers (VkFormat format, VkDrmFormatModifierPropertiesEXT modifiers[4])
 {
-  const VkFormatFeatureFlags copy = VK_FORMAT_FEATURE_TRANSFER_SRC_BIT;
+  const VkFormatFeatureFlags copy =
+      VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
 
   modifiers[0] = (VkDrmFormatModifierPropertiesEXT){ VKF_TEST_MODIFIER_LINEAR, 1, copy };
   modifiers[1] = (VkDrmFormatModifierPropertiesEXT){ VKF_TEST_MODIFIER_COMPRESSED, 2, copy };

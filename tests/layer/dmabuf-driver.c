@@ -195,18 +195,27 @@ play_CreateImage (VkDevice handle, const VkImageCreateInfo *info,
 {
   const VkImageDrmFormatModifierExplicitCreateInfoEXT *tiling = find_in_chain (
       info->pNext, VK_STRUCTURE_TYPE_IMAGE_DRM_FORMAT_MODIFIER_EXPLICIT_CREATE_INFO_EXT);
-  const Image image = { tiling->drmFormatModifier, tiling->pPlaneLayouts[0],
-    dmabuf_pixel_bytes (info->format), info->extent };
+  const VkImageDrmFormatModifierListCreateInfoEXT *list =
+      find_in_chain (info->pNext, VK_STRUCTURE_TYPE_IMAGE_DRM_FORMAT_MODIFIER_LIST_CREATE_INFO_EXT);
+  guint pixel_bytes = dmabuf_pixel_bytes (info->format);
+  const VkSubresourceLayout tight = {
+    .rowPitch = (info->extent.width * pixel_bytes + VKF_TEST_TILE_BYTES - 1) & -VKF_TEST_TILE_BYTES
+  };
+  const Image image = { tiling ? tiling->drmFormatModifier : list->pDrmFormatModifiers[0],
+    tiling ? tiling->pPlaneLayouts[0] : tight, pixel_bytes, info->extent };
   gboolean is_tiled = image.modifier == VKF_TEST_MODIFIER_TILED;
   const VkExternalMemoryBufferCreateInfo external = {
     VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, NULL, DMA_BUF
   };
   const VkBufferCreateInfo buffer = { VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, &external,
-    .size = image_bytes (&image), .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT };
+    .size = image_bytes (&image),
+    .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT };
 
   if (!is_tiled && image.modifier != VKF_TEST_MODIFIER_LINEAR)
     g_critical ("an image has a modifier that not all formats can have in one plane");
-  if (image.layout.rowPitch % (is_tiled ? VKF_TEST_TILE_BYTES : LINEAR_ALIGNMENT) != 0 ||
+  /* Like RADV, this takes only one pitch for a tiled image of a given width. */
+  if ((is_tiled ? image.layout.rowPitch != tight.rowPitch
+                : image.layout.rowPitch % LINEAR_ALIGNMENT != 0) ||
       image.layout.offset % (is_tiled ? PAGE_BYTES : LINEAR_ALIGNMENT) != 0)
     return VK_ERROR_INVALID_DRM_FORMAT_MODIFIER_PLANE_LAYOUT_EXT;
 
@@ -232,6 +241,13 @@ play_GetImageMemoryRequirements (VkDevice handle, VkImage image, VkMemoryRequire
   *requirements = (VkMemoryRequirements){ image_bytes (look_up (image, FALSE)), PAGE_BYTES, 3 };
 }
 
+static void
+play_GetImageSubresourceLayout (VkDevice handle, VkImage image,
+    const VkImageSubresource *subresource, VkSubresourceLayout *layout)
+{
+  *layout = ((Image *) look_up (image, FALSE))->layout;
+}
+
 static VkResult
 play_GetImageDrmFormatModifierPropertiesEXT (
     VkDevice handle, VkImage image, VkImageDrmFormatModifierPropertiesEXT *properties)
@@ -247,8 +263,8 @@ play_BindImageMemory (VkDevice handle, VkImage image, VkDeviceMemory memory, VkD
 }
 
 static void
-play_CmdCopyImageToBuffer (VkCommandBuffer commands, VkImage handle, VkImageLayout layout,
-    VkBuffer to, uint32_t count, const VkBufferImageCopy *region)
+copy_image (VkCommandBuffer commands, VkImage handle, VkBuffer rows, gboolean writes,
+    uint32_t count, const VkBufferImageCopy *region)
 {
   g_autoptr (GArray) runs = g_array_new (FALSE, FALSE, sizeof (VkBufferCopy));
   const Image *image = look_up (handle, FALSE);
@@ -259,20 +275,35 @@ play_CmdCopyImageToBuffer (VkCommandBuffer commands, VkImage handle, VkImageLayo
 
   g_assert (count == 1 && region->imageOffset.x == 0 && region->imageOffset.y == 0);
   if (!image->is_ours)
-    g_critical ("an image is read while the foreign queue owns it");
+    g_critical ("an image is used while the foreign queue owns it");
   for (VkDeviceSize y = 0; y < region->imageExtent.height; y++) {
     for (VkDeviceSize x = 0; x < row_bytes; x += run_bytes) {
-      const VkBufferCopy run = {
-        image->layout.offset + (is_tiled ? vkf_test_tiled_offset (pitch, x, y) : y * pitch),
-        region->bufferOffset + y * region->bufferRowLength * image->pixel_bytes + x,
-        MIN (run_bytes, row_bytes - x),
-      };
+      VkDeviceSize in_image =
+          image->layout.offset + (is_tiled ? vkf_test_tiled_offset (pitch, x, y) : y * pitch);
+      VkDeviceSize in_rows =
+          region->bufferOffset + y * region->bufferRowLength * image->pixel_bytes + x;
+      const VkBufferCopy run = { writes ? in_rows : in_image, writes ? in_image : in_rows,
+        MIN (run_bytes, row_bytes - x) };
 
       g_array_append_val (runs, run);
     }
   }
-  device_of (commands)->driver.CmdCopyBuffer (
-      commands, (VkBuffer) handle, to, runs->len, (VkBufferCopy *) runs->data);
+  device_of (commands)->driver.CmdCopyBuffer (commands, writes ? rows : (VkBuffer) handle,
+      writes ? (VkBuffer) handle : rows, runs->len, (VkBufferCopy *) runs->data);
+}
+
+static void
+play_CmdCopyImageToBuffer (VkCommandBuffer commands, VkImage image, VkImageLayout layout,
+    VkBuffer to, uint32_t count, const VkBufferImageCopy *region)
+{
+  copy_image (commands, image, to, FALSE, count, region);
+}
+
+static void
+play_CmdCopyBufferToImage (VkCommandBuffer commands, VkBuffer from, VkImage image,
+    VkImageLayout layout, uint32_t count, const VkBufferImageCopy *region)
+{
+  copy_image (commands, image, from, TRUE, count, region);
 }
 
 static void
@@ -320,6 +351,8 @@ play_dmabuf_driver (Device *device)
   PLAY (GetImageMemoryRequirements)
   PLAY (GetImageDrmFormatModifierPropertiesEXT)
   PLAY (BindImageMemory)
+  PLAY (GetImageSubresourceLayout)
   PLAY (CmdCopyImageToBuffer)
+  PLAY (CmdCopyBufferToImage)
   PLAY (CmdPipelineBarrier)
 }

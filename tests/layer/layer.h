@@ -51,7 +51,8 @@
 /* The layer passes these straight to the driver, or to the emulation in dmabuf-driver.c. */
 #define PASSED_DEVICE_CALLS(X) \
   X (GetImageMemoryRequirements) X (GetImageDrmFormatModifierPropertiesEXT) \
-  X (CmdCopyImageToBuffer) X (CmdCopyBuffer) X (SignalSemaphore)
+  X (GetImageSubresourceLayout) X (CmdCopyImageToBuffer) X (CmdCopyBufferToImage) \
+  X (CmdCopyBuffer) X (SignalSemaphore)
 /* clang-format on */
 
 #define DECLARE_NEXT(name) PFN_vk##name name;

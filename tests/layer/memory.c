@@ -138,8 +138,9 @@ layer_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
       find_in_chain (info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
   gboolean is_imported =
       import || find_in_chain (info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR);
-  gboolean is_exported =
-      find_in_chain (info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO) != NULL;
+  const VkExportMemoryAllocateInfo *export =
+      find_in_chain (info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO);
+  gboolean is_exported = export != NULL;
   VkMemoryAllocateInfo real = *info;
 
   RETURN_IF_FAULT (is_imported ? "import" : "vkAllocateMemory");
@@ -148,6 +149,9 @@ layer_AllocateMemory (VkDevice handle, const VkMemoryAllocateInfo *info,
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   if (exceeds_small_heap (device, info))
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  if (export && export->handleTypes == VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT &&
+      !type_has (&device->shown_memory, info->memoryTypeIndex, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT))
+    g_critical ("a dma-buf is exported that AMD's kernel driver would not let anyone map");
 
   /* Exported memory gets no guard zones, because CUDA or OpenGL would not know their offset. It is
    * device-local, because those APIs do not import host memory from a discrete GPU. */

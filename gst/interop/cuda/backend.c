@@ -140,17 +140,19 @@ choose_layout (GstObject *api_context, VkfFrameInfo *info, GError **error)
 /* Returns the GstCudaStream for output. It is the stream of downstream's pool if possible, because
  * work on one stream runs in order, so downstream need not wait on the CPU for each frame. */
 static gpointer
-new_pool_data (GstObject *api_context, const VkfFrameInfo *info, GstBufferPool *downstream_pool)
+new_pool_data (const VkfOutputParams *params)
 {
+  GstCudaContext *context = GST_CUDA_CONTEXT (params->api_context);
+  GstBufferPool *downstream_pool = params->downstream_pool;
   GstCudaStream *stream = NULL;
 
   if (downstream_pool && GST_IS_CUDA_BUFFER_POOL (downstream_pool) &&
-      GST_CUDA_BUFFER_POOL (downstream_pool)->context == GST_CUDA_CONTEXT (api_context)) {
+      GST_CUDA_BUFFER_POOL (downstream_pool)->context == context) {
     g_autoptr (GstStructure) config = gst_buffer_pool_get_config (downstream_pool);
 
     stream = gst_buffer_pool_config_get_cuda_stream (config);
   }
-  return stream ? stream : gst_cuda_stream_new (GST_CUDA_CONTEXT (api_context));
+  return stream ? stream : gst_cuda_stream_new (context);
 }
 
 static gboolean

@@ -3,22 +3,17 @@
  * implicit fences, and for Vulkan to finish the output. Linear input in one dma-buf is read in
  * place. Input that is tiled or in several dma-bufs is copied into a VkBuffer on the GPU.
  */
-#include <errno.h>
 #include <gst/allocators/gstdmabuf.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include "caps.h"
+#include "fences.h"
 #include "gpu/fork.h"
-#include "gpu/image.h"
 #include "interop/importer.h"
+#include "planes.h"
 
 /* The largest stride alignment that AMD, Intel and NVIDIA drivers need to import our output */
 #define ROW_ALIGNMENT 256
-/* Linux guarantees that dma-buf fences signal, and resets a hung GPU well before this timeout. */
-#define FENCE_TIMEOUT_S 30
-/* A multiple of every texel size, as vkCmdCopyImageToBuffer () needs */
-#define STAGING_ROW_ALIGNMENT 16
 
 static gboolean
 supports (const VkfDevice *device)
@@ -27,22 +22,9 @@ supports (const VkfDevice *device)
 }
 
 static gboolean
-passes_through (const GstCaps *caps)
+passes_through (const GstCaps *in_caps, const GstCaps *out_caps)
 {
-  return vkf_dmabuf_get_modifier (caps) == VKF_MODIFIER_LINEAR;
-}
-
-/* Waits for the implicit fences of a dma-buf's writers, and with `to_write` also of its readers. */
-static gboolean
-wait_for_fences (gint fd, gboolean to_write, GError **error)
-{
-  struct pollfd fence = { fd, to_write ? POLLOUT : POLLIN };
-  gint n_ready;
-
-  while ((n_ready = poll (&fence, 1, FENCE_TIMEOUT_S * 1000)) < 0 && errno == EINTR)
-    continue;
-  return (n_ready == 1 && (fence.revents & fence.events)) ||
-      vkf_refuse_reading (error, "A dma-buf is closed, or was busy for %d s", FENCE_TIMEOUT_S);
+  return vkf_dmabuf_get_modifier (in_caps) == vkf_dmabuf_get_modifier (out_caps);
 }
 
 /* ---- Input ---- */
@@ -159,9 +141,8 @@ import_plane (GstMemory *memory, VkfDeviceContext *context, gint n, const VkfIma
 static VkfImage *
 open_plane (VkfImporter *importer, const VkfInputFrame *input_frame, gint plane, GError **error)
 {
-  const VkfFrameInfo *info = input_frame->info;
-  gint n_samples = vkf_frame_info_pixel_stride (info, plane);
-  gint sample_bytes = vkf_format_sample_size (&info->format);
+  VkfImageShape shape = vkf_dmabuf_describe_plane (
+      input_frame->info, plane, vkf_dmabuf_get_modifier (importer->caps));
   GstMemory *memory;
   guint index, count;
   gsize skip;
@@ -173,13 +154,9 @@ open_plane (VkfImporter *importer, const VkfInputFrame *input_frame, gint plane,
     return NULL;
   }
   memory = gst_buffer_peek_memory (input_frame->buffer, index);
-  return import_plane (memory, importer->context, plane,
-      &(VkfImageShape){ vkf_dmabuf_get_modifier (importer->caps), memory->offset + skip,
-          (guint64) input_frame->layout->stride[plane],
-          { (gint) vkf_frame_info_row_bytes (info, plane) / (n_samples * sample_bytes),
-              vkf_frame_info_plane_rows (info, plane) },
-          n_samples, sample_bytes },
-      error);
+  shape.offset = memory->offset + skip;
+  shape.stride = (guint64) input_frame->layout->stride[plane];
+  return import_plane (memory, importer->context, plane, &shape, error);
 }
 
 static gboolean
@@ -196,7 +173,7 @@ copy_planes (VkfImporter *importer, const VkfInputFrame *input_frame, VkfView *v
       return FALSE;
     g_ptr_array_add (images, image);
   }
-  if (!vkf_frame_info_align_rows (&staged, STAGING_ROW_ALIGNMENT, error) ||
+  if (!vkf_frame_info_align_rows (&staged, VKF_IMAGE_COPY_ALIGNMENT, error) ||
       !vkf_importer_stage (importer, NULL, staged.image_bytes, input_frame->buffer, view, error))
     return FALSE;
   view->layout = staged.layout;
@@ -232,7 +209,7 @@ read_on_device (VkfImporter *importer, const VkfInputFrame *input_frame, VkfView
 
     if (!has_known_layout (memory))
       return vkf_decline (error, "The frame does not lie in dma-bufs of a known layout");
-    if (!wait_for_fences (gst_dmabuf_memory_get_fd (memory), FALSE, error))
+    if (!vkf_dmabuf_wait (gst_dmabuf_memory_get_fd (memory), FALSE, error))
       return FALSE;
     if (vkf_dmabuf_get_size (gst_dmabuf_memory_get_fd (memory)) < memory->offset + memory->size)
       return vkf_refuse_reading (error, "A dma-buf is smaller than its GstMemory says");
@@ -269,7 +246,7 @@ read_frame (VkfImporter *importer, const VkfInputFrame *input_frame, VkfView *vi
   return FALSE;
 }
 
-/* ---- Shared buffers and output ---- */
+/* ---- Shared buffers and linear output ---- */
 
 typedef struct {
   VkfSharedBuffer parent;
@@ -297,7 +274,7 @@ close_buffer (VkfSharedBuffer *shared)
 static gboolean
 reclaim_buffer (VkfSharedBuffer *shared, GError **error)
 {
-  return wait_for_fences (((SharedBuffer *) shared)->fd, TRUE, error);
+  return vkf_dmabuf_wait (((SharedBuffer *) shared)->fd, TRUE, error);
 }
 
 static gboolean
@@ -310,16 +287,7 @@ static gboolean
 wrap (VkfSharedBuffer *shared, const VkfFrameInfo *info, gpointer pool_data, GstBuffer *buffer,
     GError **error)
 {
-  g_autoptr (GstAllocator) allocator = gst_dmabuf_allocator_new ();
-  GstVideoInfo video = vkf_frame_info_to_video (info);
-  GstMemory *memory = gst_dmabuf_allocator_alloc_with_flags (
-      allocator, ((SharedBuffer *) shared)->fd, video.size, GST_FD_MEMORY_FLAG_DONT_CLOSE);
-
-  vkf_shared_buffer_attach (shared, memory, TRUE);
-  gst_buffer_append_memory (buffer, memory);
-  gst_buffer_add_video_meta_full (buffer, GST_VIDEO_FRAME_FLAG_NONE, info->format.video_format,
-      (guint) video.width, (guint) video.height, (guint) info->format.n_planes, video.offset,
-      video.stride);
+  vkf_dmabuf_wrap (shared, ((SharedBuffer *) shared)->fd, info, buffer);
   return TRUE;
 }
 
@@ -327,6 +295,13 @@ static gboolean
 hand_over (VkfSharedBuffer *shared, GstBuffer *buffer, GstMemory *memory, GError **error)
 {
   return vkf_mirrored_buffer_wait (shared->mirrored, error);
+}
+
+static const VkfInteropBackend *
+choose_output (const GstCaps *caps)
+{
+  return vkf_dmabuf_get_modifier (caps) == VKF_MODIFIER_LINEAR ? &vkf_dmabuf_backend
+                                                               : &vkf_dmabuf_tiled_output;
 }
 
 const VkfInteropBackend vkf_dmabuf_backend = {
@@ -341,6 +316,7 @@ const VkfInteropBackend vkf_dmabuf_backend = {
   .share_buffer = share_buffer,
   .close_buffer = close_buffer,
   .reclaim_buffer = reclaim_buffer,
+  .choose_output = choose_output,
   .best_output_path = VKF_TRANSFER_SHARED,
   .choose_layout = choose_layout,
   .wrap = wrap,

@@ -61,7 +61,8 @@ append_drm_formats (GValue *list, const gchar *name, gconstpointer data)
   if (!fourcc)
     return;
   append_name (list, gst_video_dma_drm_fourcc_to_string (fourcc, VKF_MODIFIER_LINEAR));
-  /* Tiled input is imported as VkImages, but not with 3 samples per pixel or bit fields (RGB16). */
+  /* Tiled frames are imported as VkImages, but not with 3 samples per pixel or bit fields (RGB16).
+   */
   if (!external || format->pixel_stride[0] == 3 || vkf_format_n_bit_fields (format))
     return;
   for (guint i = 0; i < external->n_modifiers; i++)
@@ -73,10 +74,10 @@ vkf_dmabuf_add_feature (GstStructure *structure, const VkfDevice *device, gboole
 {
   if (vkf_structure_is_tensor (structure) ||
       !translate (structure, "format", DRM_FIELD, append_drm_formats,
-          device && is_input ? &device->physical.external : NULL))
+          device ? &device->physical.external : NULL))
     return FALSE;
   /* Until a device is open, the supported modifiers are unknown, so accept any drm-format. */
-  if (!device && is_input)
+  if (!device)
     gst_structure_remove_field (structure, DRM_FIELD);
   gst_structure_set (structure, "format", G_TYPE_STRING, "DMA_DRM", NULL);
   return TRUE;

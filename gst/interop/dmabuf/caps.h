@@ -6,8 +6,6 @@
 
 #include "interop/backend.h"
 
-#define VKF_MODIFIER_LINEAR G_GUINT64_CONSTANT (0)
-
 /* These two implement the VkfInteropBackend functions of the same names. */
 gboolean vkf_dmabuf_add_feature (
     GstStructure *structure, const VkfDevice *device, gboolean is_input);

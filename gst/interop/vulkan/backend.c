@@ -9,10 +9,8 @@
 #include <string.h>
 
 #include "copy.h"
+#include "gpu/image.h"
 #include "interop/importer.h"
-
-/* A multiple of every texel size, as vkCmdCopyImageToBuffer () needs */
-#define ROW_ALIGNMENT 16
 
 typedef struct {
   VkfSharedBuffer parent;
@@ -226,7 +224,7 @@ read_images (VkfImporter *importer, const VkfInputFrame *input_frame, VkfView *v
   VkfSharedBuffer *shared;
   VkfJob job;
 
-  if (!queue || !vkf_frame_info_align_rows (&staged, ROW_ALIGNMENT, error) ||
+  if (!queue || !vkf_frame_info_align_rows (&staged, VKF_IMAGE_COPY_ALIGNMENT, error) ||
       !(shared = vkf_importer_stage (
             importer, GST_OBJECT (queue), staged.image_bytes, images, view, error)) ||
       !wait_for_upload (images, error) ||
@@ -267,7 +265,7 @@ read_frame (VkfImporter *importer, const VkfInputFrame *input_frame, VkfView *vi
 static gboolean
 choose_layout (GstObject *api_context, VkfFrameInfo *info, GError **error)
 {
-  return vkf_frame_info_align_rows (info, ROW_ALIGNMENT, error);
+  return vkf_frame_info_align_rows (info, VKF_IMAGE_COPY_ALIGNMENT, error);
 }
 
 static gboolean
@@ -289,23 +287,19 @@ allocates_transfer_destinations (GstBufferPool *pool, const GstVulkanDevice *dev
 /* Returns the pool that allocates the images. An encoder's pool is used as it is configured, since
  * it makes multi-planar images of the coded size, with the encoder's usage flags and profile. */
 static gpointer
-new_pool_data (GstObject *api_context, const VkfFrameInfo *info, GstBufferPool *downstream_pool)
+new_pool_data (const VkfOutputParams *params)
 {
-  GstVulkanDevice *device = GST_VULKAN_QUEUE (api_context)->device;
-  const GstVideoInfo video = vkf_frame_info_to_video (info);
-  g_autoptr (GstCaps) caps = NULL;
+  GstVulkanDevice *device = GST_VULKAN_QUEUE (params->api_context)->device;
   GstStructure *config;
   GstBufferPool *pool;
 
-  if (allocates_transfer_destinations (downstream_pool, device)) {
-    pool = gst_object_ref (downstream_pool);
+  if (allocates_transfer_destinations (params->downstream_pool, device)) {
+    pool = gst_object_ref (params->downstream_pool);
   } else {
-    caps = gst_video_info_to_caps (&video);
-    gst_caps_set_features_simple (
-        caps, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_VULKAN_IMAGE));
     pool = gst_vulkan_image_buffer_pool_new (device);
     config = gst_buffer_pool_get_config (pool);
-    gst_buffer_pool_config_set_params (config, caps, (guint) video.size, 0, 0);
+    gst_buffer_pool_config_set_params (
+        config, (GstCaps *) params->caps, (guint) params->info->image_bytes, 0, 0);
     gst_buffer_pool_set_config (pool, config);
   }
   /* If either call has failed, wrap () gets no images, and reports that. */
