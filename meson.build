@@ -5,6 +5,7 @@ project('gst-vkfilters', 'c',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
+is_windows = host_machine.system() == 'windows'
 add_project_arguments(
   cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
     '-Wmissing-prototypes', '-Wshadow', '-Wvla'),
@@ -21,7 +22,7 @@ if get_option('vulkan-headers') != ''
   vulkan_dep = declare_dependency(dependencies: vulkan_dep,
     compile_args: '-I' + get_option('vulkan-headers'))
 endif
-threads_dep = dependency('threads')
+threads_dep = is_windows ? [] : dependency('threads')
 math_dep = cc.find_library('m', required: false)
 protobuf_dep = dependency('libprotobuf-c', required: get_option('onnx'))
 protoc = find_program('protoc-c', required: get_option('onnx'))
@@ -31,7 +32,10 @@ json_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
   required: get_option('analytics'))
 
-gl_dep = dependency('gstreamer-gl-1.0', version: gst_version, required: get_option('gl'))
+# OpenGL and CUDA share memory with Vulkan through file descriptors.
+has_fds = host_machine.system() not in ['windows', 'darwin']
+gl_dep = dependency('gstreamer-gl-1.0', version: gst_version,
+  required: get_option('gl').require(has_fds))
 # OpenGL's own headers, without its library: all calls go through a context.
 gl_headers_dep = dependency('gstreamer-gl-prototypes-1.0', required: get_option('gl'))
 have_gl = gl_dep.found() and gl_headers_dep.found()
@@ -42,7 +46,8 @@ dmabuf_dep = dependency('gstreamer-allocators-1.0', version: gst_version,
 gst_vulkan_dep = dependency('gstreamer-vulkan-1.0', version: '>= 1.24',
   required: get_option('vulkan-memory'))
 
-gst_cuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.26', required: get_option('cuda'))
+gst_cuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.26',
+  required: get_option('cuda').require(has_fds))
 cuda_args = ['-DGST_USE_UNSTABLE_API', '-idirafter', get_option('cuda-headers')]
 have_cuda = gst_cuda_dep.found() and cc.check_header('gst/cuda/gstcuda.h', args: cuda_args,
   dependencies: gst_cuda_dep, required: get_option('cuda'))
@@ -75,7 +80,8 @@ if get_option('default_library') != 'shared'
     install_dir: get_option('libdir') / 'gstreamer-1.0' / 'pkgconfig')
 endif
 
-if not get_option('tests').disabled()
+# The tests use Linux's interfaces.
+if get_option('tests').require(host_machine.system() == 'linux').allowed()
   subdir('tests')
 endif
 if not get_option('examples').disabled()

@@ -4,8 +4,10 @@
  */
 #include "device.h"
 
+#ifdef G_OS_UNIX
 #include <pthread.h>
 #include <stdlib.h>
+#endif
 
 #include "fork.h"
 
@@ -146,6 +148,8 @@ close_lingering (gpointer unused)
   return NULL;
 }
 
+#ifdef G_OS_UNIX
+
 static void
 lock_closer_and_list (void)
 {
@@ -187,6 +191,32 @@ stop_closing (void)
   is_exiting = TRUE;
   unlock_closer_and_list ();
 }
+
+/* Exit handlers run in reverse order, so call this after the drivers have been loaded. */
+static void
+watch_exit (void)
+{
+  atexit (stop_closing);
+}
+
+static void
+watch_forks (void)
+{
+  static gsize is_watching;
+
+  if (g_once_init_enter (&is_watching)) {
+    pthread_atfork (lock_closer_and_list, unlock_closer_and_list, disown_devices_in_child);
+    g_once_init_leave (&is_watching, TRUE);
+  }
+}
+
+#else
+
+/* Windows has no fork (), and ends all other threads before it runs a DLL's exit handlers. */
+#define watch_exit()
+#define watch_forks()
+
+#endif
 
 /* Adds a user to the entry for the foreign device's `owner`, or if that is NULL for `index`.
  * Returns the entry, or NULL if none is open and working. */
@@ -235,8 +265,7 @@ choose_and_open (gint index, GError **error)
   }
   if (fresh->device && !first_instance) {
     first_instance = fresh->instance;
-    /* Exit handlers run in reverse order, so ours runs before those of the loaded drivers. */
-    atexit (stop_closing);
+    watch_exit ();
   }
   if (fresh->device)
     entry = add_entry (fresh);
@@ -255,12 +284,7 @@ choose_and_open (gint index, GError **error)
 static void
 count_opening (gint change)
 {
-  static gsize watches_forks;
-
-  if (g_once_init_enter (&watches_forks)) {
-    pthread_atfork (lock_closer_and_list, unlock_closer_and_list, disown_devices_in_child);
-    g_once_init_leave (&watches_forks, TRUE);
-  }
+  watch_forks ();
   g_mutex_lock (&list_lock);
   n_opening += change;
   g_mutex_unlock (&list_lock);

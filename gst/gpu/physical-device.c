@@ -11,7 +11,29 @@
 
 #define not_found(error, ...) vkf_refuse (error, VKF_ERROR_NOT_FOUND, __VA_ARGS__)
 
+/* Older headers lack the first two, and the third is among the provisional extensions. */
+#define PORTABILITY_ENUMERATION "VK_KHR_portability_enumeration"
+#define ENUMERATE_PORTABILITY_BIT 1
+#define PORTABILITY_SUBSET "VK_KHR_portability_subset"
+
 static const gchar *const matrix_extensions[] = { VKF_COOP_MATRIX_EXTENSIONS };
+
+static gboolean
+has_instance_extension (const gchar *name)
+{
+  g_autofree VkExtensionProperties *extensions = NULL;
+  guint32 count = 0;
+
+  if (vkEnumerateInstanceExtensionProperties (NULL, &count, NULL) < VK_SUCCESS)
+    return FALSE;
+  extensions = g_new0 (VkExtensionProperties, count + 1);
+  if (vkEnumerateInstanceExtensionProperties (NULL, &count, extensions) < VK_SUCCESS)
+    return FALSE;
+  for (guint32 i = 0; i < count; i++)
+    if (g_str_equal (extensions[i].extensionName, name))
+      return TRUE;
+  return FALSE;
+}
 
 gboolean
 vkf_instance_create (VkInstance *instance, GError **error)
@@ -21,9 +43,15 @@ vkf_instance_create (VkInstance *instance, GError **error)
     .pEngineName = "gst-vkfilters",
     .apiVersion = VK_API_VERSION_1_2,
   };
+  /* Unless it is asked for them, the loader hides drivers such as MoltenVK on macOS. */
+  const gchar *portability = PORTABILITY_ENUMERATION;
+  gboolean asks_for_portability = has_instance_extension (portability);
   const VkInstanceCreateInfo info = {
     .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+    .flags = asks_for_portability ? ENUMERATE_PORTABILITY_BIT : 0,
     .pApplicationInfo = &application,
+    .enabledExtensionCount = asks_for_portability ? 1 : 0,
+    .ppEnabledExtensionNames = &portability,
   };
   g_autoptr (GError) cause = NULL;
 
@@ -162,6 +190,7 @@ describe (VkInstance instance, VkPhysicalDevice handle, gint index, VkfPhysicalD
   physical->max_allocation = allocation.maxMemoryAllocationSize;
   physical->import_alignment = import.minImportedHostPointerAlignment;
   physical->preserves_nan = floats.shaderSignedZeroInfNanPreserveFloat32;
+  physical->is_portability_subset = g_strv_contains (extensions, PORTABILITY_SUBSET);
   physical->reports_budget = g_strv_contains (extensions, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
   if (g_strv_contains (extensions, matrix_extensions[0]) &&
       g_strv_contains (extensions, matrix_extensions[1]))
@@ -319,7 +348,7 @@ gboolean
 vkf_physical_device_create_device (
     const VkfPhysicalDevice *physical, VkDevice *device, GError **error)
 {
-  const gchar *extensions[3 + G_N_ELEMENTS (matrix_extensions) + VKF_MAX_SHARING_EXTENSIONS];
+  const gchar *extensions[4 + G_N_ELEMENTS (matrix_extensions) + VKF_MAX_SHARING_EXTENSIONS];
   G_GNUC_UNUSED g_autofree gpointer matrix_features = NULL;
   const gfloat priority = 1;
   VkDeviceQueueCreateInfo queues[VKF_N_QUEUES];
@@ -352,6 +381,8 @@ vkf_physical_device_create_device (
     extensions[info.enabledExtensionCount++] = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
   if (physical->reports_budget)
     extensions[info.enabledExtensionCount++] = VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
+  if (physical->is_portability_subset)
+    extensions[info.enabledExtensionCount++] = PORTABILITY_SUBSET;
   if (physical->logs_statistics) {
     info.pNext = &statistics;
     extensions[info.enabledExtensionCount++] = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME;

@@ -25,6 +25,7 @@ typedef struct {
   VkDeviceSize import_alignment; /* 0 if host pointers cannot be imported */
   gboolean preserves_nan; /* supports shaderSignedZeroInfNanPreserveFloat32 */
   gboolean reports_budget; /* supports VK_EXT_memory_budget */
+  gboolean is_portability_subset; /* lists VK_KHR_portability_subset, which must be enabled */
   gboolean has_float16; /* supports shaderFloat16 */
   gboolean logs_statistics; /* see pipeline-statistics.h */
   VkfDeviceIdentity identity;

@@ -79,6 +79,7 @@ typedef enum {
   TRAIT_OTHER_GPU = 1 << 17,
   TRAIT_NO_SEMAPHORE_EXPORT = 1 << 18,
   TRAIT_NO_FLOAT16_ACCUMULATOR = 1 << 19,
+  TRAIT_PORTABILITY_SUBSET = 1 << 20,
 } Trait;
 
 /* A simulated device. The struct's address is its VkPhysicalDevice, except that the last simulated

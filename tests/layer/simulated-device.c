@@ -9,7 +9,9 @@
 static const gchar *const trait_names[] = { "software", "integrated", "discrete", "non-coherent",
   "uncached", "minimum-limits", "no-import", "no-8bit-storage", "no-16bit-storage", "no-timeline",
   "no-device-address", "vulkan-1.1", "carve-out", "no-nan-preserve", "1-gigabyte", "16-megabytes",
-  "dma-buf", "other-gpu", "no-semaphore-export", "no-float16-accumulator" };
+  "dma-buf", "other-gpu", "no-semaphore-export", "no-float16-accumulator", "portability-subset" };
+
+#define PORTABILITY_SUBSET "VK_KHR_portability_subset"
 
 #define FEATURE(trait, type, structure, member) \
   { \
@@ -139,12 +141,12 @@ layer_EnumerateDeviceExtensionProperties (
   };
   uint32_t n_real = 0, n_kept = 0;
 
-  if (layer || !(device.traits & (TRAIT_NO_IMPORT | TRAIT_DMA_BUF)))
+  if (layer || !(device.traits & (TRAIT_NO_IMPORT | TRAIT_DMA_BUF | TRAIT_PORTABILITY_SUBSET)))
     return enumerate (device.real, layer, count, list);
 
   enumerate (device.real, layer, &n_real, NULL);
   g_autofree VkExtensionProperties *extensions =
-      g_new0 (VkExtensionProperties, n_real + G_N_ELEMENTS (played));
+      g_new0 (VkExtensionProperties, n_real + G_N_ELEMENTS (played) + 1);
   enumerate (device.real, layer, &n_real, extensions);
   for (guint i = 0; i < n_real; i++) {
     if (!(device.traits & TRAIT_NO_IMPORT) ||
@@ -153,6 +155,8 @@ layer_EnumerateDeviceExtensionProperties (
   }
   for (guint i = 0; (device.traits & TRAIT_DMA_BUF) && i < G_N_ELEMENTS (played); i++)
     extensions[n_kept++] = played[i];
+  if (device.traits & TRAIT_PORTABILITY_SUBSET)
+    extensions[n_kept++] = (VkExtensionProperties){ PORTABILITY_SUBSET, 1 };
   return return_list (extensions, n_kept, sizeof *extensions, count, list);
 }
 
@@ -268,7 +272,12 @@ simulated_device_supports (guint traits, const VkDeviceCreateInfo *info)
   VkPhysicalDeviceFeatures2 plain = { .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
     .pNext = (gpointer) info->pNext };
   gconstpointer chain = info->pNext;
+  gboolean enables_subset = FALSE;
 
+  for (guint i = 0; i < info->enabledExtensionCount; i++)
+    enables_subset |= strcmp (info->ppEnabledExtensionNames[i], PORTABILITY_SUBSET) == 0;
+  if ((traits & TRAIT_PORTABILITY_SUBSET) && !enables_subset)
+    return FALSE;
   if (info->pEnabledFeatures) {
     plain.features = *info->pEnabledFeatures;
     chain = &plain;

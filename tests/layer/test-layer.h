@@ -72,6 +72,7 @@ void vkf_test_layer_enable_alone (void);
  *   no-semaphore-export    semaphores cannot be exported
  *   no-nan-preserve        no shaderSignedZeroInfNanPreserveFloat32
  *   no-float16-accumulator   cooperative matrices only with float32 results, as on Intel's Arc
+ *   portability-subset     lists VK_KHR_portability_subset as MoltenVK does, and insists on it
  *   no-8bit-storage, no-16bit-storage, no-timeline, no-device-address, vulkan-1.1
  *
  * A simulated device is named "simulated " followed by its traits. To simulate several devices, use

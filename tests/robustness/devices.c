@@ -5,6 +5,7 @@
 #include "test-layer.h"
 #include "transfers.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
 
 static const gchar *const element_names[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge" };
@@ -213,6 +214,34 @@ GST_START_TEST (test_shaders_ask_to_keep_nan)
 }
 GST_END_TEST
 
+/* The GPU's own driver may be all that is installed. */
+static gboolean
+has_lavapipe (void)
+{
+  return !g_getenv ("VK_DRIVER_FILES") && !g_getenv ("VK_ICD_FILENAMES");
+}
+
+/* The loader skips a driver whose manifest says is_portability_driver, as MoltenVK's does, unless
+ * the instance asks for such drivers. Here lavapipe plays one. */
+GST_START_TEST (test_portability_driver)
+{
+  static const gchar manifest[] =
+      "{ \"file_format_version\": \"1.0.1\", \"ICD\": { \"library_path\": \"libvulkan_lvp.so\", "
+      "\"api_version\": \"1.2.0\", \"is_portability_driver\": true } }";
+  g_autoptr (TestFrame) frame = test_frame_new ("GRAY8", 5, 3), got = NULL;
+  g_autofree gchar *path = NULL;
+
+  fail_unless (g_close (g_file_open_tmp ("vkfilters-XXXXXX.json", &path, NULL), NULL));
+  fail_unless (g_file_set_contents (path, manifest, -1, NULL));
+  g_setenv ("VK_DRIVER_FILES", path, TRUE);
+  vkf_test_layer_simulate ("integrated+portability-subset");
+  test_frame_fill_flat (frame, (gdouble[]){ 77 });
+  got = test_process (frame, "vkscale ! video/x-raw,width=7");
+  test_frame_assert_flat (got, (gdouble[]){ 77 }, 0, "scaled");
+  g_unlink (path);
+}
+GST_END_TEST
+
 static Suite *
 devices_suite (void)
 {
@@ -224,6 +253,7 @@ devices_suite (void)
   test_add (tcase, test_missing_feature_is_named, TEST_QUICK);
   test_add (tcase, test_bad_index, TEST_QUICK);
   test_add (tcase, test_no_driver, TEST_QUICK);
+  test_add (tcase, test_portability_driver, has_lavapipe () ? TEST_QUICK : TEST_UNSUPPORTED);
   test_add (tcase, test_inspection_does_not_touch_vulkan, TEST_QUICK);
   test_add (tcase, test_elements_share_one_device, TEST_QUICK);
   test_add (tcase, test_frames_cross_between_devices, TEST_LONG);

@@ -40,6 +40,9 @@ count_skipped() {
   echo 0 0 "$1" >>"$VKF_TALLY"
 }
 
+# A command that run_meson_tests puts ahead of `meson test`.
+meson_launcher=()
+
 # run_meson_tests DIRECTORY [ARGUMENT...]
 run_meson_tests() {
   local patience=()
@@ -48,7 +51,7 @@ run_meson_tests() {
   [[ ${VKF_TEST_SETS:-} != *full* ]] || patience=(--timeout-multiplier 20)
   # The log's name depends on the arguments.
   rm -f "$1"/meson-logs/testlog*.json
-  attempt meson test --no-rebuild --print-errorlogs "${patience[@]}" -C "$@"
+  attempt "${meson_launcher[@]}" meson test --no-rebuild --print-errorlogs "${patience[@]}" -C "$@"
   /usr/bin/python3 "$root/tests/scripts/count_results.py" "$1"/meson-logs/testlog*.json "$status" \
     >>"$VKF_TALLY"
 }

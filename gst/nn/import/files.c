@@ -3,10 +3,8 @@
  */
 #include "import.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
-
 #include "error.h"
+#include "file-system.h"
 
 /* A clone without Git LFS, or a "raw" download, has this stub in place of a large file. */
 #define LFS_POINTER_PREFIX "version https://git-lfs.github.com/spec/"
@@ -31,13 +29,11 @@ is_web_page (const gchar *text)
 static gboolean
 check_file (const gchar *path, guint64 limit, guint64 used, GError **error)
 {
-  GStatBuf status;
+  guint64 size;
 
-  if (g_stat (path, &status) != 0)
-    return vkf_refuse (error, VKF_ERROR_NOT_FOUND, "Cannot open %s: %s", path, g_strerror (errno));
-  if (!S_ISREG (status.st_mode))
-    return vkf_refuse (error, VKF_ERROR_READ, "%s is not a regular file", path);
-  if (used + (guint64) status.st_size > limit)
+  if (!vkf_file_get_size (path, &size, error))
+    return FALSE;
+  if (used + size > limit)
     return vkf_refuse_format (error, "%s %s past the limit of %" G_GUINT64_FORMAT " MiB", path,
         used > 0 ? "takes the model's files" : "is", limit >> 20);
   return TRUE;

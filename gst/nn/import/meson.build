@@ -10,6 +10,7 @@ sources += files(
   'pytorch.c',
   'state-dict.c',
 )
+sources += files(is_windows ? 'file-system-win32.c' : 'file-system-posix.c')
 subdir('arch')
 
 if have_onnx

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Parses an ONNX file with protobuf-c, and fills a VkfGraph with its nodes and initializers.
  */
-#include <stdlib.h>
 
 #include "error.h"
+#include "file-system.h"
 #include "import.h"
 #include "onnx.pb-c.h"
 
@@ -26,7 +26,7 @@ enum {
 typedef struct {
   VkfGraph *graph;
   const gchar *folders[2]; /* of the model's path, and of the file that the path may link to */
-  GHashTable *external_files; /* maps each external data file's realpath () to its GBytes */
+  GHashTable *external_files; /* maps each external data file's real path to its GBytes */
   guint64 n_bytes; /* the total size of the files read so far */
 } Reader;
 
@@ -35,7 +35,7 @@ typedef struct {
 static gboolean
 is_in_folder (const gchar *real_path, const gchar *folder)
 {
-  g_autofree gchar *real_folder = realpath (folder, NULL);
+  g_autofree gchar *real_folder = vkf_file_get_real_path (folder);
   g_autofree gchar *prefix =
       g_build_filename (real_folder ? real_folder : folder, G_DIR_SEPARATOR_S, NULL);
 
@@ -50,10 +50,10 @@ open_external (Reader *reader, const gchar *location, GError **error)
 {
   g_autofree gchar *path = g_build_filename (reader->folders[0], location, NULL);
   g_autofree gchar *other_path = g_build_filename (reader->folders[1], location, NULL);
-  g_autofree gchar *real = realpath (path, NULL);
+  g_autofree gchar *real = vkf_file_get_real_path (path);
   GBytes *bytes;
 
-  real = real ? real : realpath (other_path, NULL);
+  real = real ? real : vkf_file_get_real_path (other_path);
   if (g_path_is_absolute (location) ||
       (real && !is_in_folder (real, reader->folders[0]) &&
           !is_in_folder (real, reader->folders[1]))) {
@@ -315,7 +315,7 @@ free_memory (void *data, void *memory)
 gboolean
 vkf_onnx_read (VkfGraph *graph, GBytes *file, const gchar *path, GError **error)
 {
-  g_autofree gchar *real_path = realpath (path, NULL), *folder = g_path_get_dirname (path);
+  g_autofree gchar *real_path = vkf_file_get_real_path (path), *folder = g_path_get_dirname (path);
   g_autofree gchar *real_folder = g_path_get_dirname (real_path ? real_path : path);
   g_autoptr (GHashTable) external_files =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref);

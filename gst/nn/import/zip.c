@@ -11,12 +11,26 @@
 
 #define MAX_RECORDS 65536
 
+/* Returns the entry's name in UTF-8, or NULL if libarchive could not convert it. */
+static gchar *
+get_name (struct archive_entry *entry)
+{
+#ifdef G_OS_WIN32
+  const wchar_t *wide = archive_entry_pathname_w (entry);
+
+  return wide ? g_utf16_to_utf8 (wide, -1, NULL, NULL, NULL) : NULL;
+#else
+  return g_strdup (archive_entry_pathname (entry));
+#endif
+}
+
 /* Checksums are not compared, because PyTorch ignores them and can be told to leave them out. */
 static gboolean
 add_record (struct archive *archive, struct archive_entry *entry, GBytes *file, GTree *records,
     GError **error)
 {
-  const gchar *path = archive_entry_pathname (entry), *slash = path ? strchr (path, '/') : NULL;
+  g_autofree gchar *path = get_name (entry);
+  const gchar *slash = path ? strchr (path, '/') : NULL;
   /* After a header, libarchive's position in the file is the start of the record's data. */
   guint64 offset = (guint64) archive_filter_bytes (archive, 0);
   guint64 size = (guint64) archive_entry_size (entry), file_size = g_bytes_get_size (file);
@@ -60,15 +74,19 @@ list_records (struct archive *archive, GBytes *file, GTree *records, GError **er
 gboolean
 vkf_zip_list (GBytes *file, GTree *records, GError **error)
 {
+#ifndef G_OS_WIN32
   /* The top folder is named after the file, in any language. libarchive drops a name that the
    * thread's locale cannot express. If C.UTF-8 is missing, uselocale () changes nothing. */
   locale_t utf8 = newlocale (LC_CTYPE_MASK, "C.UTF-8", (locale_t) 0), previous = uselocale (utf8);
+#endif
   struct archive *archive = archive_read_new ();
   gboolean was_listed = list_records (archive, file, records, error);
 
   archive_read_free (archive);
+#ifndef G_OS_WIN32
   uselocale (previous);
   if (utf8)
     freelocale (utf8);
+#endif
   return was_listed;
 }
