@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Lets the benchmarks' source write CUDA memory, and their sink wait for CUDA and OpenGL memory. */
+ * Lets the benchmarks' source write CUDA memory, and their sink wait for GPU memory. */
 
 #include "config.h"
 
 #include "foreign.h"
+
+#include "util.h"
 
 #ifdef HAVE_CUDA
 #include <gst/cuda/gstcuda.h>
 #endif
 #ifdef HAVE_GL
 #include <gst/gl/gl.h>
+#endif
+#ifdef HAVE_VULKAN_MEMORY
+#include <gst/vulkan/vulkan.h>
 #endif
 
 #define STAMP_BYTES 64
@@ -40,6 +45,41 @@ bench_foreign_finish (GstBuffer *buffer)
     gst_gl_sync_meta_wait_cpu (sync, context);
   }
 #endif
+#ifdef HAVE_VULKAN_MEMORY
+  if (gst_is_vulkan_image_memory (memory)) {
+    const GstVulkanImageMemory *image = (GstVulkanImageMemory *) memory;
+    const VkSemaphoreWaitInfo info = { VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1,
+      .pSemaphores = &image->barrier.parent.semaphore,
+      .pValues = &image->barrier.parent.semaphore_value };
+
+    vkWaitSemaphores (image->device->device, &info, G_MAXUINT64);
+  }
+#endif
+}
+
+/* vulkandownload cannot read the images of another pipeline's device, but vkscale can. */
+GstBuffer *
+bench_foreign_make_mappable (GstBuffer *buffer, GstCaps *caps)
+{
+  g_autoptr (GstElement) source = NULL, sink = NULL;
+  g_autoptr (GstSample) sample = NULL;
+  GstElement *pipeline;
+  GstFlowReturn flow;
+
+  if (!gst_caps_features_contains (gst_caps_get_features (caps, 0), "memory:VulkanImage"))
+    return gst_buffer_ref (buffer);
+  pipeline = gst_parse_launch (
+      "appsrc name=source format=time ! vkscale ! video/x-raw ! appsink name=sink", NULL);
+  source = gst_bin_get_by_name (GST_BIN (pipeline), "source");
+  sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  g_object_set (source, "caps", caps, NULL);
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  g_signal_emit_by_name (source, "push-buffer", buffer, &flow);
+  g_signal_emit_by_name (sink, "try-pull-preroll", 60 * GST_SECOND, &sample);
+  bench_element_free (pipeline);
+  if (!sample)
+    bench_fail ("the output cannot be downloaded");
+  return gst_buffer_ref (gst_sample_get_buffer (sample));
 }
 
 gboolean

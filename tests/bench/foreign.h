@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Lets the benchmarks' source write CUDA memory, and their sink wait for CUDA and OpenGL memory. */
+ * Lets the benchmarks' source write CUDA memory, and their sink wait for GPU memory. */
 
 #pragma once
 
@@ -7,6 +7,9 @@
 
 /* Waits until the GPU has written the buffer, without downloading it. */
 void bench_foreign_finish (GstBuffer *buffer);
+
+/* Returns a new reference to `buffer`, or for Vulkan images a copy in system memory. */
+GstBuffer *bench_foreign_make_mappable (GstBuffer *buffer, GstCaps *caps);
 
 /* Has CUDA write `number` into the start of the first row, asynchronously. */
 gboolean bench_foreign_stamp (GstBuffer *buffer, guint8 number);

@@ -15,7 +15,7 @@ bench_network = executable('vkfilters-bench-network', 'network.c', 'report.c',
   link_with: bench_support, dependencies: [bench_deps, dependency('gio-2.0')])
 executable('vkfilters-bench-neighbours', 'foreign.c', 'neighbours.c', 'report.c',
   include_directories: plugin_includes, link_with: bench_support,
-  dependencies: [bench_deps, have_cuda ? cuda_deps : [], have_gl ? gl_deps : []])
+  dependencies: [bench_deps, have_cuda ? cuda_deps : [], have_gl ? gl_deps : [], gst_vulkan_dep])
 soak = executable('vkfilters-soak', 'soak.c', 'tour.c',
   link_with: bench_support, dependencies: bench_deps)
 

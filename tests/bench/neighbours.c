@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * vkfilters-bench-neighbours measures the elements between CUDA or OpenGL elements. A Peer is an
- * alternative pipeline that is measured for comparison. */
+ * vkfilters-bench-neighbours measures the elements between CUDA, OpenGL or Vulkan elements. A Peer
+ * is an alternative pipeline that is measured for comparison. */
 
 #include "foreign.h"
 #include "report.h"
@@ -18,6 +18,7 @@
 
 #define CUDA "video/x-raw(memory:CUDAMemory)"
 #define GL "video/x-raw(memory:GLMemory)"
+#define VULKAN "video/x-raw(memory:VulkanImage)"
 #define UHD ",width=3840,height=2160"
 #define FHD ",width=1920,height=1080"
 #define DECODER "multifilesrc name=file%u loop=true ! h265parse ! nvh265dec ! " CUDA
@@ -65,6 +66,12 @@ static const Job jobs[] = {
       { "glcolorscale", "glcolorscale ! " GL FHD },
       { "gldownload ! vkscale ! glupload",
         "gldownload ! video/x-raw ! " SCALE " ! video/x-raw" FHD " ! glupload ! " GL, 2, TRUE } } },
+  { "vulkan", "RGBA 2160p to 1080p, Vulkan images to Vulkan images", "vulkanupload",
+    "videotestsrc num-buffers=1 ! video/x-raw,format=RGBA" UHD " ! vulkanupload ! " VULKAN
+    " ! imagefreeze", 1, SCALE " ! " VULKAN FHD, 0, {
+      { "vulkandownload ! vkscale ! vulkanupload",
+        "vulkandownload ! video/x-raw ! " SCALE " ! video/x-raw" FHD " ! vulkanupload ! " VULKAN, 5,
+        TRUE } } },
 };
 /* clang-format on */
 
@@ -92,7 +99,7 @@ static gchar *
 sum_up (GstPad *pad, GstBuffer *buffer)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-  g_autoptr (GstBuffer) pixels = gst_buffer_ref (buffer);
+  g_autoptr (GstBuffer) pixels = bench_foreign_make_mappable (buffer, caps);
   GstVideoFrame from, to;
   GstVideoInfo info;
   GstMapInfo map;
@@ -311,7 +318,7 @@ main (int argc, char **argv)
     g_setenv ("GST_GL_PLATFORM", "egl", FALSE);
     g_setenv ("GST_GL_WINDOW", "egl-device", FALSE);
   }
-  bench_init (&arguments, "[JOB...] - decode-scale, decode-tensor, cuda or gl", entries);
+  bench_init (&arguments, "[JOB...] - decode-scale, decode-tensor, cuda, gl or vulkan", entries);
   bench.clip = clip;
   holder = bench_hold_device ();
   g_object_get (holder, "device-name", &device, NULL);

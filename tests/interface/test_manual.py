@@ -20,7 +20,7 @@ MODEL = "realesr-animevideov3-x4"
 # Debian does not package these elements, so a pipeline is cut off at the first of them.
 THIRD_PARTY = re.compile(r"!\s*(tensor_[a-z]+|onnxinference)\b.*", re.DOTALL)
 COMMAND = re.compile(r"gst-(launch|inspect)-1\.0 ")
-NEEDS_HARDWARE = re.compile(r"memory:(CUDAMemory|DMABuf)")
+NEEDS_HARDWARE = re.compile(r"memory:(CUDAMemory|DMABuf)|\bvulkan[a-z]")
 NO_DISPLAY = {"GST_GL_PLATFORM": "egl", "GST_GL_WINDOW": "egl-device"}
 
 
@@ -34,7 +34,7 @@ def printed_commands():
 
 def marks_of(page, command):
     if NEEDS_HARDWARE.search(command):
-        return pytest.mark.skip(reason="needs CUDA or dma-buf hardware")
+        return pytest.mark.skip(reason="needs CUDA or dma-buf hardware, or a newer GStreamer")
     is_quick = page.name == "README.md" and "input.mp4" not in command
     return pytest.mark.quick if is_quick else pytest.mark.long
 

@@ -6,13 +6,15 @@
 #define TO_IMAGE "vulkanupload ! video/x-raw(memory:VulkanImage) ! vulkandownload"
 #define TO_BUFFER "vulkanupload ! video/x-raw(memory:VulkanBuffer)"
 #define N_FRAMES 3
+/* GStreamer 1.26 knows no VkFormat for the chroma planes of I420. */
+#define PLANAR (GST_CHECK_VERSION (1, 24, 0) ? "NV12" : "I420")
 
 static const struct {
   const gchar *format, *element, *upload;
 } cases[] = {
   { "NV12", "vkscale video-direction=180", TO_IMAGE },
   { "RGBA", "vkscale video-direction=180", TO_BUFFER },
-  { "I420", "vkborderfill left=2 bottom=2", "queue ! " TO_BUFFER },
+  { PLANAR, "vkborderfill left=2 bottom=2", "queue ! " TO_BUFFER },
   { "NV12", "vktta tile-width=32 variants=identity ! vkttamerge", TO_BUFFER },
 };
 
