@@ -78,7 +78,8 @@ def check_file(path: Path) -> Iterator[str]:
             yield f"{included.relative_to(GST)} is not in a lower layer"
         if folder in WITHOUT_GPU and other in {"gpu", "memory", "interop"}:
             yield f"{included.relative_to(GST)} needs Vulkan"
-    patterns = [FORBIDDEN_WORDS.get(folder), VULKAN if folder != "gpu" else None]
+    may_name_vulkan = folder == "gpu" or path.parent == GST / "interop/vulkan"
+    patterns = [FORBIDDEN_WORDS.get(folder), None if may_name_vulkan else VULKAN]
     if folder == "base":
         patterns += [ELEMENTS, SUBCLASS_FLAGS]
     for pattern in filter(None, patterns):

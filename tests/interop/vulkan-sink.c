@@ -32,9 +32,9 @@ static Server
 start_server (void)
 {
   Server server = { .folder = g_dir_make_tmp ("vkfilters-screen-XXXXXX", NULL) };
+  const gchar *screen = G_STRINGIFY (WIDTH) "x" G_STRINGIFY (HEIGHT) "x24";
   const gchar *arguments[] = { "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-nocursor",
-    "-screen", "0", G_STRINGIFY (WIDTH) "x" G_STRINGIFY (HEIGHT) "x24", "-fbdir", server.folder,
-    NULL };
+    "-screen", "0", screen, "-fbdir", server.folder, NULL };
   gchar display[16] = ":";
   gint output;
 
