@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Answers upstream's allocation query for a GstVkfElement, sends the query downstream, and manages
- * the pool of output buffers. A `backend` shares CUDA, OpenGL or dma-buf memory with Vulkan.
+ * the pool of output buffers. A `backend` gives access to GPU memory that is not the plugin's.
  */
 #include "element.h"
 #include "format/parse.h"

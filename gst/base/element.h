@@ -149,7 +149,7 @@ gboolean vkf_element_open_output_pool (
 GstBuffer *vkf_element_acquire_output (GstVkfElement *self);
 
 /* Finishes a buffer just before it is pushed: fills the column and row that may pad `picture` to an
- * even size, and makes the contents visible to CUDA, OpenGL or a dma-buf reader. If downstream
+ * even size, and makes the contents visible to the reader of other GPU memory. If downstream
  * requires its own pool, `*output` is replaced by a copy, so `allocation` must be up to date for
  * the buffer's caps. Returns FALSE if the device context has failed. */
 gboolean vkf_element_hand_over (

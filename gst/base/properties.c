@@ -131,12 +131,13 @@ install_device_properties (GObjectClass *klass)
    * GstVkfElement:device-index:
    *
    * The index of the device in the order of vkEnumeratePhysicalDevices (). -1 chooses the GPU of a
-   * CUDA or OpenGL peer, and otherwise the fastest type of device that has the required features.
+   * CUDA, OpenGL or Vulkan peer, and otherwise the fastest type of device that has the required
+   * features.
    */
   g_object_class_install_property (klass, ELEMENT_PROPERTY_ID (device_index),
       g_param_spec_int ("device-index", "Device index",
-          "Index of the Vulkan device; -1 prefers the GPU of a CUDA or OpenGL peer, then discrete, "
-          "integrated and software devices",
+          "Index of the Vulkan device; -1 prefers the GPU of a CUDA, OpenGL or Vulkan peer, then "
+          "discrete, integrated and software devices",
           -1, G_MAXINT, -1, mutable_in_ready));
 
   /**

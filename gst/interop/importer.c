@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Makes input in CUDA, OpenGL or dma-buf memory readable by shaders, through that API's backend. If
- * Vulkan cannot read a frame in place, the backend copies it into a staging buffer from this file.
+ * Makes input in another element's GPU memory readable by shaders, through a VkfInteropBackend. If
+ * they cannot read a frame in place, the backend copies it into a staging buffer from this file.
  */
 #include "importer.h"
 

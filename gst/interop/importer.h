@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Reads a stream of CUDA, OpenGL or dma-buf memory for a VkfReader, on the streaming thread.
+ * Reads a stream in the memory of a VkfInteropBackend for a VkfReader, on the streaming thread.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Creates and pools the Vulkan buffers that are shared with CUDA, OpenGL or dma-buf users.
+ * Creates and pools the Vulkan buffers that are shared with CUDA, OpenGL, dma-buf users or another
+ * VkDevice.
  */
 #include "shared-buffer.h"
 

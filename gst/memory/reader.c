@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Makes an input GstBuffer readable by shaders. The reader tries, in this order: the plugin's own
- * memory, an import of system memory, the VkfOpenFunc for CUDA, OpenGL or dma-buf memory, and a
+ * memory, an import of system memory, the VkfOpenFunc for other elements' GPU memory, and a
  * copy into a staging buffer. The root of a GstMemory is its parent, or itself if it has none.
  */
 #include "reader.h"

@@ -5,7 +5,7 @@
 #include "common/test-model.h"
 
 #define N_NUMBERED 10000
-#define DOUBLE "vkscale {on} method=nearest-neighbour ! {memory},width=%d,height=%d"
+#define DOUBLE "vkscale {on} %s method=nearest-neighbour ! {memory},width=%d,height=%d"
 
 typedef struct {
   gint side;
@@ -56,15 +56,15 @@ check_number (GstElement *sink, GstBuffer *buffer, GstPad *pad, Numbers *numbers
   gst_buffer_unmap (buffer, &map);
 }
 
-static void
-run_numbered (gint count, gint side)
+void
+run_numbered (gint count, gint side, const gchar *properties)
 {
   g_autoptr (TestRun) run = test_run_new_pipeline ("%s",
       test_memory_expand ("videotestsrc pattern=black num-buffers=%d ! "
                           "video/x-raw,format=RGBA,width=%d,height=%d ! identity name=source ! "
                           "{up} ! {work} ! " DOUBLE " ! queue max-size-buffers=12 ! "
                           "{down} ! fakesink name=sink signal-handoffs=true",
-          count, side, side, 2 * side, 2 * side));
+          count, side, side, properties, 2 * side, 2 * side));
   Numbers numbers = { side };
 
   gst_pad_add_probe (test_run_pad (run, "source", "sink"), GST_PAD_PROBE_TYPE_BUFFER, paint_number,
@@ -83,7 +83,7 @@ GST_START_TEST (test_numbered_frames)
   const gint count = __i__ ? 1000 * (gint) test_suite_depth () : N_NUMBERED;
 
   test_memory_begin (NULL);
-  run_numbered (count, __i__ ? 380 : 4);
+  run_numbered (count, __i__ ? 380 : 4, "");
   routes_assert ("input", test_memory.input_route, count);
   routes_assert ("output", test_memory.output_route, count);
 }
@@ -106,11 +106,11 @@ GST_START_TEST (test_nothing_is_left)
   guint n_fds;
 
   test_memory_begin (NULL);
-  run_numbered (20, 4);
+  run_numbered (20, 4, "");
   before = vkf_test_layer_counts ();
   n_fds = count_fds ();
   for (gint i = 0; i < 5; i++)
-    run_numbered (20, 4);
+    run_numbered (20, 4, "");
   after = vkf_test_layer_counts ();
   ck_assert_int_le (count_fds (), n_fds);
   ck_assert_int_eq (after.live_imports, 0);
@@ -260,7 +260,7 @@ GST_START_TEST (test_device_is_lost)
   g_autoptr (TestRun) run = NULL;
 
   test_memory_begin_with_faults (test_memory.device_to_lose);
-  run = test_run_new (caps, "%s", test_memory_expand ("{up} ! " DOUBLE " ! {down}", 64, 40));
+  run = test_run_new (caps, "%s", test_memory_expand ("{up} ! " DOUBLE " ! {down}", "", 64, 40));
   vkf_test_layer_lose_device (4 + (guint) __i__);
   for (gint i = 0; i < 20; i++)
     test_run_push (run, test_frame_to_buffer (frame, NULL));

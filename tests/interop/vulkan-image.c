@@ -91,6 +91,16 @@ GST_START_TEST (test_adopts_or_shares)
 }
 GST_END_TEST
 
+/* The common cases adopt the peer's device. With a device-index, the two devices share buffers. */
+GST_START_TEST (test_numbered_frames_on_two_devices)
+{
+  test_memory_begin (NULL);
+  run_numbered (500, 60, "device-index=0");
+  routes_assert ("input", ON_DEVICE, 500);
+  routes_assert ("output", ON_DEVICE, 500);
+}
+GST_END_TEST
+
 static GstPadProbeReturn
 answer_with_device (GstPad *pad, GstPadProbeInfo *probe, gpointer device)
 {
@@ -102,7 +112,16 @@ answer_with_device (GstPad *pad, GstPadProbeInfo *probe, gpointer device)
       : GST_PAD_PROBE_OK;
 }
 
-/* Returns a run of `chain` that takes Vulkan images like `frame`, from a source on `device`. */
+/* Returns the ID of the probe that answers for the source. */
+static gulong
+put_source_on (TestRun *run, GstVulkanDevice *device)
+{
+  return gst_pad_add_probe (test_run_pad (run, "src", "src"), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
+      answer_with_device, device, NULL);
+}
+
+/* Returns a run of `chain` that takes Vulkan images like `frame`. Its source is on `device`, or
+ * names no device if that is NULL. */
 static TestRun *
 new_run_on (GstVulkanDevice *device, const TestFrame *frame, const gchar *chain)
 {
@@ -111,8 +130,8 @@ new_run_on (GstVulkanDevice *device, const TestFrame *frame, const gchar *chain)
 
   gst_caps_set_features_simple (caps, gst_caps_features_from_string (test_memory.feature));
   run = test_run_new (caps, "%s", test_memory_expand ("%s", chain));
-  gst_pad_add_probe (test_run_pad (run, "src", "src"), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
-      answer_with_device, device, NULL);
+  if (device)
+    put_source_on (run, device);
   return run;
 }
 
@@ -158,6 +177,37 @@ GST_START_TEST (test_device_of_the_application)
   }
   routes_assert ("input", cases[__i__].route, (gint) expected->len);
   routes_assert ("output", cases[__i__].route, (gint) expected->len);
+}
+GST_END_TEST
+
+/* A peer may drop its device in READY, and come back with another. */
+GST_START_TEST (test_restart_on_another_device)
+{
+  const gchar *element = "vkscale video-direction=180";
+  g_autoptr (TestFrame) frame = random_frame ("RGBA", 19, 13), expected = NULL;
+  g_autoptr (TestRun) run = NULL;
+
+  test_memory_begin (NULL);
+  expected = test_process (frame, "%s", element);
+  run = new_run_on (NULL, frame, test_memory_expand ("%s ! {memory}", element));
+  for (gint i = 0; i < 3; i++) {
+    g_autoptr (GstVulkanDevice) device = vulkan_device_open ();
+    const gulong probe = put_source_on (run, device);
+    GstBuffer *input = vulkan_image_new (device, VK_FORMAT_R8G8B8A8_UNORM, 19, 13, TRANSFERS);
+    GstBuffer *output;
+
+    vulkan_frame_write (input, frame);
+    test_run_push (run, input);
+    test_run_finish (run);
+    test_run_assert_samples (run, 1);
+    output = test_run_buffer (run, 0);
+    fail_unless (((GstVulkanImageMemory *) gst_buffer_peek_memory (output, 0))->device == device);
+    assert_buffer_shows (output, expected, element);
+    gst_pad_remove_probe (test_run_pad (run, "src", "src"), probe);
+    test_run_reset (run);
+  }
+  routes_assert ("input", ON_DEVICE, 3);
+  routes_assert ("output", ON_DEVICE, 3);
 }
 GST_END_TEST
 
@@ -304,7 +354,9 @@ vulkan_image_suite (void)
 
   test_add_loop (tcase, test_vulkancolorconvert, 2, TEST_QUICK, TEST_LONG);
   test_add_loop (tcase, test_adopts_or_shares, 5, TEST_QUICK, TEST_LONG);
+  test_add (tcase, test_numbered_frames_on_two_devices, TEST_LONG);
   test_add_loop (tcase, test_device_of_the_application, 3, TEST_LONG);
+  test_add (tcase, test_restart_on_another_device, TEST_LONG);
   test_add_loop (tcase, test_image_of_a_decoder, 3, TEST_QUICK, TEST_LONG);
   test_add_loop (tcase, test_image_does_not_fit_its_caps, 3, TEST_LONG);
   test_add_loop (tcase, test_pool_of_an_encoder, 2, TEST_QUICK, TEST_LONG);

@@ -253,13 +253,11 @@ create_device (GstElement *element, const VkfDevice *ours, GError **error)
   return g_steal_pointer (&device);
 }
 
-/* Returns the graphics queue on `device` that the peer of `pad`, or else the peer on the element's
- * other side, uses (transfer full). Returns NULL if neither does, as an encoder does not. */
+/* Returns the graphics queue on `device` that the peer of `pad`, or else the peer of `other`, uses
+ * (transfer full). Returns NULL if neither does, as an encoder does not. */
 static GstVulkanQueue *
-find_queue_of_peers (GstPad *pad, const GstVulkanDevice *device)
+find_queue_of_peers (GstPad *pad, GstPad *other, const GstVulkanDevice *device)
 {
-  g_autoptr (GstPad) other =
-      gst_element_get_static_pad (GST_PAD_PARENT (pad), GST_PAD_IS_SRC (pad) ? "sink" : "src");
   GstPad *pads[] = { pad, other };
 
   for (gsize i = 0; i < G_N_ELEMENTS (pads); i++) {
@@ -275,15 +273,24 @@ find_queue_of_peers (GstPad *pad, const GstVulkanDevice *device)
 GstObject *
 vkf_vulkan_find_context (GstPad *pad, const VkfDevice *ours, GError **error)
 {
+  GstElement *element = GST_PAD_PARENT (pad);
+  g_autoptr (GstPad) other =
+      gst_element_get_static_pad (element, GST_PAD_IS_SRC (pad) ? "sink" : "src");
   g_autoptr (GstVulkanDevice) device = ask_peer (pad, GST_VULKAN_DEVICE_CONTEXT_TYPE_STR);
   g_autoptr (GstVulkanQueue) proposed = NULL;
 
   if (!device && ours)
-    device = ask_everyone (GST_PAD_PARENT (pad), GST_VULKAN_DEVICE_CONTEXT_TYPE_STR);
+    device = get_stored (element, GST_VULKAN_DEVICE_CONTEXT_TYPE_STR);
+  /* ask_everyone () would store this peer's answer for good, but a peer may drop its device in
+   * READY and come back with another. */
   if (!device && ours)
-    device = create_device (GST_PAD_PARENT (pad), ours, error);
+    device = ask_peer (other, GST_VULKAN_DEVICE_CONTEXT_TYPE_STR);
+  if (!device && ours)
+    device = ask_everyone (element, GST_VULKAN_DEVICE_CONTEXT_TYPE_STR);
+  if (!device && ours)
+    device = create_device (element, ours, error);
   if (!device)
     return NULL;
-  proposed = find_queue_of_peers (pad, device);
+  proposed = find_queue_of_peers (pad, other, device);
   return (GstObject *) get_queue (device, proposed, error);
 }
