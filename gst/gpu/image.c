@@ -138,18 +138,18 @@ vkf_image_unref (VkfImage *self)
   g_atomic_rc_box_release_full (self, image_clear);
 }
 
-/* Acquires the image from VK_QUEUE_FAMILY_FOREIGN_EXT, or releases it. Its layout is always
- * GENERAL, because a transition from UNDEFINED may discard the pixels. */
+/* Acquires the image from VK_QUEUE_FAMILY_FOREIGN_EXT for use in `layout`, or releases it. Its
+ * layout outside is GENERAL, because a transition from UNDEFINED may discard the pixels. */
 static void
-transfer_ownership (const VkfImage *self, VkfJob *job, gboolean acquires)
+transfer_ownership (const VkfImage *self, VkfJob *job, VkImageLayout layout, gboolean acquires)
 {
   guint32 ours = self->device->physical.families[VKF_QUEUE_COMPUTE];
   const VkImageMemoryBarrier barrier = {
     .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
     .srcAccessMask = acquires ? 0 : VK_ACCESS_TRANSFER_WRITE_BIT,
     .dstAccessMask = acquires ? VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT : 0,
-    .oldLayout = VK_IMAGE_LAYOUT_GENERAL,
-    .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+    .oldLayout = acquires ? VK_IMAGE_LAYOUT_GENERAL : layout,
+    .newLayout = acquires ? layout : VK_IMAGE_LAYOUT_GENERAL,
     .srcQueueFamilyIndex = acquires ? VK_QUEUE_FAMILY_FOREIGN_EXT : ours,
     .dstQueueFamilyIndex = acquires ? ours : VK_QUEUE_FAMILY_FOREIGN_EXT,
     .image = self->handle,
@@ -164,6 +164,8 @@ void
 vkf_image_copy (VkfImage *self, VkfJob *job, VkfUse rows, gsize offset, gint stride)
 {
   const VkfImageShape *shape = &self->shape;
+  const VkImageLayout layout =
+      rows.writes ? VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
   const VkBufferImageCopy region = {
     .bufferOffset = offset,
     .bufferRowLength = (guint32) (stride / (shape->n_samples * shape->sample_bytes)),
@@ -174,12 +176,10 @@ vkf_image_copy (VkfImage *self, VkfJob *job, VkfUse rows, gsize offset, gint str
   if (!vkf_job_begin_transfer (job, &rows, 1))
     return;
   vkf_job_hold (job, vkf_image_ref (self), (GDestroyNotify) vkf_image_unref);
-  transfer_ownership (self, job, TRUE);
+  transfer_ownership (self, job, layout, TRUE);
   if (rows.writes)
-    vkCmdCopyImageToBuffer (
-        job->commands, self->handle, VK_IMAGE_LAYOUT_GENERAL, rows.buffer->handle, 1, &region);
+    vkCmdCopyImageToBuffer (job->commands, self->handle, layout, rows.buffer->handle, 1, &region);
   else
-    vkCmdCopyBufferToImage (
-        job->commands, rows.buffer->handle, self->handle, VK_IMAGE_LAYOUT_GENERAL, 1, &region);
-  transfer_ownership (self, job, FALSE);
+    vkCmdCopyBufferToImage (job->commands, rows.buffer->handle, self->handle, layout, 1, &region);
+  transfer_ownership (self, job, layout, FALSE);
 }
