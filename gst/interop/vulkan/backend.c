@@ -12,6 +12,8 @@
 #include "gpu/image.h"
 #include "interop/importer.h"
 
+#define UPLOAD_TIMEOUT_S 30
+
 typedef struct {
   VkfSharedBuffer parent;
   VkfDevice *peer_device;
@@ -208,10 +210,15 @@ wait_for_upload (GstBuffer *images, GError **error)
   const uint64_t value = image->barrier.parent.semaphore_value;
   const VkSemaphoreWaitInfo info = { VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1,
     .pSemaphores = &image->barrier.parent.semaphore, .pValues = &value };
+  VkResult result;
 
-  return image->barrier.image_layout != VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL ||
-      !image->barrier.parent.semaphore || vkf_memory_get_shared_buffer (memory) ||
-      VKF_CALL (error, vkWaitSemaphores, image->device->device, &info, G_MAXUINT64);
+  if (image->barrier.image_layout != VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL ||
+      !image->barrier.parent.semaphore || vkf_memory_get_shared_buffer (memory))
+    return TRUE;
+  result = vkWaitSemaphores (image->device->device, &info, UPLOAD_TIMEOUT_S * GST_SECOND);
+  if (result == VK_TIMEOUT)
+    return vkf_refuse (error, VKF_ERROR_READ, "A Vulkan image was busy for %d s", UPLOAD_TIMEOUT_S);
+  return vkf_check_result (result, "vkWaitSemaphores", VKF_HERE, error);
 }
 
 static gboolean
