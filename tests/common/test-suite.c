@@ -181,3 +181,22 @@ test_suite_listen (GstLogFunction function)
     gst_debug_remove_log_function (gst_debug_log_default);
   gst_debug_add_log_function (function, NULL, NULL);
 }
+
+static const gchar *counted_text;
+static gint n_counted_lines;
+
+static void
+count_line (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer data)
+{
+  if (strstr (gst_debug_message_get (message), counted_text))
+    g_atomic_int_inc (&n_counted_lines);
+}
+
+const gint *
+test_suite_count_log_lines (const gchar *text)
+{
+  counted_text = text;
+  test_suite_listen (count_line);
+  return &n_counted_lines;
+}

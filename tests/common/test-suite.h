@@ -57,3 +57,6 @@ gchar *test_suite_data_path (const gchar *name);
  * Call this before gst_init (), since GStreamer leaks its list of log functions at every later
  * change. */
 void test_suite_listen (GstLogFunction function);
+
+/* Returns a counter of the debug lines that contain `text`. Call it at most once in a process. */
+const gint *test_suite_count_log_lines (const gchar *text);

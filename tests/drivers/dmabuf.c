@@ -22,16 +22,6 @@ static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMA
   GST_VIDEO_FORMAT_BGRA };
 static const gint sizes[][2] = { { 1280, 720 }, { 1920, 1080 } };
 
-static gint n_host_copies;
-
-static void
-count_host_copy (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
-    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer data)
-{
-  if (strstr (gst_debug_message_get (message), "copied through the host"))
-    g_atomic_int_inc (&n_host_copies);
-}
-
 /* Returns the drm-format values for `format` that the element takes on this device. */
 static GPtrArray *
 list_drm_formats (GstVideoFormat format)
@@ -103,8 +93,8 @@ scale (GstBuffer *input, const gchar *drm_format, const gint from[2], const gint
 GST_START_TEST (test_every_modifier)
 {
   g_autoptr (GPtrArray) names = list_drm_formats (formats[__i__]);
+  const gint *n_host_copies = test_suite_count_log_lines ("copied through the host");
 
-  test_suite_listen (count_host_copy);
   gst_debug_set_active (TRUE);
   gst_debug_set_threshold_for_name ("vkfmemory", GST_LEVEL_INFO);
   for (guint i = 0; i < 2 * names->len; i++) {
@@ -123,7 +113,7 @@ GST_START_TEST (test_every_modifier)
     }
     gst_buffer_unref (scale (output, name, other, size));
   }
-  ck_assert_int_eq (n_host_copies, 0);
+  ck_assert_int_eq (*n_host_copies, 0);
 }
 GST_END_TEST
 

@@ -51,16 +51,6 @@ GST_END_TEST
 
 /* ---- Which device an element uses ---- */
 
-static gint n_adoptions;
-
-static void
-count_adoption (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
-    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer data)
-{
-  if (g_str_has_prefix (gst_debug_message_get (message), "switching to the peer's device"))
-    g_atomic_int_inc (&n_adoptions);
-}
-
 /* Our elements must stay on one device among themselves, and a model on the plugin's own. */
 GST_START_TEST (test_adopts_or_shares)
 {
@@ -77,8 +67,8 @@ GST_START_TEST (test_adopts_or_shares)
   g_autoptr (TestModel) model = test_model_new (3, 2, 1, NULL);
   g_autoptr (TestFrame) frame = random_frame ("RGBA", 16, 12), got = NULL, expected = NULL;
   g_autoptr (GString) chain = g_string_new (cases[__i__].chain);
+  const gint *n_adoptions = test_suite_count_log_lines ("switching to the peer's device");
 
-  test_suite_listen (count_adoption);
   test_memory_begin (NULL);
   gst_debug_set_threshold_for_name ("vkfilters", GST_LEVEL_INFO);
   g_string_replace (chain, "%s", model->path, 0);
@@ -87,7 +77,7 @@ GST_START_TEST (test_adopts_or_shares)
   test_frame_assert_close (got, expected, 0, chain->str);
   routes_assert ("input", ON_DEVICE, 1);
   routes_assert ("output", ON_DEVICE, 1);
-  ck_assert_int_eq (n_adoptions, cases[__i__].n_adoptions);
+  ck_assert_int_eq (*n_adoptions, cases[__i__].n_adoptions);
 }
 GST_END_TEST
 
