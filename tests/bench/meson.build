@@ -19,7 +19,7 @@ executable('vkfilters-bench-neighbours', 'foreign.c', 'neighbours.c', 'report.c'
 soak = executable('vkfilters-soak', 'soak.c', 'tour.c',
   link_with: bench_support, dependencies: bench_deps)
 
-test('bench-smoke', in_set, args: ['long', bench, '--smoke', '--no-peers'],
+test('bench-smoke', in_set, args: ['full', bench, '--smoke', '--no-peers'],
   env: test_env, depends: plugin, suite: 'bench', timeout: 180)
 
 models = meson.project_source_root() / '.venv' / 'models'

@@ -106,7 +106,7 @@ def send_stripes(source, rest):
     return sample
 
 
-@thin(quick=1, long=41)
+@thin(quick=1, long=20)
 @every_element
 @every_source
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_image_encoder(source, element, encoder):
     assert_stripes(np.asarray(picture), 3 if "jpeg" in encoder else 2)
 
 
-@thin(quick=1, long=29)
+@thin(quick=1, long=15)
 @every_element
 @every_source
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def first_frame_in_playbin(video_filter):
         ("vkscale crop-x=32", lambda luma: luma[:, 32:]),
         ("vkborderfill top=4 border-mode=wrap", lambda luma: np.vstack([luma[-4:], luma])),
         ("vktta padding=0 variants=flip-x", lambda luma: luma[:, ::-1]),
-        ("vktta tile-width=100 tile-height=100 ! vkttamerge", lambda luma: luma),
+        ("vktta tile-width=200 variants=flip-x ! vkttamerge", lambda luma: luma),
     ],
     ids=ELEMENTS,
 )

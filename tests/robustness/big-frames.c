@@ -141,7 +141,7 @@ big_frames_suite (void)
 
   vkf_test_layer_enable (VKF_TEST_LAYER_BELOW_VALIDATION);
   test_add_loop (tcase, test_big_frame, G_N_ELEMENTS (jobs), TEST_LONG, TEST_FULL);
-  test_add (tcase, test_tile_memory_is_bounded, TEST_LONG);
+  test_add (tcase, test_tile_memory_is_bounded, TEST_FULL);
   return suite;
 }
 

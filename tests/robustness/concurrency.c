@@ -393,7 +393,7 @@ concurrency_suite (void)
   test_add_loop (load, test_queries_in_every_state, G_N_ELEMENTS (element_names), TEST_QUICK);
   test_add_loop (load, test_size_and_format_keep_changing, 2, TEST_LONG);
   test_add (load, test_properties_from_another_thread, TEST_LONG);
-  test_add_loop (load, test_upscaler_under_every_change, 2, TEST_LONG);
+  test_add_loop (load, test_upscaler_under_every_change, 2, TEST_LONG, TEST_FULL);
   test_add (load, test_tee_before_and_after, TEST_QUICK);
   test_add (load, test_upstream_pool_of_one, TEST_QUICK);
   test_add_loop (lifetimes, test_many_held_frames_outlive_the_pipeline, 2, TEST_LONG);

@@ -252,8 +252,7 @@ faults_suite (void)
   TCase *tcase = test_suite_add_bare_case (suite, "faults");
 
   vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
-  test_add_loop (
-      tcase, test_each_call_fails, G_N_ELEMENTS (scenarios), TEST_LONG, TEST_LONG, TEST_FULL);
+  test_add_loop (tcase, test_each_call_fails, G_N_ELEMENTS (scenarios), TEST_LONG, TEST_FULL);
   test_add (tcase, test_passing_fault, TEST_LONG);
   test_add_loop (tcase, test_device_is_lost, G_N_ELEMENTS (losses), TEST_QUICK, TEST_LONG);
   test_add (tcase, test_device_is_lost_around_an_upload, TEST_LONG);
