@@ -54,8 +54,29 @@ have_cuda = gst_cuda_dep.found() and cc.check_header('gst/cuda/gstcuda.h', args:
 cuda_deps = [gst_cuda_dep, dependency('gmodule-no-export-2.0', required: have_cuda),
   declare_dependency(compile_args: cuda_args)]
 
+# Only the program gst-vkupscale links these. It is built if it can do video or pictures.
+tools = get_option('tools')
+tool_app_dep = dependency('gstreamer-app-1.0', version: gst_version, required: tools)
+tool_gio_dep = dependency('gio-2.0', required: tools)
+can_build_tool = tool_app_dep.found() and tool_gio_dep.found()
+vips_dep = dependency('vips', version: '>= 8.14', include_type: 'system',
+  required: get_option('libvips').require(can_build_tool))
+libav_deps = []
+have_libavformat = true
+foreach name, version : {'libavformat': '59.27', 'libavcodec': '59.37', 'libavutil': '57.28',
+    'libswresample': '4.7'}
+  libav_deps += dependency(name, version: '>= ' + version,
+    required: get_option('libavformat').require(can_build_tool))
+  have_libavformat = have_libavformat and libav_deps[-1].found()
+endforeach
+have_tool = tools.require(have_libavformat or vips_dep.found(),
+  error_message: 'gst-vkupscale needs libavformat or libvips').allowed()
+
 subdir('shaders')
 subdir('gst')
+if have_tool
+  subdir('gst/tools')
+endif
 summary({
   'ONNX models': have_onnx,
   'PyTorch zip files': archive_dep.found(),
@@ -66,6 +87,8 @@ summary({
   'OpenGL memory': have_gl,
   'Vulkan images': gst_vulkan_dep.found(),
   'dma-bufs': dmabuf_dep.found(),
+  'gst-vkupscale for video': have_libavformat,
+  'gst-vkupscale for pictures': vips_dep.found(),
 }, bool_yn: true)
 
 # For projects that take this one as a subproject, in the way of GStreamer's own modules.

@@ -26,6 +26,7 @@ ROWS = [
     ["infer"],
     ["base"],
     ["elements"],
+    ["tools"],
 ]
 ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
 
@@ -76,6 +77,8 @@ def check_file(path: Path) -> Iterator[str]:
         other = folder_of(included)
         if other != folder and ROW_OF.get(other, len(ROWS)) >= ROW_OF[folder]:
             yield f"{included.relative_to(GST)} is not in a lower layer"
+        if folder == "tools" != other:
+            yield f"{included.relative_to(GST)} is part of the plugin"
         if folder in WITHOUT_GPU and other in {"gpu", "memory", "interop"}:
             yield f"{included.relative_to(GST)} needs Vulkan"
     may_name_vulkan = folder == "gpu" or path.parent == GST / "interop/vulkan"

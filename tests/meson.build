@@ -32,7 +32,7 @@ subdir('reference')
 subdir('common')
 
 foreach folder : ['unit', 'layer', 'pixels', 'behaviour', 'robustness', 'interop', 'fuzz',
-    'interface', 'python', 'network', 'drivers', 'cross', 'bench']
+    'interface', 'python', 'network', 'tools', 'drivers', 'cross', 'bench']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

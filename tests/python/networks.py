@@ -27,6 +27,16 @@ def save_identity(path, channels):
     return save(path, [helper.make_node("Relu", ["image"], ["same"])], shape, {"same": shape}, {})
 
 
+def save_doubler(path):
+    """Repeats each pixel twice along both axes, so that the right result is obvious."""
+    nodes = [
+        helper.make_node("Conv", ["image", "copies"], ["copied"]),
+        helper.make_node("DepthToSpace", ["copied"], ["large"], blocksize=2, mode="CRD"),
+    ]
+    weights = {"copies": np.eye(3, dtype=np.float32).repeat(4, axis=0).reshape(12, 3, 1, 1)}
+    return save(path, nodes, [1, 3, None, None], {"large": [1, 3, None, None]}, weights)
+
+
 def convolve(planes, weights):
     padded = np.pad(planes, ((0, 0), (1, 1), (1, 1)))
     windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
@@ -65,6 +75,18 @@ class Upscaler:
             3, 1, 4, 2, 0
         )
         return shuffled.reshape(height * self.FACTOR, width * self.FACTOR, 3)
+
+    def upscale(self, pixels, tta):
+        """What numpy makes of a whole 8-bit picture, reflected at its edges."""
+        margin = self.RADIUS
+        image = np.pad(pixels / 255, ((margin, margin), (margin, margin), (0, 0)), "reflect")
+        results = [
+            np.rot90(self.forward(np.rot90(image[:, ::mirror], turns)), -turns)[:, ::mirror]
+            for mirror in ((1, -1) if tta else (1,))
+            for turns in range(4 if tta else 1)
+        ]
+        inner = slice(margin * self.FACTOR, -margin * self.FACTOR)
+        return np.mean(results, axis=0)[inner, inner].clip(0, 1) * 255
 
 
 def save_colour_classifier(path, side, batch=1):

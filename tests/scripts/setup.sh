@@ -9,17 +9,19 @@ shaderc=$root/build-shaderc
 # From python3-imageio.
 sample_media=/usr/lib/python3/dist-packages/imageio/resources/images
 
-# What it takes to build the plugin and run a clip through it.
+# What it takes to build the plugin and gst-vkupscale, and run a clip through them.
 base_packages=(
   gcc libc6-dev meson pkg-config glslc libvulkan-dev mesa-vulkan-drivers
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav
   libprotobuf-c-dev protobuf-c-compiler libarchive-dev libjson-glib-dev
+  libavformat-dev libswresample-dev libvips-dev gstreamer1.0-plugins-ugly gstreamer1.0-plugins-bad
+  glib-networking ca-certificates
 )
 test_packages=(
-  vulkan-validationlayers gstreamer1.0-plugins-ugly gstreamer1.0-plugins-bad gstreamer1.0-x xvfb
+  vulkan-validationlayers gstreamer1.0-x xvfb
   gstreamer1.0-gl forensics-samples-files libonnx-testdata ffmpeg libdrm-dev
-  python3-imageio ca-certificates python3-venv python3-pytest python3-gi python3-gst-1.0
+  python3-imageio python3-venv python3-pytest python3-gi python3-gst-1.0
   gir1.2-gst-plugins-base-1.0 python3-numpy python3-pil python3-opencv
 )
 
@@ -115,11 +117,11 @@ build_all() {
   quietly meson compile -C "$1"
 }
 
-# build_plugin: builds the plugin alone and lets GStreamer find it.
+# build_plugin: builds the plugin and gst-vkupscale alone, and lets GStreamer find the plugin.
 build_plugin() {
   say "Building the plugin in $build"
-  configure "$build"
-  quietly ninja -C "$build" gst/libgstvkfilters.so
+  configure "$build" -Dtools=enabled -Dlibvips=enabled
+  quietly ninja -C "$build" gst/libgstvkfilters.so gst/tools/gst-vkupscale
   use_plugin "$build/gst" "$build"
 }
 
