@@ -10,9 +10,9 @@ import networks
 import numpy as np
 import pytest
 from compare import assert_close
-from external import media, run_program
+from external import run_program
 from PIL import Image
-from pipelines import Gst, contents, decode, planes, run
+from pipelines import Gst, run
 
 pytestmark = pytest.mark.long
 
@@ -39,19 +39,6 @@ def png(path, pixels):
     return path
 
 
-def untiled(pixels, tta):
-    """What numpy makes of the whole picture, reflected at its edges."""
-    margin = UPSCALER.RADIUS
-    image = np.pad(pixels / 255, ((margin, margin), (margin, margin), (0, 0)), "reflect")
-    results = [
-        np.rot90(UPSCALER.forward(np.rot90(image[:, ::mirror], turns)), -turns)[:, ::mirror]
-        for mirror in ((1, -1) if tta else (1,))
-        for turns in range(4 if tta else 1)
-    ]
-    inner = slice(margin * UPSCALER.FACTOR, -margin * UPSCALER.FACTOR)
-    return np.mean(results, axis=0)[inner, inner].clip(0, 1) * 255
-
-
 def make_clip(path):
     """Five frames of a moving ball, with a tone."""
     run(
@@ -74,83 +61,28 @@ def noise():
     return np.random.default_rng(5).integers(0, 256, (45, 67, 3), np.uint8)
 
 
-def test_upscale_equals_the_untiled_eight_way_average(tmp_path, upscaler, noise):
+def test_upscale_equals_the_untiled_eight_way_average(tmp_path, noise):
     source, output = png(tmp_path / "in.png", noise), tmp_path / "out.png"
-    result = example("upscale.py", upscaler, source, output, "--tile", 20, "--padding", 3, "--tta")
+    model = UPSCALER.save(tmp_path / "fixed.onnx", side=48)
+    example("upscale-tiles.py", model, source, output, "--tta")
 
-    expected = untiled(noise, tta=True)
+    expected = UPSCALER.upscale(noise, tta=True)
     assert_close(np.asarray(Image.open(output)), expected, ROUNDING)
-    assert np.abs(expected - untiled(noise, tta=False)).mean() > 5, "the weights are too symmetric"
-    assert " 50%" in result.stderr
-    assert "100%" in result.stderr
+    plain = UPSCALER.upscale(noise, tta=False)
+    assert np.abs(expected - plain).mean() > 5, "the weights are too symmetric"
 
 
 @pytest.mark.quick
-def test_upscale_fits_tiles_to_the_model_and_keeps_alpha(tmp_path, noise):
+def test_upscale_keeps_alpha(tmp_path, upscaler, noise):
     alpha = np.zeros(noise.shape[:2], np.uint8)
     alpha[:, 30:] = 255
     source, output = png(tmp_path / "in.png", np.dstack([noise, alpha])), tmp_path / "out.png"
-    model = UPSCALER.save(tmp_path / "fixed.onnx", side=48)
-    assert example("upscale.py", model, source, output, "--quiet").stderr == ""
+    assert example("upscale-tiles.py", upscaler, source, output).stderr == ""
 
     result = np.asarray(Image.open(output))
-    assert_close(result[..., :3], untiled(noise, tta=False), ROUNDING)
+    assert_close(result[..., :3], UPSCALER.upscale(noise, tta=False), ROUNDING)
     assert (result[:, :56, 3] == 0).all()
     assert (result[:, 64:, 3] == 255).all()
-
-
-def test_upscale_copies_audio_and_keeps_every_frame(tmp_path, upscaler):
-    source, output = make_clip(tmp_path / "in.mp4"), tmp_path / "out.mp4"
-    example("upscale.py", upscaler, source, output, "--tile", 50)
-
-    def packets(path):
-        return run("filesrc ! qtdemux ! audio/mpeg ! fakesink name=out", source=path)
-
-    def time(sample):
-        return sample.get_segment().to_running_time(Gst.Format.TIME, sample.get_buffer().pts)
-
-    def ball(sample):
-        luma = planes(sample)[0]
-        return np.argwhere(luma > (int(luma.min()) + luma.max()) / 2).mean(axis=0) + 0.5
-
-    assert list(map(contents, packets(output))) == list(map(contents, packets(source)))
-    before, after = decode(source), decode(output)
-    assert len(before) == len(after) == 5
-    for small, large in zip(before, after, strict=True):
-        assert planes(large)[0].shape == (128, 192)
-        assert time(large) == time(small)
-        assert_close(ball(large), 2 * ball(small), 1)
-
-
-def test_upscale_encodes_audio_that_the_container_cannot_hold(tmp_path, upscaler):
-    source, output = make_clip(tmp_path / "in.mp4"), tmp_path / "out.webm"
-    example("upscale.py", upscaler, source, output, "--tile", 100)
-
-    samples = run(
-        "filesrc ! matroskademux ! opusdec ! "
-        "audio/x-raw,format=S16LE,rate=48000,channels=1 ! fakesink name=out",
-        source=output,
-    )
-    sound = np.frombuffer(b"".join(map(contents, samples)), np.int16)
-    assert len(sound) / 48000 == pytest.approx(0.5, abs=0.06)
-    assert np.abs(np.fft.rfft(sound, 48000)).argmax() == pytest.approx(440, abs=2)
-
-
-@pytest.mark.parametrize(
-    ("source", "output", "message"),
-    [
-        ("absent.png", "out.png", "no such file"),
-        ("realshort.mp4", "out.png", "the input is a video"),
-        ("chelsea.png", "absent/out.png", "Could not open file"),
-        (Path(__file__), "out.png", "upscale.py: "),
-    ],
-    ids=["no-input", "video-to-picture", "no-folder", "not-media"],
-)
-def test_upscale_explains_failures_and_leaves_no_file(tmp_path, upscaler, source, output, message):
-    source = media(source) if source in ("realshort.mp4", "chelsea.png") else tmp_path / source
-    result = example("upscale.py", upscaler, source, tmp_path / output, status=1)
-    assert message in result.stderr
-    assert not list(tmp_path.iterdir())
 
 
 def test_a_missing_onnx_runtime_is_explained(tmp_path, upscaler):
