@@ -4,6 +4,7 @@
  */
 #include "console.h"
 
+#include <glib/gprintf.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,12 +30,12 @@ erase_bar (void)
 void
 vku_print (const gchar *format, ...)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
   va_list arguments;
 
   erase_bar ();
   va_start (arguments, format);
-  vprintf (format, arguments);
+  g_vprintf (format, arguments);
   va_end (arguments);
   putchar ('\n');
   fflush (stdout);
@@ -43,13 +44,13 @@ vku_print (const gchar *format, ...)
 void
 vku_report (const gchar *subject, const gchar *format, ...)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
   va_list arguments;
 
   erase_bar ();
   fprintf (stderr, "gst-vkupscale: %s%s", subject ? subject : "", subject ? ": " : "");
   va_start (arguments, format);
-  vfprintf (stderr, format, arguments);
+  g_vfprintf (stderr, format, arguments);
   va_end (arguments);
   fputc ('\n', stderr);
 }
@@ -63,7 +64,7 @@ get_elapsed_seconds (void)
 void
 vku_progress_begin (const gchar *unit)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
 
   progress.unit = unit;
   progress.start_time = g_get_monotonic_time ();
@@ -73,7 +74,7 @@ vku_progress_begin (const gchar *unit)
 void
 vku_progress_update (gdouble count, gdouble fraction)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
   const gint64 now = g_get_monotonic_time ();
   const gdouble seconds = get_elapsed_seconds ();
   gchar bar[BAR_WIDTH + 1] = "";
@@ -100,7 +101,7 @@ vku_progress_update (gdouble count, gdouble fraction)
 gdouble
 vku_progress_end (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
 
   erase_bar ();
   return get_elapsed_seconds ();

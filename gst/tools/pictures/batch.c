@@ -39,7 +39,7 @@ get_frame_bytes (const VkuPicture *picture, const VkuSize *size)
 static void
 reserve_memory (Batch *self, gsize bytes)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   while (self->reserved_bytes > 0 && self->reserved_bytes + bytes > MEMORY_BUDGET)
     g_cond_wait (&self->changed, &self->lock);
@@ -49,7 +49,7 @@ reserve_memory (Batch *self, gsize bytes)
 static void
 release_memory (Batch *self, gsize bytes)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->reserved_bytes -= bytes;
   g_cond_broadcast (&self->changed);
@@ -59,7 +59,7 @@ static GstSample *
 enlarge (
     Batch *self, const VkuPicture *picture, GstSample *sample, const VkuSize *size, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pipeline_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pipeline_lock);
   g_autoptr (GstCaps) caps = vku_make_output_caps (size);
   VkuPipeline *pipeline = self->upscaler->pipeline;
   GstSample *enlarged = NULL;
@@ -91,7 +91,8 @@ enlarge (
 static gboolean
 write_file (Batch *self, const gchar *path, GBytes *contents, GError **error)
 {
-  g_autoptr (GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new (&self->files_lock);
+  G_GNUC_UNUSED g_autoptr (GRWLockReaderLocker) locker =
+      g_rw_lock_reader_locker_new (&self->files_lock);
   g_autoptr (VkuStagedFile) file = vku_staged_file_new (path, error);
 
   return file &&

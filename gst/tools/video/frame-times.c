@@ -47,7 +47,7 @@ vku_frame_times_free (VkuFrameTimes *self)
 void
 vku_frame_times_add_packet (VkuFrameTimes *self, const AVPacket *packet)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (self->lacks_pts)
     g_array_append_vals (self->packet_times, &packet->dts, 1);
@@ -75,7 +75,7 @@ take_packet_time (VkuFrameTimes *self, GstClockTimeDiff pts)
 GstClockTimeDiff
 vku_frame_times_add_frame (VkuFrameTimes *self, GstClockTimeDiff pts)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GstClockTimeDiff time = self->lacks_pts ? take_packet_time (self, pts) : pts;
 
   if (time == GST_CLOCK_STIME_NONE)
@@ -94,7 +94,7 @@ vku_frame_times_add_frame (VkuFrameTimes *self, GstClockTimeDiff pts)
 guint64
 vku_frame_times_count_dropped (VkuFrameTimes *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return self->n_dropped;
 }
@@ -102,7 +102,7 @@ vku_frame_times_count_dropped (VkuFrameTimes *self)
 GstClockTimeDiff
 vku_frame_times_get_next (VkuFrameTimes *self, GstClockTimeDiff time)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GArray *times = self->frame_times;
   guint n_earlier = 0;
 

@@ -214,7 +214,7 @@ vku_output_open (VkuOutput *self, const gchar *path, GError **error)
 static gboolean
 write_packet (VkuOutput *self, AVStream *stream, AVPacket *packet, GError **error)
 {
-  g_autoptr (AVPacket) owned = packet;
+  G_GNUC_UNUSED g_autoptr (AVPacket) owned = packet;
   int64_t *last_dts = &self->last_dts[stream->index];
   const gint min_step = self->format->oformat->flags & AVFMT_TS_NONSTRICT ? 0 : 1;
 

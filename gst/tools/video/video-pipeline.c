@@ -89,7 +89,7 @@ static GstPadProbeReturn
 on_upscaled (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   VkuVideoPipeline *self = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->counts.n_upscaled++;
   self->counts.position = (GstClockTimeDiff) GST_BUFFER_PTS (probe->data) - TIME_OFFSET;
@@ -384,7 +384,7 @@ vku_video_pipeline_get_encoded_caps (VkuVideoPipeline *self)
 VkuFrameCounts
 vku_video_pipeline_get_counts (VkuVideoPipeline *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return self->counts;
 }
