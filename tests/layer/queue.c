@@ -166,22 +166,25 @@ layer_GetSemaphoreCounterValue (VkDevice handle, VkSemaphore semaphore, uint64_t
                               : device->next.GetSemaphoreCounterValue (handle, semaphore, value);
 }
 
+/* The two waits for idle always reach the driver, even if they then report a failure. The
+ * application goes on to destroy its semaphores, and Mesa's queue thread still uses a semaphore for
+ * a moment after it has signalled it. Nor is the work of vkQueueSubmit2 () tracked. */
 VkResult
 layer_QueueWaitIdle (VkQueue queue)
 {
   Device *device = device_of (queue);
-  VkResult result = count_call ("vkQueueWaitIdle");
+  VkResult fault = count_call ("vkQueueWaitIdle");
+  VkResult result = device->next.QueueWaitIdle (queue);
 
-  /* Even a lost device first finishes the work of vkQueueSubmit2 (), which is not tracked. */
-  return note_device_loss (
-      device, result != VK_SUCCESS ? result : device->next.QueueWaitIdle (queue));
+  return note_device_loss (device, fault != VK_SUCCESS ? fault : result);
 }
 
 VkResult
 layer_DeviceWaitIdle (VkDevice handle)
 {
   Device *device = device_of (handle);
-  VkResult result = note_device_loss (device, count_call ("vkDeviceWaitIdle"));
+  VkResult fault = count_call ("vkDeviceWaitIdle");
+  VkResult result = device->next.DeviceWaitIdle (handle);
 
-  return result != VK_SUCCESS ? result : device->next.DeviceWaitIdle (handle);
+  return note_device_loss (device, fault != VK_SUCCESS ? fault : result);
 }
