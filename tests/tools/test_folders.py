@@ -104,12 +104,22 @@ def test_a_name_that_is_not_utf8(tmp_path, upscale, folder):
     assert names(tmp_path / "out") == [name]
 
 
-@pytest.mark.full
-def test_a_failure_in_the_element_does_not_stop_the_others(tmp_path, upscale, folder):
-    """No device has the memory for a tile of this size, as the second file needs it."""
-    for name in "acde":
-        PICTURE.save(folder / f"{name}.png")
-    Image.new("L", (16000, 16000)).save(folder / "b.png")
-    result = upscale(folder, tmp_path / "out", "-t", 16000, "--height", 42, status=1)
-    assert names(tmp_path / "out") == ["a.png", "c.png", "d.png", "e.png"]
-    assert result.stderr.count("gst-vkupscale: ") == result.stderr.count("b.png: ") == 1
+@pytest.mark.parametrize(
+    "size",
+    [(70000, 1), pytest.param((16000, 16000), marks=pytest.mark.full)],
+    ids=["refused caps", "no memory for the tile"],
+)
+def test_a_failure_in_the_element_does_not_stop_the_others(tmp_path, upscale, folder, size):
+    """There are more pictures than workers, so that some reach the element after the failure."""
+    good = [f"{i:02}.png" for i in range(1, 40)]
+    for name in good:
+        PICTURE.save(folder / name)
+    Image.new("L", size).save(folder / "00.png")
+    options = ["-t", 16000, "--width", 70, "--height", 42]
+    result = upscale(folder, tmp_path / "out", *options, status=1)
+
+    assert names(tmp_path / "out") == good
+    assert result.stderr.count("gst-vkupscale: ") == result.stderr.count("00.png: ") == 1
+    expected = np.asarray(PICTURE).repeat(2, axis=0).repeat(2, axis=1)
+    for name in good:
+        assert np.array_equal(Image.open(tmp_path / "out" / name), expected)

@@ -18,8 +18,10 @@
 
 typedef struct {
   const VkuOptions *options;
+  const gchar *model;
+  gint model_scale;
   GMutex pipeline_lock; /* guards `upscaler` and `sink` */
-  VkuUpscaler *upscaler;
+  VkuUpscaler *upscaler; /* NULL after a failure, until the next picture needs it */
   GstAppSink *sink;
   GRWLock files_lock; /* held for reading while a worker has a temporary file */
 
@@ -55,15 +57,29 @@ release_memory (Batch *self, gsize bytes)
   g_cond_broadcast (&self->changed);
 }
 
+static gboolean
+open_pipeline (Batch *self, GError **error)
+{
+  g_autoptr (VkuUpscaler) upscaler = vku_upscaler_new (self->options, self->model, error);
+
+  if (!upscaler || !(self->sink = vku_pipeline_add_sink (upscaler->pipeline, 1, error)))
+    return FALSE;
+  gst_element_link (GST_ELEMENT (upscaler->source), upscaler->element);
+  gst_element_link (upscaler->capsfilter, GST_ELEMENT (self->sink));
+  self->upscaler = g_steal_pointer (&upscaler);
+  return TRUE;
+}
+
 static GstSample *
 enlarge (
     Batch *self, const VkuPicture *picture, GstSample *sample, const VkuSize *size, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pipeline_lock);
   g_autoptr (GstCaps) caps = vku_make_output_caps (size);
-  VkuPipeline *pipeline = self->upscaler->pipeline;
   GstSample *enlarged = NULL;
 
+  if (!self->upscaler && !open_pipeline (self, error))
+    return NULL;
   gst_caps_set_simple (
       caps, "format", G_TYPE_STRING, gst_video_format_to_string (picture->format), NULL);
   g_object_set (self->upscaler->capsfilter, "caps", caps, NULL);
@@ -71,17 +87,13 @@ enlarge (
   gst_util_set_object_arg (G_OBJECT (self->upscaler->element), "precision",
       vku_image_is_deep (picture->image) ? "float32" : "auto");
   vku_upscaler_fit (self->upscaler, (gdouble) picture->size.width / picture->size.height, size);
-  if (vku_pipeline_set_state (pipeline, GST_STATE_PLAYING, error)) {
+  if (vku_pipeline_set_state (self->upscaler->pipeline, GST_STATE_PLAYING, error)) {
     gst_app_src_push_sample (self->upscaler->source, sample);
-    enlarged = vku_pipeline_pull (pipeline, self->sink, picture->path, error);
+    enlarged = vku_pipeline_pull (self->upscaler->pipeline, self->sink, picture->path, error);
   }
   if (!enlarged) {
-    g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
-
-    /* The next picture starts the stream again, and must not see this one's messages. */
-    gst_element_set_state (pipeline, GST_STATE_READY);
-    gst_bus_set_flushing (bus, TRUE);
-    gst_bus_set_flushing (bus, FALSE);
+    /* Restarting is not enough, because appsrc would offer this picture's caps again. */
+    g_clear_pointer (&self->upscaler, vku_upscaler_free);
     if (!*error)
       (void) vku_fail (error, "vkupscale gave no picture");
   }
@@ -122,7 +134,7 @@ upscale (Batch *self, const VkuJob *job, GError **error)
   VkuSize size;
 
   if (!picture ||
-      !vku_options_get_size (self->options, self->upscaler->model_scale, picture->size.height,
+      !vku_options_get_size (self->options, self->model_scale, picture->size.height,
           (gdouble) picture->size.width / picture->size.height, 1, &size, error) ||
       !vku_check_picture_size (job->output, &size, error))
     return FALSE;
@@ -183,22 +195,24 @@ guint
 vku_upscale_pictures (const VkuOptions *options, const gchar *model, const GPtrArray *jobs)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (VkuUpscaler) upscaler = vku_upscaler_new (options, model, &error);
-  Batch self = { options, .upscaler = upscaler };
+  Batch self = { options, model };
   GThreadPool *workers;
 
-  if (!upscaler || !(self.sink = vku_pipeline_add_sink (upscaler->pipeline, 1, &error)) ||
-      (VIPS_INIT ("gst-vkupscale") != 0 && !vku_fail_with_vips (&error, "Cannot start libvips"))) {
+  if ((VIPS_INIT ("gst-vkupscale") != 0 && !vku_fail_with_vips (&error, "Cannot start libvips")) ||
+      !open_pipeline (&self, &error)) {
     vku_report (NULL, "%s", error->message);
     return 0;
   }
   /* The workers are the parallelism, and no operation is ever repeated. */
   vips_concurrency_set (1);
   vips_cache_set_max (0);
-  gst_element_link (GST_ELEMENT (upscaler->source), upscaler->element);
-  gst_element_link (upscaler->capsfilter, GST_ELEMENT (self.sink));
-  vku_print ("%s, encoder: libvips", upscaler->description);
+  self.model_scale = self.upscaler->model_scale;
+  vku_print ("%s, encoder: libvips", self.upscaler->description);
 
+  g_mutex_init (&self.pipeline_lock);
+  g_mutex_init (&self.lock);
+  g_cond_init (&self.changed);
+  g_rw_lock_init (&self.files_lock);
   /* One more than the cores, because one worker is usually waiting for the GPU. */
   workers = g_thread_pool_new (
       work, &self, MIN ((gint) g_get_num_processors () + 1, MAX_WORKERS), FALSE, NULL);
@@ -206,5 +220,10 @@ vku_upscale_pictures (const VkuOptions *options, const gchar *model, const GPtrA
     g_thread_pool_push (workers, jobs->pdata[i], NULL);
   wait_for_workers (&self, jobs->len);
   g_thread_pool_free (workers, FALSE, TRUE);
+  g_rw_lock_clear (&self.files_lock);
+  g_cond_clear (&self.changed);
+  g_mutex_clear (&self.lock);
+  g_mutex_clear (&self.pipeline_lock);
+  g_clear_pointer (&self.upscaler, vku_upscaler_free);
   return self.n_succeeded;
 }
