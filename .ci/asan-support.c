@@ -29,10 +29,10 @@ dlclose (void *library)
   return 0;
 }
 
-/* The validation layer, which is C++, and lavapipe leak by themselves. A Vulkan object that the
- * plugin forgets is still reported, by validation. */
+/* The validation layer, which is C++, lavapipe and x265 leak by themselves. A Vulkan object that
+ * the plugin forgets is still reported, by validation. */
 const char *
 __lsan_default_suppressions (void)
 {
-  return "leak:operator new\nleak:libvulkan_lvp.so\n";
+  return "leak:operator new\nleak:libvulkan_lvp.so\nleak:libx265.so\n";
 }

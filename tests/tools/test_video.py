@@ -163,7 +163,8 @@ def test_hdr10_keeps_its_metadata(tmp_path, upscale, output):
         make_clip(tmp_path / "in.mkv", *options, n_frames=3, sound=False),
         tmp_path / output,
     )
-    upscale(source, output)
+    # x265enc leaks the text in which it passes the mastering display to x265.
+    upscale(source, output, LSAN_OPTIONS="detect_leaks=0")
 
     stream = clips.video_stream(output)
     metadata = {key: value for each in stream["side_data_list"] for key, value in each.items()}
