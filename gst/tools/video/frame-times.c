@@ -24,6 +24,7 @@ vku_frame_times_new (const VkuInput *input, AVRational frame_rate)
 {
   VkuFrameTimes *self = g_new0 (VkuFrameTimes, 1);
 
+  g_mutex_init (&self->lock);
   self->lacks_pts = input->lacks_pts;
   self->reorder_depth = (guint) input->video->codecpar->video_delay;
   self->frame_duration =

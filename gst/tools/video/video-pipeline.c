@@ -200,6 +200,7 @@ vku_video_pipeline_new (const VkuOptions *options, const gchar *model, const Vku
   g_autoptr (VkuVideoPipeline) self = g_new (VkuVideoPipeline, 1);
 
   *self = (VkuVideoPipeline){ input, .length = length };
+  g_mutex_init (&self->lock);
   /* Subsampled chroma needs an even size. */
   if (!vku_get_video_info (input->format, input->video, &self->info, error) ||
       !(self->upscaler = vku_upscaler_new (options, model, error)) ||
