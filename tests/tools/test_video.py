@@ -163,8 +163,9 @@ def test_hdr10_keeps_its_metadata(tmp_path, upscale, output):
         make_clip(tmp_path / "in.mkv", *options, n_frames=3, sound=False),
         tmp_path / output,
     )
-    # x265enc leaks the text in which it passes the mastering display to x265.
-    upscale(source, output, LSAN_OPTIONS="detect_leaks=0")
+    # The MKV file is encoded by x265enc, which leaks its string with the mastering display info.
+    environment = {"LSAN_OPTIONS": "detect_leaks=0"} if output.suffix == ".mkv" else {}
+    upscale(source, output, **environment)
 
     stream = clips.video_stream(output)
     metadata = {key: value for each in stream["side_data_list"] for key, value in each.items()}
