@@ -29,8 +29,9 @@ dlclose (void *library)
   return 0;
 }
 
-/* The validation layer, which is C++, lavapipe and x265 leak by themselves. A Vulkan object that
- * the plugin forgets is still reported, by validation. */
+/* The validation layer, lavapipe and x265 have leaks of their own. `operator new` matches the
+ * validation layer, which is C++. That layer still reports any Vulkan object that the plugin does
+ * not destroy. */
 const char *
 __lsan_default_suppressions (void)
 {

@@ -166,9 +166,10 @@ layer_GetSemaphoreCounterValue (VkDevice handle, VkSemaphore semaphore, uint64_t
                               : device->next.GetSemaphoreCounterValue (handle, semaphore, value);
 }
 
-/* The two waits for idle always reach the driver, even if they then report a failure. The
- * application goes on to destroy its semaphores, and Mesa's queue thread still uses a semaphore for
- * a moment after it has signalled it. Nor is the work of vkQueueSubmit2 () tracked. */
+/* vkQueueWaitIdle () and vkDeviceWaitIdle () always call the driver, even if the layer then returns
+ * a simulated failure, because the caller may go on to destroy its semaphores. The wait in
+ * note_device_loss () is not enough for that: it does not cover vkQueueSubmit2 (), and Mesa's queue
+ * thread still uses a semaphore for a moment after signalling it. */
 VkResult
 layer_QueueWaitIdle (VkQueue queue)
 {

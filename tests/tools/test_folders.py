@@ -107,10 +107,12 @@ def test_a_name_that_is_not_utf8(tmp_path, upscale, folder):
 @pytest.mark.parametrize(
     "size",
     [(70000, 1), pytest.param((16000, 16000), marks=pytest.mark.full)],
-    ids=["refused caps", "no memory for the tile"],
+    ids=["refused caps", "tile too large"],
 )
 def test_a_failure_in_the_element_does_not_stop_the_others(tmp_path, upscale, folder, size):
-    """There are more pictures than workers, so that some reach the element after the failure."""
+    """vkupscale refuses the caps of a picture that is 70000 pixels wide, and a tile of 16000x16000
+    pixels exceeds its limit on the size of a buffer. The folder has more pictures than the program
+    has threads, so that some reach vkupscale after the wide picture has failed."""
     good = [f"{i:02}.png" for i in range(1, 40)]
     for name in good:
         PICTURE.save(folder / name)

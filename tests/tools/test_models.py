@@ -62,8 +62,8 @@ def run_with_server(tmp_path, server):
             GST_VKF_MODELS_URL=f"http://127.0.0.1:{server.server_port}/{behaviour}/",
             VKF_TEST_MODEL_SHA256=hashlib.sha256(server.model).hexdigest(),
             XDG_CACHE_HOME=str(tmp_path),
-            # GObject 2.74 leaks 48 bytes when it disposes of souphttpsrc's session. The stack ends
-            # at g_malloc (), so no suppression can single it out.
+            # GObject 2.74 leaks 48 bytes when it disposes of souphttpsrc's session. LeakSanitizer's
+            # stack trace ends at g_malloc (), so a suppression would match every GLib allocation.
             LSAN_OPTIONS="detect_leaks=0",
         )
 

@@ -19,7 +19,7 @@
 typedef struct {
   const VkuOptions *options;
   const gchar *model;
-  gint model_scale;
+  gint model_scale; /* a copy that workers read without pipeline_lock */
   GMutex pipeline_lock; /* guards `upscaler` and `sink` */
   VkuUpscaler *upscaler; /* NULL after a failure, until the next picture needs it */
   GstAppSink *sink;
@@ -92,7 +92,8 @@ enlarge (
     enlarged = vku_pipeline_pull (self->upscaler->pipeline, self->sink, picture->path, error);
   }
   if (!enlarged) {
-    /* Restarting is not enough, because appsrc would offer this picture's caps again. */
+    /* The next picture gets a new pipeline. If this one were restarted, appsrc would negotiate the
+     * failed picture's caps again. */
     g_clear_pointer (&self->upscaler, vku_upscaler_free);
     if (!*error)
       (void) vku_fail (error, "vkupscale gave no picture");
