@@ -242,6 +242,7 @@ encode_dispatch (
     vkCmdPushConstants (job->commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
         (guint32) stored->kernel->push_bytes, launch->push);
     vkCmdDispatchBase (job->commands, 0, row, 0, groups[0], n_rows, groups[2]);
+    vkf_submission_end_dispatch (job->submission, stored->kernel->name);
   }
 }
 

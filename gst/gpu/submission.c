@@ -3,7 +3,7 @@
  */
 #include "submission.h"
 
-#define MAX_TIMESTAMPS 64
+#define MAX_TIMESTAMPS 2048
 
 typedef struct {
   gpointer data;
@@ -34,7 +34,7 @@ vkf_submission_new (const VkfPhysicalDevice *physical, VkDevice device, GError *
 {
   VkfSubmission *self = g_new (VkfSubmission, 1);
 
-  *self = (VkfSubmission){ physical, device,
+  *self = (VkfSubmission){ physical, device, .timed_kernels = g_ptr_array_new (),
     .buffers = g_ptr_array_new_with_free_func ((GDestroyNotify) vkf_gpu_buffer_unref) };
   if (!create_commands (self, VKF_QUEUE_COMPUTE, error) ||
       !create_commands (self, VKF_QUEUE_UPLOAD, error))
@@ -48,6 +48,7 @@ vkf_submission_free (VkfSubmission *self)
   vkDestroyQueryPool (self->device, self->timestamps, NULL);
   for (gint role = 0; role < VKF_N_QUEUES; role++)
     vkDestroyCommandPool (self->device, self->pools[role], NULL);
+  g_ptr_array_unref (self->timed_kernels);
   g_ptr_array_unref (self->buffers);
   g_free (self);
 }
@@ -76,6 +77,7 @@ vkf_submission_begin (VkfSubmission *self, GError **error)
   self->has_uploads = self->writes_host_memory = self->ends_job = FALSE;
   self->uploads_after = 0;
   self->n_timestamps = 0;
+  g_ptr_array_set_size (self->timed_kernels, 0);
   self->is_timed = self->physical->timestamp_bits > 0 &&
       gst_debug_category_get_threshold (vkf_timing_debug) >= GST_LEVEL_LOG;
   if (!begin_commands (self, VKF_QUEUE_COMPUTE, error))
@@ -120,18 +122,36 @@ vkf_submission_time_kernels (VkfSubmission *self, gboolean running)
         self->timestamps, self->n_timestamps++);
 }
 
+void
+vkf_submission_end_dispatch (VkfSubmission *self, const gchar *kernel_name)
+{
+  if (!self->is_timed || gst_debug_category_get_threshold (vkf_timing_debug) < GST_LEVEL_TRACE)
+    return;
+  g_ptr_array_add (self->timed_kernels, (gpointer) kernel_name);
+  vkf_submission_time_kernels (self, FALSE);
+}
+
 gdouble
 vkf_submission_get_kernel_time (const VkfSubmission *self)
 {
-  guint64 stamps[MAX_TIMESTAMPS], ticks = 0;
+  guint64 stamps[MAX_TIMESTAMPS];
+  gdouble total = 0;
 
   if (self->n_timestamps == 0 ||
       vkGetQueryPoolResults (self->device, self->timestamps, 0, self->n_timestamps, sizeof stamps,
           stamps, sizeof stamps[0], VK_QUERY_RESULT_64_BIT) != VK_SUCCESS)
     return 0;
-  for (guint32 i = 0; i < self->n_timestamps; i += 2)
-    ticks += (stamps[i + 1] - stamps[i]) & (G_MAXUINT64 >> (64 - self->physical->timestamp_bits));
-  return (gdouble) ticks * self->physical->properties.limits.timestampPeriod;
+  for (guint32 i = 0; i < self->n_timestamps; i += 2) {
+    guint64 ticks =
+        (stamps[i + 1] - stamps[i]) & (G_MAXUINT64 >> (64 - self->physical->timestamp_bits));
+    gdouble ns = (gdouble) ticks * self->physical->properties.limits.timestampPeriod;
+
+    if (i / 2 < self->timed_kernels->len)
+      GST_CAT_TRACE (vkf_timing_debug, "dispatch %u, %s, took %.0f ns", i / 2,
+          (const gchar *) self->timed_kernels->pdata[i / 2], ns);
+    total += ns;
+  }
+  return total;
 }
 
 void

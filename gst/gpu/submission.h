@@ -22,6 +22,7 @@ typedef struct {
   gboolean ends_job; /* this is the last batch of its job (job.h) */
   gboolean is_timed;
   guint32 n_timestamps;
+  GPtrArray *timed_kernels; /* the kernel's name for each dispatch that is timed separately */
 
   GPtrArray *buffers; /* a reference to each VkfGpuBuffer that the commands use */
   GSList *held; /* see vkf_held_list_add () */
@@ -41,7 +42,10 @@ gboolean vkf_submission_upload (VkfSubmission *submission, VkBuffer to, VkBuffer
 
 /* Starts (`running`) or stops timing dispatches, if the debug category vkftiming is at LOG. */
 void vkf_submission_time_kernels (VkfSubmission *submission, gboolean running);
-/* Returns the GPU time of a completed batch's dispatches in ns, or 0 if nothing was measured. */
+/* Call this after each dispatch. If vkftiming is at TRACE, the dispatch is timed separately. */
+void vkf_submission_end_dispatch (VkfSubmission *submission, const gchar *kernel_name);
+/* Returns the GPU time of a completed batch's dispatches in ns, or 0 if nothing was measured. It
+ * logs the times of those that were timed separately. */
 gdouble vkf_submission_get_kernel_time (const VkfSubmission *submission);
 
 /* `list` owns each added `data`. Releasing it calls each `release (data)`, the newest first. */
