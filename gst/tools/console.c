@@ -45,14 +45,15 @@ void
 vku_report (const gchar *subject, const gchar *format, ...)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&progress.lock);
+  g_autofree gchar *text = NULL;
   va_list arguments;
 
-  erase_bar ();
-  fprintf (stderr, "gst-vkupscale: %s%s", subject ? subject : "", subject ? ": " : "");
   va_start (arguments, format);
-  g_vfprintf (stderr, format, arguments);
+  text = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  fputc ('\n', stderr);
+  erase_bar ();
+  /* With one call, a library's message from another thread cannot split the line. */
+  fprintf (stderr, "gst-vkupscale: %s%s%s\n", subject ? subject : "", subject ? ": " : "", text);
 }
 
 static gdouble

@@ -75,6 +75,20 @@ def test_bad_files_are_reported_and_the_others_are_done(tmp_path, upscale, folde
     assert result.stdout.splitlines()[-1] == f"5 done, 0 already there, {len(bad)} failed"
 
 
+def test_each_damaged_picture_gets_its_own_cause(tmp_path, upscale, folder, rng):
+    noise = Image.fromarray(rng.integers(0, 256, (256, 256, 3), np.uint8))
+    causes = {".jpg": "jpeg", ".png": "png", ".webp": "webp", ".tif": "tiff"}
+    paths = [folder / f"{n}-{suffix[1:]}{suffix}" for n in range(50) for suffix in causes]
+    for path in paths:
+        noise.save(path)
+        os.truncate(path, path.stat().st_size // 2)
+    result = upscale(folder, tmp_path / "out", status=1)
+
+    for path in paths:
+        (line,) = (each for each in result.stderr.splitlines() if f"{path}: " in each)
+        assert causes[path.suffix] in line.partition("The picture is damaged: ")[2].lower()
+
+
 def test_second_run_skips_what_is_there(tmp_path, upscale, folder):
     output = tmp_path / "out"
     output.mkdir()

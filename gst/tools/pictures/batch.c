@@ -24,6 +24,7 @@ typedef struct {
   VkuUpscaler *upscaler; /* NULL after a failure, until the next picture needs it */
   GstAppSink *sink;
   GRWLock files_lock; /* held for reading while a worker has a temporary file */
+  GRWLock vips_lock; /* held for reading during a job, and for writing while one runs alone */
 
   GMutex lock; /* guards the members below */
   GCond changed;
@@ -156,13 +157,35 @@ upscale (Batch *self, const VkuJob *job, GError **error)
   return has_succeeded;
 }
 
+/* libvips has one error buffer for all threads, so the cause that it gives may be another
+ * picture's. A job that fails in libvips is therefore repeated alone. */
+static gboolean
+upscale_or_find_cause (Batch *self, const VkuJob *job, GError **error)
+{
+  gboolean has_succeeded;
+
+  g_rw_lock_reader_lock (&self->vips_lock);
+  has_succeeded = upscale (self, job, error);
+  g_rw_lock_reader_unlock (&self->vips_lock);
+  if (!g_error_matches (*error, G_IO_ERROR, VKU_ERROR_FROM_VIPS))
+    return has_succeeded;
+
+  g_clear_error (error);
+  g_rw_lock_writer_lock (&self->vips_lock);
+  vips_error_clear ();
+  has_succeeded = upscale (self, job, error);
+  g_rw_lock_writer_unlock (&self->vips_lock);
+  return has_succeeded;
+}
+
 static void
 work (gpointer data, gpointer batch)
 {
   const VkuJob *job = data;
   Batch *self = batch;
   g_autoptr (GError) error = NULL;
-  const gboolean has_succeeded = !vku_is_interrupted () && upscale (self, job, &error);
+  const gboolean has_succeeded =
+      !vku_is_interrupted () && upscale_or_find_cause (self, job, &error);
 
   if (error && !vku_is_interrupted ())
     vku_report (job->input, "%s", error->message);
@@ -214,6 +237,7 @@ vku_upscale_pictures (const VkuOptions *options, const gchar *model, const GPtrA
   g_mutex_init (&self.lock);
   g_cond_init (&self.changed);
   g_rw_lock_init (&self.files_lock);
+  g_rw_lock_init (&self.vips_lock);
   /* One more than the cores, because one worker is usually waiting for the GPU. */
   workers = g_thread_pool_new (
       work, &self, MIN ((gint) g_get_num_processors () + 1, MAX_WORKERS), FALSE, NULL);
@@ -221,6 +245,7 @@ vku_upscale_pictures (const VkuOptions *options, const gchar *model, const GPtrA
     g_thread_pool_push (workers, jobs->pdata[i], NULL);
   wait_for_workers (&self, jobs->len);
   g_thread_pool_free (workers, FALSE, TRUE);
+  g_rw_lock_clear (&self.vips_lock);
   g_rw_lock_clear (&self.files_lock);
   g_cond_clear (&self.changed);
   g_mutex_clear (&self.lock);

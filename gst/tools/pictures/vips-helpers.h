@@ -24,14 +24,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkuImage, g_object_unref)
     is_done_; \
   })
 
-/* Sets `error` to `what` and the first line in libvips' error buffer, and returns NULL. */
+/* The code, in the domain G_IO_ERROR, of the errors that quote libvips */
+#define VKU_ERROR_FROM_VIPS G_IO_ERROR_INVALID_DATA
+
+/* Sets `error` to `what` and the first line in libvips' error buffer, and returns NULL. All threads
+ * share that buffer. */
 static inline gpointer
 vku_fail_with_vips (GError **error, const gchar *what)
 {
   g_autofree gchar *cause = vips_error_buffer_copy ();
 
   cause[strcspn (cause, "\n")] = '\0';
-  (void) vku_fail (error, "%s%s%s", what, *cause ? ": " : "", cause);
+  g_set_error (error, G_IO_ERROR, VKU_ERROR_FROM_VIPS, "%s%s%s", what, *cause ? ": " : "", cause);
   return NULL;
 }
 
