@@ -106,6 +106,23 @@ vkf_taps_new_identity (gint count)
   return taps;
 }
 
+gdouble
+vkf_taps_get_ratio (const VkfTaps *taps)
+{
+  gint n_entries = 0, lowest = G_MAXINT, highest = 0;
+
+  for (guint entry = 0; entry < taps->ranges->len; entry++) {
+    const VkfTapRange *range = vkf_taps_range (taps, entry);
+
+    if (range->count == 0)
+      continue;
+    n_entries++;
+    lowest = MIN (lowest, range->first);
+    highest = MAX (highest, range->first + range->count);
+  }
+  return n_entries > 0 ? (gdouble) (highest - lowest) / n_entries : 0;
+}
+
 gboolean
 vkf_taps_are_evenly_spaced (const VkfTaps *taps)
 {

@@ -126,5 +126,9 @@ vkf_taps_range (const VkfTaps *taps, guint entry)
   return &g_array_index (taps->ranges, VkfTapRange, entry);
 }
 
+/* Returns the source samples that are read, divided by the entries that read any. This is about
+ * the ratio of a downscale. */
+gdouble vkf_taps_get_ratio (const VkfTaps *taps);
+
 /* Whether every entry reads one sample, and those samples are equally far apart */
 gboolean vkf_taps_are_evenly_spaced (const VkfTaps *taps);

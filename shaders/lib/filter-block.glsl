@@ -22,6 +22,34 @@ const bool SKIPS_FIRST_TAP = false;
 const bool SKIPS_FIRST_TAP = !SRC_IS_UNBOUNDED; // it is the base, and so adds nothing
 #endif
 
+#ifdef PREMULTIPLY
+vec4 first_samples[MAX_LINES];
+uint alpha_differences[MAX_LINES]; // nonzero once a sample's alpha has differed from the first's
+
+void
+begin_alpha_scan (int n, vec4 value)
+{
+  first_samples[n] = value;
+  alpha_differences[n] = 0;
+}
+
+void
+scan_alpha (int n, vec4 value)
+{
+  alpha_differences[n] |= alpha_difference (value, first_samples[n]);
+}
+
+bool
+has_varying_alpha (int n_lines)
+{
+  uint differences = 0;
+
+  UNROLL for (int n = 0; n < n_lines; n++)
+    differences |= alpha_differences[n];
+  return differences != 0;
+}
+#endif
+
 // Adds a sample to the outputs of line `n` that `outputs` selects.
 void
 add_sample (int n, vec4 value, vec4 weights, bvec4 outputs)
@@ -46,39 +74,15 @@ adds_base_last (Block block)
 
 #endif
 
-#ifdef PREMULTIPLY
-// Sets `premultiplies`. `count` is the number of samples if that is a constant, and otherwise 0.
 void
-find_varying_alpha (Lines lines, int n_lines, Block block, int count)
+begin_sums (Lines lines, int n_lines, Block block, bool may_premultiply)
 {
-  int unroll = BLOCK_SIZE > 1 ? VKF_BLOCK_UNROLL : 1;
-
-  UNROLL for (int n = 0; n < n_lines; n++) {
-    vec4 first = load_tap (lines, n, block.first, 0);
-    uint differences = 0;
-
-    UNROLL for (int k = 1; k < count; k++)
-      differences |= alpha_difference (load_tap (lines, n, block.first, k), first);
-    if (count == 0)
-      for (int done = 1; done < block.count; done += unroll)
-        UNROLL for (int k = 0; k < unroll; k++)
-          differences |= alpha_difference (LOAD_PADDED (n, block.first + done, k), first);
-    premultiplies[n] = differences != 0;
-  }
-}
-#endif
-
-void
-begin_sums (Lines lines, int n_lines, Block block, int count)
-{
-#ifdef PREMULTIPLY
-  find_varying_alpha (lines, n_lines, block, count);
-#endif
   UNROLL for (int n = 0; n < n_lines; n++) {
     int index = BLOCK_SIZE == 1 ? base_index (block.taps) : block.first;
 
     bases[n] = HAS_BASE ? finite_base (load_tap (lines, n, index, 0)) : vec4 (0);
 #ifdef PREMULTIPLY
+    premultiplies[n] = may_premultiply && alpha_differences[n] != 0;
     bases[n] = premultiplies[n] ? bias_of (lines) : bases[n];
 #endif
     precise vec4 base = bases[n] - bias_of (lines);
@@ -92,17 +96,23 @@ add_tap_of_table (Lines lines, int n_lines, Block block, int done, int k)
 {
   vec4 weights = load_weights (block, done + k);
 
-  UNROLL for (int n = 0; n < n_lines; n++)
-    add_sample (n, LOAD_PADDED (n, block.first + done, k), weights, bvec4 (true));
+  UNROLL for (int n = 0; n < n_lines; n++) {
+    vec4 value = LOAD_PADDED (n, block.first + done, k);
+
+#ifdef PREMULTIPLY
+    scan_alpha (n, value);
+#endif
+    add_sample (n, value, weights, bvec4 (true));
+  }
 }
 
 void
-sum_with_table (Lines lines, int n_lines, Block block)
+sum_taps_of_table (Lines lines, int n_lines, Block block, bool may_premultiply)
 {
   // The taps after the first `lead` come in whole iterations of the loop.
   int lead = BLOCK_SIZE > 1 ? 1 : block.taps.mode == VKF_TAPS_LOOP ? 0 : block.taps.mode;
 
-  begin_sums (lines, n_lines, block, 0);
+  begin_sums (lines, n_lines, block, may_premultiply);
   UNROLL for (int k = 0; k < lead; k++)
     if (k > 0 || !SKIPS_FIRST_TAP)
       add_tap_of_table (lines, n_lines, block, 0, k);
@@ -111,12 +121,41 @@ sum_with_table (Lines lines, int n_lines, Block block)
       add_tap_of_table (lines, n_lines, block, done, k);
 }
 
+// Alpha is mostly uniform, so the lines are first summed without premultiplying, which also scans
+// their alpha. If two samples show beforehand that it varies in every line, that sum is skipped.
+void
+sum_with_table (Lines lines, int n_lines, Block block)
+{
+#ifdef PREMULTIPLY
+  bool varies_in_all = true;
+
+  UNROLL for (int n = 0; n < n_lines; n++) {
+    begin_alpha_scan (n, load_tap (lines, n, block.first, 0));
+    scan_alpha (n, LOAD_PADDED (n, block.first + block.count - 1, 0));
+    varies_in_all = varies_in_all && alpha_differences[n] != 0;
+  }
+  if (!varies_in_all)
+    sum_taps_of_table (lines, n_lines, block, false);
+  if (has_varying_alpha (n_lines))
+    sum_taps_of_table (lines, n_lines, block, true);
+#else
+  sum_taps_of_table (lines, n_lines, block, false);
+#endif
+}
+
 void
 sum_with_pattern (Lines lines, int n_lines, Block block, int pattern)
 {
   int count = count_pattern_samples (pattern);
 
-  begin_sums (lines, n_lines, block, count);
+#ifdef PREMULTIPLY
+  UNROLL for (int n = 0; n < n_lines; n++) {
+    begin_alpha_scan (n, load_tap (lines, n, block.first, 0));
+    UNROLL for (int k = 1; k < count; k++)
+      scan_alpha (n, load_tap (lines, n, block.first, k));
+  }
+#endif
+  begin_sums (lines, n_lines, block, true);
   UNROLL for (int k = 0; k < count; k++) {
     if (k > 0 || !SKIPS_FIRST_TAP)
       UNROLL for (int n = 0; n < n_lines; n++)

@@ -11,6 +11,7 @@
 #define UHD_HDR { GST_VIDEO_FORMAT_P010_10LE, 3840, 2160, .is_hdr = TRUE }
 #define FHD(format) { GST_VIDEO_FORMAT_##format, 1920, 1080 }
 #define HD(format) { GST_VIDEO_FORMAT_##format, 1280, 720 }
+#define SD(format) { GST_VIDEO_FORMAT_##format, 854, 480 }
 
 #define PEER(id) (1U << BENCH_PEER_##id)
 #define CPU_PEERS (PEER (CPU) | PEER (CPU_THREADS))
@@ -91,6 +92,13 @@ const BenchJob bench_kernel_jobs[] = {
     .producer = REORDER },
   { "kernel-default-nv12", DEFAULTS, UHD (NV12), FHD (NV12), .method = "auto",
     .producer = REORDER },
+  { "kernel-default-480p", DEFAULTS, UHD (RGBA), SD (RGBA), .method = "auto", .opaque = TRUE,
+    .producer = REORDER },
+  { "kernel-default-nv12-480p", DEFAULTS, UHD (NV12), SD (NV12), .method = "auto",
+    .producer = REORDER },
+  { "kernel-default-rgb", DEFAULTS, FHD (RGB), HD (RGB), .method = "auto", .producer = REORDER },
+  { "kernel-thumbnail", DEFAULTS, FHD (NV12), { GST_VIDEO_FORMAT_NV12, 224, 126 }, .method = "auto",
+    .producer = REORDER },
   { "kernel-border", BORDER, FHD (RGBA), .geometry = BENCH_BORDERED,
     .producer = REORDER, .targets = { .of_copy = 0.6 } },
   { "kernel-merge", MERGE, FHD (RGB), FHD (RGB),
@@ -107,8 +115,9 @@ const BenchJob bench_kernel_jobs[] = {
     .method = "catrom", .producer = REORDER, .targets = { .kernel_us = 45 } },
   { "kernel-10-bit", SCALE, UHD (I420_10LE), FHD (I420_10LE), .method = "lanczos",
     .producer = REORDER, .targets = { .kernel_us = 30 } },
-  { "kernel-photo", SCALE, { GST_VIDEO_FORMAT_RGB, 6000, 4000 }, { GST_VIDEO_FORMAT_RGB, 1620, 1080 },
-    .method = "lanczos", .producer = REORDER, .targets = { .kernel_us = 120 } },
+  { "kernel-photo", SCALE, { GST_VIDEO_FORMAT_RGB, 6000, 4000 },
+    { GST_VIDEO_FORMAT_RGB, 1620, 1080 }, .method = "lanczos",
+    .producer = REORDER, .targets = { .kernel_us = 120 } },
   { "kernel-display", SCALE, HD (NV12), UHD (BGRx),
     .producer = REORDER, .targets = { .kernel_us = 30 } },
   { "kernel-hdr-lanczos", SCALE, UHD_HDR, FHD (NV12), .method = "lanczos",

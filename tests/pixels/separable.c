@@ -16,7 +16,7 @@ static const struct {
 } cases[] = {
   { UNROLLED, { JOB_SCALE, "RGBA", "RGBA", 584, 70, 292, 35, { REF_LANCZOS } } },
   { LOOPS, { JOB_SCALE, "NV12", "NV12", 1101, 53, 535, 27, { REF_LANCZOS }, .crop = { 3, 1 } } },
-  { UNROLLED, { JOB_SCALE, "NV12", "NV12", 1101, 57, 734, 38, { REF_AUTO, DIRECTION (180) } } },
+  { UNROLLED, { JOB_SCALE, "NV12", "NV12", 1101, 57, 734, 38, { REF_CATROM, DIRECTION (180) } } },
   { UNROLLED, { JOB_SCALE, "BGRx", "NV12", 522, 74, 261, 37, { REF_CATROM } } },
   { UNROLLED,
       { JOB_SCALE, "I420_10LE", "float16", 70, 21, 160, 42,
@@ -29,13 +29,15 @@ static const struct {
   { UNROLLED,
       { JOB_SCALE, "NV12", "NV12", 268, 38, 134, 19, { REF_LANCZOS, .gamma_decode = TRUE } } },
   { UNROLLED,
-      { JOB_SCALE, "YUY2", "UYVY", 301, 80, 132, 32, { REF_AREA, DIRECTION (HORIZ) },
+      { JOB_SCALE, "YUY2", "UYVY", 301, 80, 132, 16, { REF_AREA, DIRECTION (HORIZ) },
           .crop = { 3, 5, 297, 72 } } },
   { UNROLLED, { JOB_SCALE, "v210", "Y41B", 201, 36, 134, 24, { REF_SPLINE } } },
   { UNROLLED, { JOB_SCALE, "I420", "RGBx", 140, 96, 70, 48, { REF_CATROM }, .interlaced = TRUE } },
   { UNROLLED,
       { JOB_SCALE, "A420", "RGBA", 90, 60, 45, 70, { REF_CATROM, BARS, .premultiply = TRUE } } },
-  { LOOPS, { JOB_SCALE, "GRAY16_LE", "GRAY16_BE", 900, 700, 45, 35, { REF_LANCZOS } } },
+  { LOOPS, { JOB_SCALE, "GRAY16_LE", "GRAY16_BE", 900, 700, 223, 35, { REF_LANCZOS } } },
+  { UNROLLED, { JOB_SCALE, "RGBA", "RGBA", 801, 57, 534, 38, { REF_AUTO } } },
+  { LOOPS, { JOB_SCALE, "RGBx", "RGB", 361, 90, 45, 11, { REF_LANCZOS } } },
   { LOOPS, { JOB_SCALE, "GBR", "RGB16", 9, 6, 3, 2, { REF_LANCZOS } } },
 };
 

@@ -130,6 +130,18 @@ static const struct {
   { { SCALE, UHD ("RGBA"), FHD ("RGBA"), &gpu, METHOD (LANCZOS), .scaling.gamma_decode = TRUE },
       "gather to float32 3840x2160, tile 128x4 by 128, reads host\n"
       "separable to RGBA 1920x1080 in unrolled blocks, tile 120x4 by 128" },
+  { { SCALE, UHD ("RGBA"), { "RGBA", 854, 480 }, &gpu, METHOD (LANCZOS) },
+      "separable to RGBA 854x480 in blocks, tile 48x4 by 128" },
+
+  /* Single outputs are faster with three taps, and at high ratios. */
+  { { SCALE, FHD ("RGB"), { "RGB", 1280, 720 }, &gpu, METHOD (AUTO) },
+      "separable to RGB 1280x720, tile 128x4 by 128" },
+  { { SCALE, UHD ("NV12"), { "NV12", 960, 540 }, &gpu, METHOD (AUTO) },
+      "separable to NV12 960x540 in unrolled blocks, tile 240x8 by 128" },
+  { { SCALE, UHD ("NV12"), { "NV12", 854, 480 }, &gpu, METHOD (AUTO) },
+      "separable to NV12 854x480, tile 128x4 by 128" },
+  { { SCALE, FHD ("RGB"), { "RGB", 224, 126 }, &gpu, METHOD (AUTO) },
+      "separable to RGB 224x126, tile 32x4 by 128" },
 
   /* The gather kernel takes over beyond 512 vertical taps, or if a row exceeds shared memory. */
   { { SCALE, { "GRAY8", 16, 1024 }, { "GRAY8", 4, 2 }, &gpu, METHOD (AREA) },

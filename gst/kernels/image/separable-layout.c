@@ -22,8 +22,10 @@ static const Tile upright_tiles[] = { { 128, 8 }, { 128, 4 }, { 64, 4 }, { 32, 4
 static const Tile transposed_tiles[] = { { 64, 64 }, { 64, 32 }, { 32, 32 }, { 16, 32 }, { 16, 16 },
   { 16, 8 }, { 8, 4 }, { 0 } };
 /* With blocks, the rows follow from the block size. Each length is a little under a power of two,
- * because a shared row also holds the samples that the filter reads beyond the ends of the tile. */
-static const Tile block_tiles[] = { { 480 }, { 240 }, { 120 }, { 56 }, { 24 }, { 16 }, { 0 } };
+ * because a shared row also holds the samples that the filter reads beyond the ends of the tile.
+ * 48 is for pixels of four samples at 2160p to 480p, where 24 would leave most invocations idle. */
+static const Tile block_tiles[] = { { 480 }, { 240 }, { 120 }, { 56 }, { 48 }, { 24 }, { 16 },
+  { 0 } };
 /* This list also ends in 16, so that a pass that fits with one list fits with the other. */
 static const Tile cache_line_tiles[] = { { 384 }, { 256 }, { 192 }, { 128 }, { 96 }, { 64 }, { 32 },
   { 16 }, { 0 } };

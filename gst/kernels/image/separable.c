@@ -26,6 +26,9 @@ enum {
 /* More taps would exceed lavapipe's limit of 65535 loop iterations per invocation. */
 #define MAX_VERTICAL_TAPS 512
 #define MAX_BLOCK_TAPS 256
+/* The highest downscaling ratios at which blocks are faster than single outputs */
+#define MAX_PLANAR_RATIO 4.25
+#define MAX_PACKED_RATIO 6.25
 /* The most vertical taps with which blocks read a host frame in place: lanczos at 2:1 */
 #define MAX_TAPS_OVER_PCIE 12
 /* The most shared rows in which an invocation filters a block. More would take too many registers.
@@ -63,15 +66,37 @@ vkf_separable_supports (const VkfPass *pass)
 
 /* ---- Whether outputs are filtered in blocks ---- */
 
-/* Blocks multiply some samples by 0, so every sample must be finite. Two taps gain little from
- * blocks, and without them give the same result as in the gather and bilinear kernels. */
+/* Two taps gain little from blocks, and without them give the same result as in the gather and
+ * bilinear kernels. With three taps, blocks are faster only if they premultiply. This asks the
+ * format instead, so that uniform alpha gives the same result with and without premultiplying. */
 static gboolean
-suits_blocks (const VkfPass *pass, const VkfKernelEnv *env)
+has_taps_for_blocks (const VkfPass *pass)
 {
   gint taps = MAX (vkf_pass_max_taps (pass, VKF_X), vkf_pass_max_taps (pass, VKF_Y));
 
+  return taps > (vkf_format_has_alpha (&pass->src.format) ? 2 : 3) && taps <= MAX_BLOCK_TAPS;
+}
+
+/* At a high ratio, a block's long loops leave too few invocations to hide the latency of the loads.
+ * With four samples in a pixel, blocks are still faster, because single outputs get tiny tiles. */
+static gboolean
+has_ratio_for_blocks (const VkfPass *pass)
+{
+  const VkfFormat *src = &pass->src.format;
+  const VkfTaps *taps =
+      pass->taps[0][vkf_pass_uses_pair (pass, 0) ? 0 : 1][vkf_pass_row_axis (pass)];
+
+  return src->pixel_stride[0] == 4 || vkf_format_has_alpha (src) ||
+      vkf_taps_get_ratio (taps) <=
+      (src->pixel_stride[0] == 1 ? MAX_PLANAR_RATIO : MAX_PACKED_RATIO);
+}
+
+/* Blocks multiply some samples by 0, so every sample must be finite. */
+static gboolean
+suits_blocks (const VkfPass *pass, const VkfKernelEnv *env)
+{
   return env->writes_whole_frames && env->target != VKF_TARGET_IN_PLACE && !pass->computed &&
-      taps > 2 && taps <= MAX_BLOCK_TAPS &&
+      has_taps_for_blocks (pass) && has_ratio_for_blocks (pass) &&
       (!vkf_format_is_float (&pass->src.format) || pass->reads_clamped || pass->reads_finite);
 }
 
