@@ -4,6 +4,9 @@
 #include "submission.h"
 
 #define MAX_TIMESTAMPS 2048
+/* These are enough unless each dispatch is timed. Resetting more delays the first dispatch, which
+ * would then look a few microseconds faster than it is in a stream of frames. */
+#define USUAL_TIMESTAMPS 64
 
 typedef struct {
   gpointer data;
@@ -64,6 +67,16 @@ begin_commands (VkfSubmission *self, VkfQueueRole role, GError **error)
   return VKF_CALL (error, vkBeginCommandBuffer, self->commands[role], &info);
 }
 
+static guint32
+count_wanted_timestamps (const VkfSubmission *self)
+{
+  GstDebugLevel level = gst_debug_category_get_threshold (vkf_timing_debug);
+
+  if (self->physical->timestamp_bits == 0 || level < GST_LEVEL_LOG)
+    return 0;
+  return level < GST_LEVEL_TRACE ? USUAL_TIMESTAMPS : MAX_TIMESTAMPS;
+}
+
 gboolean
 vkf_submission_begin (VkfSubmission *self, GError **error)
 {
@@ -78,17 +91,16 @@ vkf_submission_begin (VkfSubmission *self, GError **error)
   self->uploads_after = 0;
   self->n_timestamps = 0;
   g_ptr_array_set_size (self->timed_kernels, 0);
-  self->is_timed = self->physical->timestamp_bits > 0 &&
-      gst_debug_category_get_threshold (vkf_timing_debug) >= GST_LEVEL_LOG;
+  self->max_timestamps = count_wanted_timestamps (self);
   if (!begin_commands (self, VKF_QUEUE_COMPUTE, error))
     return FALSE;
-  if (!self->is_timed)
+  if (self->max_timestamps == 0)
     return TRUE;
 
   if (!pool && !VKF_CALL (error, vkCreateQueryPool, self->device, &info, NULL, &pool))
     return FALSE;
   self->timestamps = pool;
-  vkCmdResetQueryPool (self->commands[VKF_QUEUE_COMPUTE], pool, 0, MAX_TIMESTAMPS);
+  vkCmdResetQueryPool (self->commands[VKF_QUEUE_COMPUTE], pool, 0, self->max_timestamps);
   return TRUE;
 }
 
@@ -116,8 +128,7 @@ vkf_submission_upload (VkfSubmission *self, VkBuffer to, VkBuffer from, const Vk
 void
 vkf_submission_time_kernels (VkfSubmission *self, gboolean running)
 {
-  if (self->is_timed && self->n_timestamps % 2 != (guint32) running &&
-      self->n_timestamps < MAX_TIMESTAMPS)
+  if (self->n_timestamps % 2 != (guint32) running && self->n_timestamps < self->max_timestamps)
     vkCmdWriteTimestamp (self->commands[VKF_QUEUE_COMPUTE], VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
         self->timestamps, self->n_timestamps++);
 }
@@ -125,7 +136,7 @@ vkf_submission_time_kernels (VkfSubmission *self, gboolean running)
 void
 vkf_submission_end_dispatch (VkfSubmission *self, const gchar *kernel_name)
 {
-  if (!self->is_timed || gst_debug_category_get_threshold (vkf_timing_debug) < GST_LEVEL_TRACE)
+  if (self->max_timestamps < MAX_TIMESTAMPS)
     return;
   g_ptr_array_add (self->timed_kernels, (gpointer) kernel_name);
   vkf_submission_time_kernels (self, FALSE);

@@ -20,8 +20,7 @@ typedef struct {
   guint64 uploads_after; /* the value of the compute queue's timeline that the uploads wait for */
   gboolean writes_host_memory;
   gboolean ends_job; /* this is the last batch of its job (job.h) */
-  gboolean is_timed;
-  guint32 n_timestamps;
+  guint32 n_timestamps, max_timestamps; /* the maximum is 0 if nothing is timed */
   GPtrArray *timed_kernels; /* the kernel's name for each dispatch that is timed separately */
 
   GPtrArray *buffers; /* a reference to each VkfGpuBuffer that the commands use */

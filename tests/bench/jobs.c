@@ -11,7 +11,7 @@
 #define UHD_HDR { GST_VIDEO_FORMAT_P010_10LE, 3840, 2160, .is_hdr = TRUE }
 #define FHD(format) { GST_VIDEO_FORMAT_##format, 1920, 1080 }
 #define HD(format) { GST_VIDEO_FORMAT_##format, 1280, 720 }
-#define SD(format) { GST_VIDEO_FORMAT_##format, 854, 480 }
+#define SMALL(format) { GST_VIDEO_FORMAT_##format, 800, 450 }
 
 #define PEER(id) (1U << BENCH_PEER_##id)
 #define CPU_PEERS (PEER (CPU) | PEER (CPU_THREADS))
@@ -92,12 +92,12 @@ const BenchJob bench_kernel_jobs[] = {
     .producer = REORDER },
   { "kernel-default-nv12", DEFAULTS, UHD (NV12), FHD (NV12), .method = "auto",
     .producer = REORDER },
-  { "kernel-default-480p", DEFAULTS, UHD (RGBA), SD (RGBA), .method = "auto", .opaque = TRUE,
+  { "kernel-default-small", DEFAULTS, UHD (RGBA), SMALL (RGBA), .method = "auto", .opaque = TRUE,
     .producer = REORDER },
-  { "kernel-default-nv12-480p", DEFAULTS, UHD (NV12), SD (NV12), .method = "auto",
+  { "kernel-default-nv12-small", DEFAULTS, UHD (NV12), SMALL (NV12), .method = "auto",
     .producer = REORDER },
   { "kernel-default-rgb", DEFAULTS, FHD (RGB), HD (RGB), .method = "auto", .producer = REORDER },
-  { "kernel-thumbnail", DEFAULTS, FHD (NV12), { GST_VIDEO_FORMAT_NV12, 224, 126 }, .method = "auto",
+  { "kernel-thumbnail", DEFAULTS, FHD (NV12), { GST_VIDEO_FORMAT_NV12, 160, 90 }, .method = "auto",
     .producer = REORDER },
   { "kernel-border", BORDER, FHD (RGBA), .geometry = BENCH_BORDERED,
     .producer = REORDER, .targets = { .of_copy = 0.6 } },

@@ -60,16 +60,25 @@ amplitude (gboolean yuv, guint component)
   return yuv && component > 0 ? 10 : 30;
 }
 
+/* Returns a sine wave after a triangle filter with the radius `blur`, which may be 0. */
 static gdouble
-wave_across (gboolean yuv, guint component, gdouble x)
+blurred_sine (gdouble position, gdouble period, gdouble phase, gdouble blur)
 {
-  return 128 + amplitude (yuv, component) * sin (x * 2 * G_PI / (53 + 8 * component) + component);
+  gdouble angle = G_PI * blur / period, gain = blur > 0 ? pow (sin (angle) / angle, 2) : 1;
+
+  return gain * sin (position * 2 * G_PI / period + phase);
 }
 
 static gdouble
-wave_down (gboolean yuv, guint component, gdouble y)
+wave_across (gboolean yuv, guint component, gdouble x, gdouble blur)
 {
-  return amplitude (yuv, component) * sin (y * 2 * G_PI / 47);
+  return 128 + amplitude (yuv, component) * blurred_sine (x, 53 + 8 * component, component, blur);
+}
+
+static gdouble
+wave_down (gboolean yuv, guint component, gdouble y, gdouble blur)
+{
+  return amplitude (yuv, component) * blurred_sine (y, 47, 0, blur);
 }
 
 /* site_x () and site_y () return a sample's position in luma pixels, with MPEG-2 chroma siting. */
@@ -99,10 +108,10 @@ bench_draw_waves (GstVideoFrame *frame)
     gint *across = g_new (gint, width);
 
     for (gint x = 0; x < width; x++)
-      across[x] = (gint) (256 * wave_across (yuv, c, site_x (format, c, x)));
+      across[x] = (gint) (256 * wave_across (yuv, c, site_x (format, c, x), 0));
     for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (frame, c); y++) {
       guint8 *row = GST_VIDEO_FRAME_COMP_DATA (frame, c) + y * stride;
-      gint down = (gint) (256 * wave_down (yuv, c, site_y (format, c, y))) + 128;
+      gint down = (gint) (256 * wave_down (yuv, c, site_y (format, c, y), 0)) + 128;
 
       for (gint x = 0; x < width; x++)
         if (format->depth[c] == 8)
@@ -156,10 +165,14 @@ expected_value (const BenchJob *job, guint component, gdouble x, gdouble y)
 {
   static const gdouble bt709[3][2] = { { 0, 1.5748 }, { -0.1873, -0.4681 }, { 1.8556, 0 } };
   gboolean yuv = is_yuv (&job->in);
-  gdouble values[4];
+  gdouble values[4], ratio = (gdouble) job->in.width / job->out.width;
 
-  for (guint c = 0; c < G_N_ELEMENTS (values); c++)
-    values[c] = wave_across (yuv, c, x) + wave_down (yuv, c, y);
+  for (guint c = 0; c < G_N_ELEMENTS (values); c++) {
+    /* The default method downscales with a triangle whose radius is one output sample. */
+    gdouble blur = g_str_equal (job->method, "auto") ? ratio * (yuv && c > 0 ? 2 : 1) : 0;
+
+    values[c] = wave_across (yuv, c, x, blur) + wave_down (yuv, c, y, blur);
+  }
   if (job->in.is_hdr)
     return component == 0 ? tone_map_grey (values[0]) : 128;
   if (yuv == is_yuv (&job->out))

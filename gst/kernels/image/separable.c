@@ -29,6 +29,9 @@ enum {
 /* The highest downscaling ratios at which blocks are faster than single outputs */
 #define MAX_PLANAR_RATIO 4.25
 #define MAX_PACKED_RATIO 6.25
+/* An unrolled filter that premultiplies holds all its samples in registers. With more samples than
+ * this, the loop is faster. */
+#define MAX_PREMULTIPLIED_PATTERN 29
 /* The most vertical taps with which blocks read a host frame in place: lanczos at 2:1 */
 #define MAX_TAPS_OVER_PCIE 12
 /* The most shared rows in which an invocation filters a block. More would take too many registers.
@@ -144,7 +147,7 @@ write_block_tables (VkfImageDispatch *dispatch, const VkfPass *pass)
     if (!vkf_pass_uses_pair (pass, n / 2))
       continue;
     vkf_tap_blocks_init (&blocks, pass->taps[0][n / 2][n % 2], VKF_BLOCK_SIZE);
-    if (unrolls)
+    if (unrolls && (!pass->premultiplies || blocks.count <= MAX_PREMULTIPLIED_PATTERN))
       *pattern = vkf_tap_blocks_find_pattern (
           &blocks, dispatch->uniforms.common_weights + (gsize) n * VKF_MAX_PATTERN_SAMPLES);
     dispatch->uniforms.axes[2 * VKF_BLOCK_AXES + n] =
