@@ -124,20 +124,6 @@ sources = files(
   'nn/lowering.c',
   'nn/memory-plan.c',
   'nn/model.c',
-  'nn/ops/arithmetic.c',
-  'nn/ops/concat.c',
-  'nn/ops/convolution.c',
-  'nn/ops/folding.c',
-  'nn/ops/gathering.c',
-  'nn/ops/grid-sample.c',
-  'nn/ops/matmul.c',
-  'nn/ops/normalization.c',
-  'nn/ops/padding.c',
-  'nn/ops/pooling.c',
-  'nn/ops/reduction.c',
-  'nn/ops/resizing.c',
-  'nn/ops/shapes.c',
-  'nn/ops/sliding-window.c',
   'nn/precision.c',
   'nn/value.c',
   'plan/border.c',
@@ -168,6 +154,7 @@ if analytics_dep.found()
   plugin_deps += analytics_dep
 endif
 subdir('nn/import')
+subdir('nn/ops')
 
 if have_cuda
   sources += files('interop/cuda/driver.c', 'interop/cuda/backend.c', 'interop/cuda/memory.c',

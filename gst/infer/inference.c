@@ -231,7 +231,7 @@ vkf_inference_encode (VkfInference *self, VkfJob *job, const VkfView *src, gbool
   VkfView image = *src;
 
   for (gint n = 0; n < conversions->n_images && !job->error; n++) {
-    VkfSessionCall call = { (guint) transposed, { self->source }, { self->result },
+    VkfSessionCall call = { (guint) transposed, { self->source }, { { self->result } },
       non_finite_flag };
 
     if (conversions->to_source)
@@ -243,7 +243,7 @@ vkf_inference_encode (VkfInference *self, VkfJob *job, const VkfView *src, gbool
       vkf_image_renderer_encode (
           conversions->other_planes, job, &(VkfImageCall){ &image, self->result, 1 });
     if (!conversions->to_output)
-      call.dst = (VkfBinding){ dst, (gsize) n * conversions->out.image_bytes };
+      call.dst[0] = (VkfBinding){ dst, (gsize) n * conversions->out.image_bytes };
 
     vkf_session_encode (self->session, job, &call);
     if (!transposed)

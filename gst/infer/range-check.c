@@ -132,12 +132,12 @@ vkf_range_check_sample (VkfRangeCheck *self, VkfJob *job, const VkfSessionCall *
       gsize y = c * height + (2 * row + 1) * height / N_ROWS / 2, to = get_offset (self, row, c);
 
       inputs[count] = (VkfCopyRegion){ call->src.offset + y * in_bytes, to, in_bytes };
-      outputs[count] = (VkfCopyRegion){ call->dst.offset + (y * scale + scale / 2) * out_bytes,
+      outputs[count] = (VkfCopyRegion){ call->dst[0].offset + (y * scale + scale / 2) * out_bytes,
         to + in_bytes, out_bytes };
     }
   }
   vkf_copy_regions (job, self->samples, call->src.mirrored, inputs, count);
-  vkf_copy_regions (job, self->samples, call->dst.mirrored, outputs, count);
+  vkf_copy_regions (job, self->samples, call->dst[0].mirrored, outputs, count);
   vkf_copy_regions (
       job, self->samples, call->non_finite_flag, &(VkfCopyRegion){ 0, 0, sizeof (guint32) }, 1);
 }

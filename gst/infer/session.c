@@ -14,8 +14,6 @@
  * several queue submissions only between rows. Every device allows 65535 rows of workgroups. */
 #define MIN_GROUPS_PER_ROW 8
 #define MAX_ROWS 65535
-/* The last two layers always check their output for NaN and infinity, as the last may clamp it. */
-#define N_CHECKING_LAYERS 2
 
 enum {
   SRC_BINDING,
@@ -40,7 +38,7 @@ typedef struct {
 
 struct VkfSession {
   VkfDispatchList *list;
-  guint n_graphs;
+  guint n_graphs, n_outputs; /* all graphs have as many outputs */
   guint *graph_starts; /* the index of each graph's first dispatch, and then the end of the last */
   gboolean needs_packing; /* pack.comp has yet to run; its dispatch is last in `list` */
   GString *kernels;
@@ -228,7 +226,8 @@ build_layers (
 
     for (guint n = 0; n < compiled->layers->len; n++) {
       VkfTensor *root = vkf_tensor_find_root (vkf_compiled_graph_layer (compiled, n)->output, NULL);
-      gboolean checks = n + N_CHECKING_LAYERS >= compiled->layers->len ||
+      /* The layer before those that write the outputs checks too, as the last may clamp. */
+      gboolean checks = n + compiled->n_outputs + 1 >= compiled->layers->len ||
           (builder->finds_hidden_overflows && g_hash_table_contains (checked, root));
 
       if (!build_layer (builder, compiled, n, checks, error))
@@ -310,8 +309,8 @@ vkf_session_new (VkfDeviceContext *context, const VkfCompiledGraph *const *graph
     finds_hidden_overflows };
   gboolean is_built;
 
-  *self = (VkfSession){ vkf_dispatch_list_new (context), n_graphs, g_new0 (guint, n_graphs + 1),
-    FALSE, g_string_new (NULL) };
+  *self = (VkfSession){ vkf_dispatch_list_new (context), n_graphs, graphs[0]->n_outputs,
+    g_new0 (guint, n_graphs + 1), FALSE, g_string_new (NULL) };
   for (guint i = 0; i < n_graphs; i++)
     self->graph_starts[i + 1] = self->graph_starts[i] + graphs[i]->layers->len;
   is_built = add_arena_chunks (&builder, graphs, n_graphs, error) &&
@@ -341,9 +340,10 @@ vkf_session_get_kernels (const VkfSession *self)
 void
 vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
 {
-  const VkfBinding bindings[VKF_N_CALLER_BINDINGS] = { call->src, call->dst,
+  VkfBinding bindings[VKF_N_CALLER_BINDINGS] = { call->src, call->dst[0],
     { call->non_finite_flag } };
   const guint *starts = self->graph_starts;
+  const guint first_output = starts[call->graph_index + 1] - self->n_outputs;
 
   /* pack.comp reorders the weights in place, so it must run exactly once. Its `launch.work` is 0,
    * so it is never split between submissions, and a cancelled job cannot leave it half done. */
@@ -353,5 +353,10 @@ vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
     self->needs_packing = job->error != NULL;
   }
   vkf_dispatch_list_encode_range (
-      self->list, job, bindings, starts[call->graph_index], starts[call->graph_index + 1]);
+      self->list, job, bindings, starts[call->graph_index], first_output + 1);
+  for (guint n = 1; n < self->n_outputs; n++) {
+    bindings[DST_BINDING] = call->dst[n];
+    vkf_dispatch_list_encode_range (
+        self->list, job, bindings, first_output + n, first_output + n + 1);
+  }
 }

@@ -27,8 +27,9 @@ const gchar *vkf_session_get_kernels (const VkfSession *session);
 
 typedef struct {
   guint graph_index;
-  VkfBinding src, dst; /* planar, in the graph's precision */
-  VkfMirroredBuffer *non_finite_flag; /* 32 bits, set if the output has NaN or infinity */
+  VkfBinding src; /* planar, in the graph's precision */
+  VkfBinding dst[VKF_MAX_OUTPUTS]; /* for each of VkfCompiledGraph.outputs */
+  VkfMirroredBuffer *non_finite_flag; /* 32 bits, set if an output has NaN or infinity */
 } VkfSessionCall;
 
 void vkf_session_encode (VkfSession *session, VkfJob *job, const VkfSessionCall *call);

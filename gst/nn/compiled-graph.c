@@ -47,7 +47,7 @@ vkf_compiled_graph_prune (VkfCompiledGraph *self)
     VkfTensor *tensor = g_ptr_array_index (self->tensors, i);
 
     tensor->producer = NULL;
-    tensor->n_readers = tensor == self->output;
+    tensor->n_readers = tensor->allocation == VKF_ALLOC_OUTPUT;
     tensor->first_use = G_MAXUINT;
   }
   for (guint n = self->layers->len; n-- > 0;) {
@@ -80,7 +80,8 @@ vkf_compiled_graph_prune (VkfCompiledGraph *self)
 gint
 vkf_compiled_graph_get_format (const VkfCompiledGraph *self, const VkfTensor *tensor)
 {
-  gboolean is_float32 = self->precision == VKF_PRECISION_FLOAT32 ||
+  gboolean has_own_type = tensor->allocation == VKF_ALLOC_OUTPUT && !self->outputs_picture;
+  gboolean is_float32 = (self->precision == VKF_PRECISION_FLOAT32 && !has_own_type) ||
       tensor->allocation == VKF_ALLOC_CONSTANT ||
       vkf_tensor_find_root ((VkfTensor *) tensor, NULL)->is_float32;
 

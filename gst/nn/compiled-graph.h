@@ -130,8 +130,14 @@ typedef struct {
   VkfPrecision precision;
   GPtrArray *tensors; /* the VkfTensors, which `memory` owns */
   GArray *layers;
-  VkfTensor *input, *output; /* both in the planar layout */
-  VkfIndexing output_shape;
+  VkfTensor *input; /* planar */
+  /* The outputs are planar. The last `n_outputs` layers write one each, in this order. */
+  guint n_outputs;
+  VkfTensor *outputs[VKF_MAX_OUTPUTS];
+  VkfIndexing output_shapes[VKF_MAX_OUTPUTS];
+  /* The only output is a picture in the type of `precision`. Otherwise each output's `is_float32`
+   * gives its type, and the layer that writes it is a copy. */
+  gboolean outputs_picture;
   GArray *arena_chunk_sizes; /* guint64 sizes of the buffers that make up the arena */
   GPtrArray *memory; /* every allocation of vkf_lowering_allocate () */
 } VkfCompiledGraph;

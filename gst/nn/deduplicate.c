@@ -66,6 +66,26 @@ compare_keys (gconstpointer a, gconstpointer b, gpointer unused)
   return g_bytes_compare (a, b);
 }
 
+static gboolean
+is_output (const VkfGraph *self, gint edge)
+{
+  for (guint n = 0; n < MIN (vkf_graph_count_outputs (self), VKF_MAX_OUTPUTS); n++)
+    if (vkf_graph_get_output (self, n) == edge)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+read_originals (VkfNode *node, const VkfNode **originals)
+{
+  for (guint i = 0; i < node->inputs->len; i++) {
+    gint *input = &g_array_index (node->inputs, gint, i);
+
+    if (*input != VKF_NO_EDGE && originals[*input])
+      *input = vkf_edge_at (originals[*input]->outputs, 0);
+  }
+}
+
 void
 vkf_graph_deduplicate (VkfGraph *self)
 {
@@ -79,13 +99,8 @@ vkf_graph_deduplicate (VkfGraph *self)
     VkfNode *node = g_ptr_array_index (self->nodes, n);
     gint output = vkf_edge_at (node->outputs, 0);
 
-    for (guint i = 0; i < node->inputs->len; i++) {
-      gint *input = &g_array_index (node->inputs, gint, i);
-
-      if (*input != VKF_NO_EDGE && originals[*input])
-        *input = vkf_edge_at (originals[*input]->outputs, 0);
-    }
-    if (node->outputs->len == 1 && output != self->output) {
+    read_originals (node, originals);
+    if (node->outputs->len == 1 && !is_output (self, output)) {
       g_autoptr (GBytes) key = describe_node (node);
 
       if ((originals[output] = g_tree_lookup (nodes_by_key, key)))
@@ -95,4 +110,7 @@ vkf_graph_deduplicate (VkfGraph *self)
     self->nodes->pdata[n_kept++] = node;
   }
   g_ptr_array_set_size (self->nodes, (gint) n_kept);
+  /* vkf_graph_sort_further_outputs () may still add other nodes. */
+  for (guint n = 0; n < self->all_nodes->len; n++)
+    read_originals (g_ptr_array_index (self->all_nodes, n), originals);
 }

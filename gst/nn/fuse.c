@@ -333,7 +333,7 @@ vkf_compiled_graph_fuse (VkfCompiledGraph *compiled)
   }
 
   vkf_compiled_graph_prune (compiled);
-  for (guint n = 0; n + 1 < compiled->layers->len; n++) {
+  for (guint n = 0; n + compiled->n_outputs < compiled->layers->len; n++) {
     VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
 
     if (layer->kind == VKF_LAYER_CONV)
@@ -342,6 +342,7 @@ vkf_compiled_graph_fuse (VkfCompiledGraph *compiled)
         layer->output->producer)
       fuse_into_producer (layer);
   }
-  fuse_output_copy (compiled);
+  if (compiled->outputs_picture)
+    fuse_output_copy (compiled);
   vkf_compiled_graph_prune (compiled);
 }

@@ -22,10 +22,12 @@ vkf_graph_new (void)
   VkfGraph *self = g_atomic_rc_box_new0 (VkfGraph);
 
   self->input = self->output = VKF_NO_EDGE;
+  self->further_outputs = g_array_new (FALSE, FALSE, sizeof (gint));
   self->nodes = g_ptr_array_new ();
   self->edges = g_array_new (FALSE, FALSE, sizeof (VkfGraphEdge));
   /* A crafted file could make all names collide in a hash table, so use a balanced tree. */
   self->edges_by_name = g_tree_new ((GCompareFunc) g_strcmp0);
+  self->metadata = g_tree_new ((GCompareFunc) g_strcmp0);
   self->strings = g_string_chunk_new (4096);
   self->all_nodes = g_ptr_array_new_with_free_func (free_node);
   self->values = g_ptr_array_new_with_free_func (g_free);
@@ -44,9 +46,11 @@ clear_graph (gpointer data)
 {
   VkfGraph *self = data;
 
+  g_array_unref (self->further_outputs);
   g_ptr_array_unref (self->nodes);
   g_array_unref (self->edges);
   g_tree_unref (self->edges_by_name);
+  g_tree_unref (self->metadata);
   g_string_chunk_free (self->strings);
   g_ptr_array_unref (self->all_nodes);
   g_ptr_array_unref (self->values);
@@ -138,6 +142,19 @@ vkf_graph_add_attribute (
   g_array_append_val (node->attributes, attribute);
 }
 
+void
+vkf_graph_add_metadata (VkfGraph *self, const gchar *key, const gchar *value)
+{
+  g_tree_insert (self->metadata, g_string_chunk_insert (self->strings, key),
+      g_string_chunk_insert (self->strings, value));
+}
+
+const gchar *
+vkf_graph_get_metadata (const VkfGraph *self, const gchar *key)
+{
+  return g_tree_lookup (self->metadata, key);
+}
+
 const VkfAttribute *
 vkf_node_get_attribute (const VkfNode *node, const gchar *name)
 {
@@ -218,20 +235,35 @@ add_with_producers (VkfGraph *self, VkfNode *last, GError **error)
   return TRUE;
 }
 
-gboolean
-vkf_graph_sort (VkfGraph *self, GError **error)
+static gboolean
+sort_output (VkfGraph *self, gint edge, GError **error)
 {
   VkfNode *last;
 
+  if (edge == VKF_NO_EDGE)
+    return vkf_refuse_format (error, "The model has no output, or one without a name");
+  if (!is_defined (self, edge))
+    return vkf_refuse_format (
+        error, "Nothing makes the model's output '%.200s'", vkf_graph_get_edge (self, edge)->name);
+  last = vkf_graph_get_edge (self, edge)->producer;
+  return !last || last->is_sorted || add_with_producers (self, last, error);
+}
+
+gboolean
+vkf_graph_sort (VkfGraph *self, GError **error)
+{
   if (self->input == VKF_NO_EDGE)
     return vkf_refuse_format (error, "The model has no input");
-  if (self->output == VKF_NO_EDGE)
-    return vkf_refuse_format (error, "The model has no output");
-  if (!find_producers (self, error))
-    return FALSE;
-  if (!is_defined (self, self->output))
-    return vkf_refuse_format (error, "Nothing makes the model's output '%.200s'",
-        vkf_graph_get_edge (self, self->output)->name);
-  last = vkf_graph_get_edge (self, self->output)->producer;
-  return !last || add_with_producers (self, last, error);
+  return find_producers (self, error) && sort_output (self, self->output, error);
+}
+
+gboolean
+vkf_graph_sort_further_outputs (VkfGraph *self, GError **error)
+{
+  if (vkf_graph_count_outputs (self) > VKF_MAX_OUTPUTS)
+    return vkf_refuse_format (error, "The model is past the limit of %d outputs", VKF_MAX_OUTPUTS);
+  for (guint n = 1; n < vkf_graph_count_outputs (self); n++)
+    if (!sort_output (self, vkf_graph_get_output (self, n), error))
+      return FALSE;
+  return TRUE;
 }

@@ -10,6 +10,7 @@
 #define VKF_MAX_NODES 100000
 #define VKF_MAX_EDGES 320000
 #define VKF_MAX_MODEL_BYTES (G_GUINT64_CONSTANT (1) << 31)
+#define VKF_MAX_OUTPUTS 16
 #define VKF_NO_EDGE (-1)
 
 typedef struct {
@@ -35,14 +36,17 @@ typedef struct {
 typedef struct {
   gint opset;
   gboolean is_from_ncnn; /* if set, nodes may have a few attributes that ONNX does not define */
-  gint input, output; /* edge indices */
+  gint input, output; /* edge indices; `output` is the first output */
+  GArray *further_outputs; /* the edge indices of the other outputs */
   gint input_rank; /* 0 if the file does not declare the input's shape */
   gint64 input_sizes[VKF_MAX_RANK]; /* 0 for a dynamic dimension */
-  GPtrArray *nodes; /* after sorting, the nodes that the output depends on, in topological order */
+  /* After sorting, the nodes that the sorted outputs depend on, in topological order. Those for
+   * the first output come first. */
+  GPtrArray *nodes;
   GArray *edges;
 
   /* Private */
-  GTree *edges_by_name;
+  GTree *edges_by_name, *metadata;
   GStringChunk *strings;
   GPtrArray *all_nodes, *values, *bytes;
 } VkfGraph;
@@ -72,9 +76,14 @@ VkfNode *vkf_graph_add_node (
 void vkf_node_connect (VkfNode *node, const gint *inputs, guint n_inputs, gint output);
 void vkf_graph_add_attribute (
     VkfGraph *graph, VkfNode *node, const gchar *name, const gchar *string, const VkfValue *value);
-/* Call this last, to fill `nodes`. Fails if the input or output is unset, if an edge is defined
- * twice, or if the output depends on a cycle or on an undefined edge. */
+/* Stores an entry of ONNX's metadata_props. */
+void vkf_graph_add_metadata (VkfGraph *graph, const gchar *key, const gchar *value);
+/* Call this last, to fill `nodes` for the first output. Fails if the input or output is unset, if
+ * an edge is defined twice, or if the output depends on a cycle or on an undefined edge. */
 gboolean vkf_graph_sort (VkfGraph *graph, GError **error);
+/* Adds the nodes of the other outputs to a sorted graph, which no other thread may use meanwhile.
+ * This is a separate step, because a model that makes a picture does not need them to be valid. */
+gboolean vkf_graph_sort_further_outputs (VkfGraph *graph, GError **error);
 
 /* Removes each node of a sorted graph that repeats an earlier node. It is in deduplicate.c. */
 void vkf_graph_deduplicate (VkfGraph *graph);
@@ -91,6 +100,22 @@ vkf_edge_at (const GArray *edges, guint n)
 {
   return n < edges->len ? g_array_index (edges, gint, n) : VKF_NO_EDGE;
 }
+
+static inline guint
+vkf_graph_count_outputs (const VkfGraph *graph)
+{
+  return 1 + graph->further_outputs->len;
+}
+
+/* Returns the edge index of the n-th output. */
+static inline gint
+vkf_graph_get_output (const VkfGraph *graph, guint n)
+{
+  return n == 0 ? graph->output : vkf_edge_at (graph->further_outputs, n - 1);
+}
+
+/* Returns NULL if the file has no such entry. */
+const gchar *vkf_graph_get_metadata (const VkfGraph *graph, const gchar *key);
 
 /* Returns NULL if the node has no such attribute. */
 const VkfAttribute *vkf_node_get_attribute (const VkfNode *node, const gchar *name);

@@ -109,25 +109,32 @@ lower_node (VkfLowering *lowering)
     lowering->edges[output] = result;
 }
 
-static const VkfValue *
-lower_nodes (VkfLowering *lowering, const VkfValue *input)
+/* Lowers the nodes that the first `n_results` outputs need, and stores those outputs' values. */
+static void
+lower_nodes (
+    VkfLowering *lowering, const VkfValue *input, const VkfValue **results, guint n_results)
 {
   const VkfGraph *graph = lowering->compiled->graph;
+  guint next = 0;
 
   lowering->edges = vkf_lowering_allocate (lowering, graph->edges->len, sizeof *lowering->edges);
   if (!lowering->edges)
-    return NULL;
+    return;
   for (guint id = 0; id < graph->edges->len; id++)
     lowering->edges[id] = vkf_graph_get_edge (graph, (gint) id)->constant;
   lowering->edges[graph->input] = input;
-  for (guint n = 0; n < graph->nodes->len && !lowering->error; n++) {
-    lowering->node = g_ptr_array_index (graph->nodes, n);
-    lower_node (lowering);
+  for (guint n = 0; n < n_results; n++) {
+    const VkfValue **result = &lowering->edges[vkf_graph_get_output (graph, n)];
+
+    while (!*result && next < graph->nodes->len && !lowering->error) {
+      lowering->node = g_ptr_array_index (graph->nodes, next++);
+      lower_node (lowering);
+    }
+    lowering->node = NULL;
+    if (!*result)
+      vkf_lowering_fail (lowering, "has an output that is not supported");
+    results[n] = lowering->error ? NULL : *result;
   }
-  lowering->node = NULL;
-  if (!lowering->edges[graph->output])
-    vkf_lowering_fail (lowering, "has an output that is not supported");
-  return lowering->error ? NULL : lowering->edges[graph->output];
 }
 
 static VkfTensor *
@@ -197,39 +204,71 @@ add_postprocessing (VkfLowering *lowering, const VkfValue *x, const VkfPrePostPr
   return pre_post->reverses_colors ? reverse_colors (lowering, x) : x;
 }
 
-static const VkfValue *
-lower_with_processing (
-    VkfLowering *lowering, const VkfIndexing *input, const VkfPrePostProcessing *pre_post)
+/* Fills `results` with one value for each output that `pre_post` asks for. */
+static gboolean
+lower_with_processing (VkfLowering *lowering, const VkfIndexing *input,
+    const VkfPrePostProcessing *pre_post, const VkfValue *results[VKF_MAX_OUTPUTS])
 {
   const VkfValue *x;
 
   if (!vkf_lowering_check_sizes (lowering, input->rank, input->sizes))
-    return NULL;
+    return FALSE;
   lowering->compiled->input = new_planar_tensor (lowering, input, VKF_ALLOC_INPUT);
   x = vkf_lowering_value_of (lowering, lowering->compiled->input, input->rank, input->sizes);
-  x = lower_nodes (lowering, add_preprocessing (lowering, x, pre_post));
-  if (x && pre_post->size[VKF_X] > 0 &&
+  lower_nodes (
+      lowering, add_preprocessing (lowering, x, pre_post), results, MAX (pre_post->n_tensors, 1));
+  if (lowering->error || pre_post->n_tensors > 0)
+    return !lowering->error;
+
+  x = results[0];
+  if (pre_post->size[VKF_X] > 0 &&
       (x->shape.rank != 4 || x->shape.sizes[0] != 1 || x->shape.sizes[1] != input->sizes[1] ||
           x->shape.sizes[2] < pre_post->crop[VKF_Y] + pre_post->size[VKF_Y] ||
           x->shape.sizes[3] < pre_post->crop[VKF_X] + pre_post->size[VKF_X]))
-    return vkf_lowering_fail (lowering, "does not scale this size as it does others");
-  return add_postprocessing (lowering, x, pre_post);
+    vkf_lowering_fail (lowering, "does not scale this size as it does others");
+  else
+    results[0] = add_postprocessing (lowering, x, pre_post);
+  return !lowering->error;
 }
 
 gboolean
-vkf_graph_infer_shape (
-    VkfGraph *graph, const VkfIndexing *input, gint64 *budget, VkfIndexing *output, GError **error)
+vkf_graph_infer_shapes (VkfGraph *graph, const VkfIndexing *input, gint64 *budget,
+    VkfIndexing *outputs, guint n_outputs, GError **error)
 {
   g_autoptr (VkfCompiledGraph) compiled = vkf_compiled_graph_new (graph, VKF_PRECISION_FLOAT32);
   VkfLowering lowering = { compiled, .budget = budget, .infers_shapes_only = TRUE };
-  const VkfValue *result = lower_with_processing (&lowering, input, &(VkfPrePostProcessing){ 0 });
+  const VkfValue *results[VKF_MAX_OUTPUTS];
 
-  if (!result) {
+  if (!lower_with_processing (
+          &lowering, input, &(VkfPrePostProcessing){ .n_tensors = n_outputs }, results)) {
     g_propagate_error (error, lowering.error);
     return FALSE;
   }
-  *output = vkf_indexing_dense (result->shape.rank, result->shape.sizes);
+  for (guint n = 0; n < n_outputs; n++)
+    outputs[n] = vkf_indexing_dense (results[n]->shape.rank, results[n]->shape.sizes);
   return TRUE;
+}
+
+static void
+add_outputs (
+    VkfLowering *lowering, const VkfValue *const *results, const VkfPrePostProcessing *pre_post)
+{
+  VkfCompiledGraph *compiled = lowering->compiled;
+
+  compiled->outputs_picture = pre_post->n_tensors == 0;
+  compiled->n_outputs = MAX (pre_post->n_tensors, 1);
+  for (guint n = 0; n < compiled->n_outputs; n++) {
+    const VkfIndexing *shape = &results[n]->shape;
+    VkfTensor *output = new_planar_tensor (lowering, shape, VKF_ALLOC_OUTPUT);
+
+    if (!output)
+      return;
+    output->is_float32 =
+        !compiled->outputs_picture && pre_post->tensor_type == VKF_PRECISION_FLOAT32;
+    compiled->outputs[n] = output;
+    compiled->output_shapes[n] = vkf_indexing_dense (shape->rank, shape->sizes);
+    vkf_lowering_copy (lowering, results[n], output, (VkfExtent){ 0 }, output->extent);
+  }
 }
 
 /* A broadcast constant is expanded for the GPU, so it can be far larger than in the model file. */
@@ -268,14 +307,10 @@ vkf_graph_lower (VkfGraph *graph, const VkfIndexing *input, const VkfPrePostProc
   g_autoptr (VkfCompiledGraph) compiled = vkf_compiled_graph_new (graph, pre_post->precision);
   gint64 budget = get_budget (input);
   VkfLowering lowering = { compiled, .budget = &budget };
-  const VkfValue *result = lower_with_processing (&lowering, input, pre_post);
+  const VkfValue *results[VKF_MAX_OUTPUTS];
 
-  if (result) {
-    compiled->output_shape = vkf_indexing_dense (result->shape.rank, result->shape.sizes);
-    compiled->output = new_planar_tensor (&lowering, &result->shape, VKF_ALLOC_OUTPUT);
-    vkf_lowering_copy (
-        &lowering, result, compiled->output, (VkfExtent){ 0 }, vkf_extent_of (&result->shape));
-  }
+  if (lower_with_processing (&lowering, input, pre_post, results))
+    add_outputs (&lowering, results, pre_post);
   if (!lowering.error) {
     vkf_compiled_graph_fuse (compiled);
     vkf_compiled_graph_choose_precisions (compiled);

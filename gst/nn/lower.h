@@ -21,14 +21,19 @@ typedef struct {
   gboolean reverses_colors; /* the model uses BGR order */
   gboolean clamps; /* clamp the output to 0..1 */
   VkfPrecision precision;
+  /* If this is above 0, that many of the graph's outputs are stored as they are: nothing is undone,
+   * clamped or cropped. Otherwise the first output is a picture, in the type of `precision`. */
+  guint n_tensors;
+  VkfPrecision tensor_type;
 } VkfPrePostProcessing;
 
 /* Fails with all unsupported operators, or else with the first such attribute. The graph must be
  * sorted. */
 gboolean vkf_graph_check_operators (const VkfGraph *graph, GError **error);
-/* Infers the output shape, and subtracts the cost from `budget` (see VKF_PLANNING_BUDGET). */
-gboolean vkf_graph_infer_shape (
-    VkfGraph *graph, const VkfIndexing *input, gint64 *budget, VkfIndexing *output, GError **error);
+/* Infers the shapes of the first `n_outputs` outputs, and subtracts the cost from `budget` (see
+ * VKF_PLANNING_BUDGET). */
+gboolean vkf_graph_infer_shapes (VkfGraph *graph, const VkfIndexing *input, gint64 *budget,
+    VkfIndexing *outputs, guint n_outputs, GError **error);
 /* Returns a new compiled graph, or NULL. `max_bytes` limits the size of each GPU buffer. */
 VkfCompiledGraph *vkf_graph_lower (VkfGraph *graph, const VkfIndexing *input,
     const VkfPrePostProcessing *pre_post, guint64 max_bytes, GError **error);

@@ -35,7 +35,7 @@ probe (
 
   if (search->is_input_nhwc)
     in = (VkfIndexing){ 4, { 1, size[VKF_Y], size[VKF_X], channels } };
-  if (!vkf_graph_infer_shape (self->graph, &in, &search->budget, &out, error))
+  if (!vkf_graph_infer_shapes (self->graph, &in, &search->budget, &out, 1, error))
     return FALSE;
   /* The output has the input's layout, unless its channels are not where that layout has them. */
   search->is_output_nhwc =

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Chooses the tensors that are stored as float32 even if the model runs in float16: GridSample's
- * coordinates, for which float16 is too coarse, and powers, which would exceed its range.
+ * coordinates and a detector's boxes, for which float16 is too coarse, and powers, which would
+ * exceed its range.
  */
 #include "compiled-graph.h"
 
@@ -11,9 +12,10 @@ find_float32_flag (VkfTensor *tensor)
   return &vkf_tensor_find_root (tensor, NULL)->is_float32;
 }
 
-/* Marks GridSample's grid, and all that it is computed from since the last convolution. */
+/* Marks GridSample's grid, and all that it or a float32 output is computed from since the last
+ * convolution. */
 static void
-widen_grids (VkfCompiledGraph *compiled)
+widen_coordinates (VkfCompiledGraph *compiled)
 {
   for (guint n = compiled->layers->len; n-- > 0;) {
     const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
@@ -39,7 +41,8 @@ widen_powers (VkfCompiledGraph *compiled)
     for (gint i = 0; i < layer->n_inputs; i++)
       if (layer->inputs[i]->allocation != VKF_ALLOC_CONSTANT)
         *(*find_float32_flag (layer->inputs[i]) ? &reads_float32 : &reads_float16) = TRUE;
-    if (is_power || (reads_float32 && !reads_float16 && layer->output->producer))
+    if (layer->output->allocation != VKF_ALLOC_OUTPUT &&
+        (is_power || (reads_float32 && !reads_float16 && layer->output->producer)))
       *find_float32_flag (layer->output) = TRUE;
   }
 }
@@ -48,7 +51,7 @@ void
 vkf_compiled_graph_choose_precisions (VkfCompiledGraph *compiled)
 {
   if (compiled->precision == VKF_PRECISION_FLOAT16) {
-    widen_grids (compiled);
+    widen_coordinates (compiled);
     widen_powers (compiled);
   }
   for (guint n = 0; n < compiled->layers->len; n++) {
@@ -59,5 +62,5 @@ vkf_compiled_graph_choose_precisions (VkfCompiledGraph *compiled)
     if (layer->kind == VKF_LAYER_CONV)
       *find_float32_flag (layer->output) = FALSE;
   }
-  compiled->input->is_float32 = compiled->output->is_float32 = FALSE;
+  compiled->input->is_float32 = FALSE;
 }

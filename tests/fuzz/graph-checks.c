@@ -150,8 +150,8 @@ compile_and_check (VkfGraph *graph)
       shape.sizes[axis] = graph->input_sizes[axis] ? graph->input_sizes[axis] : 5;
   }
   compiled = vkf_graph_lower (graph, &shape, &(VkfPrePostProcessing){ 0 }, MAX_BYTES, &error);
-  makes_image = compiled && compiled->output_shape.rank == 4 &&
-      compiled->output_shape.sizes[1] == shape.sizes[1];
+  makes_image = compiled && compiled->output_shapes[0].rank == 4 &&
+      compiled->output_shapes[0].sizes[1] == shape.sizes[1];
   check_compiled_graph (compiled, &error);
   /* For any graph that is not image-to-image, the search for a valid size would be too slow. */
   if (!makes_image)

@@ -122,9 +122,12 @@ class Graph:
         x = self.Transpose(x, perm=[0, 1, 3, 5, 2, 4])
         return self.Reshape(x, [1, -1, height, width])
 
-    def model(self, output):
+    def model(self, *outputs):
         source = helper.make_tensor_value_info("input", TensorProto.FLOAT, self.input.shape)
-        result = helper.make_tensor_value_info(output.name, TensorProto.FLOAT, output.shape)
-        graph = helper.make_graph(self.nodes, "graph", [source], [result], self.initializers)
+        results = [
+            helper.make_tensor_value_info(each.name, TensorProto.FLOAT, each.shape)
+            for each in outputs
+        ]
+        graph = helper.make_graph(self.nodes, "graph", [source], results, self.initializers)
         opsets = [helper.make_opsetid("", self.opset)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)

@@ -8,7 +8,7 @@ network_env = test_env
 network_env.set('VKF_RUN_MODEL', run_model.full_path())
 network_tests = {
   'operators': files('test_bad_files.py', 'test_ncnn.py', 'test_onnx_nodes.py',
-    'test_operators.py'),
+    'test_operators.py', 'test_outputs.py'),
   'convolutions': files('test_convolutions.py', 'test_graphs.py', 'test_matrices.py',
     'test_transformer_operators.py'),
   'fast-kernels': files('test_fast_kernels.py'),

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Runs models on the GPU without pre- or post-processing, for the Python tests in this folder. Each
  * line of stdin has these tab-separated fields: the model's path, the precision, the path of the
- * raw float32 input, the input's comma-separated shape, and the path for the output.
+ * raw float32 input, the input's comma-separated shape, the path for the output, and "first" or
+ * "all". With "all", every output is written, one after the other, as vknetwork's tensors are.
  */
 #include <stdio.h>
 
@@ -15,6 +16,7 @@ enum {
   INPUT,
   SHAPE,
   OUTPUT,
+  WHICH_OUTPUTS,
   N_FIELDS
 };
 
@@ -62,58 +64,82 @@ read_input (VkfDeviceContext *context, const VkfCompiledGraph *compiled, const g
   return mirrored;
 }
 
-static void
-write_output (VkfDeviceContext *context, const VkfCompiledGraph *compiled,
-    VkfMirroredBuffer *mirrored, const gchar *path)
+/* Writes the outputs as float32, and returns their shapes, separated by semicolons. */
+static gchar *
+write_outputs (VkfDeviceContext *context, const VkfCompiledGraph *compiled,
+    const VkfSessionCall *call, const gchar *path)
 {
-  const VkfValue result = { compiled->output_shape, NULL,
-    compiled->precision == VKF_PRECISION_FLOAT32 ? VKF_DATA_FLOAT32 : VKF_DATA_FLOAT16,
-    vkf_mirrored_buffer_map (mirrored, context, FALSE, NULL) };
-  gint64 count = vkf_value_count (&result);
-  g_autofree gfloat *elements = g_new (gfloat, count);
+  g_autoptr (GArray) elements = g_array_new (FALSE, FALSE, sizeof (gfloat));
+  GString *shapes = g_string_new (NULL);
 
-  for (gint64 n = 0; n < count; n++)
-    elements[n] = (gfloat) vkf_value_read (&result, n);
-  if (!g_file_set_contents_full (path, (gchar *) elements, count * (gssize) sizeof *elements,
+  for (guint i = 0; i < compiled->n_outputs; i++) {
+    const VkfValue result = { compiled->output_shapes[i], NULL,
+      vkf_compiled_graph_get_format (compiled, compiled->outputs[i]) & VKF_STORED_F32
+          ? VKF_DATA_FLOAT32
+          : VKF_DATA_FLOAT16,
+      vkf_mirrored_buffer_map (call->dst[i].mirrored, context, FALSE, NULL) };
+    g_autofree gchar *sizes = vkf_indexing_describe (&result.shape);
+
+    for (gint64 n = 0, count = vkf_value_count (&result); n < count; n++)
+      g_array_append_vals (elements, &(gfloat){ (gfloat) vkf_value_read (&result, n) }, 1);
+    g_string_append_printf (
+        shapes, "%s%s", i > 0 ? ";" : "", result.shape.rank ? g_strdelimit (sizes, "x", ',') : "");
+  }
+  if (!g_file_set_contents_full (path, elements->data, elements->len * (gssize) sizeof (gfloat),
           G_FILE_SET_CONTENTS_NONE, 0666, NULL))
     g_error ("Cannot write %s", path);
+  return g_string_free (shapes, FALSE);
+}
+
+static VkfCompiledGraph *
+compile (VkfDeviceContext *context, gchar **fields, GError **error)
+{
+  const VkfIndexing shape = parse_shape (fields[SHAPE]);
+  VkfPrePostProcessing pre_post = { .precision = g_str_equal (fields[PRECISION], "float32"),
+    .tensor_type = VKF_PRECISION_FLOAT32 };
+  g_autoptr (VkfGraph) graph = vkf_graph_load (fields[MODEL], error);
+
+  if (!graph)
+    return NULL;
+  if (g_str_equal (fields[WHICH_OUTPUTS], "all")) {
+    if (!vkf_graph_load_further_outputs (graph, error))
+      return NULL;
+    pre_post.n_tensors = vkf_graph_count_outputs (graph);
+  }
+  return vkf_graph_lower (graph, &shape, &pre_post,
+      vkf_session_max_bytes (vkf_device_context_get_device (context)), error);
 }
 
 static gboolean
 run (VkfDeviceContext *context, gchar **fields, GError **error)
 {
-  const VkfIndexing shape = parse_shape (fields[SHAPE]);
-  const VkfPrePostProcessing pre_post = { .precision = g_str_equal (fields[PRECISION], "float32") };
-  g_autoptr (VkfGraph) graph = vkf_graph_load (fields[MODEL], error);
-  g_autoptr (VkfCompiledGraph) compiled = NULL;
+  g_autoptr (VkfCompiledGraph) compiled = compile (context, fields, error);
   g_autoptr (VkfSession) session = NULL;
-  g_autofree gchar *sizes = NULL;
+  g_autofree gchar *shapes = NULL;
   VkfJob job;
   VkfSessionCall call;
 
-  if (graph)
-    compiled = vkf_graph_lower (graph, &shape, &pre_post,
-        vkf_session_max_bytes (vkf_device_context_get_device (context)), error);
   if (compiled)
     session = vkf_session_new (context, &(const VkfCompiledGraph *){ compiled }, 1, FALSE, error);
   if (!session)
     return FALSE;
 
   call = (VkfSessionCall){ 0, { read_input (context, compiled, fields[INPUT]) },
-    { new_mirrored (context, vkf_compiled_graph_get_bytes (compiled, compiled->output)) },
-    new_mirrored (context, 4) };
+    .non_finite_flag = new_mirrored (context, 4) };
+  for (guint i = 0; i < compiled->n_outputs; i++)
+    call.dst[i].mirrored =
+        new_mirrored (context, vkf_compiled_graph_get_bytes (compiled, compiled->outputs[i]));
   vkf_job_begin (&job, context);
   vkf_session_encode (session, &job, &call);
   vkf_job_submit (&job);
-  write_output (context, compiled, call.dst.mirrored, fields[OUTPUT]);
+  shapes = write_outputs (context, compiled, &call, fields[OUTPUT]);
   vkf_mirrored_buffer_free (call.src.mirrored);
-  vkf_mirrored_buffer_free (call.dst.mirrored);
+  for (guint i = 0; i < compiled->n_outputs; i++)
+    vkf_mirrored_buffer_free (call.dst[i].mirrored);
   vkf_mirrored_buffer_free (call.non_finite_flag);
 
-  sizes =
-      compiled->output_shape.rank ? vkf_indexing_describe (&compiled->output_shape) : g_strdup ("");
-  printf ("ok\t%s\t%s\t%" G_GUINT64_FORMAT "\n", g_strdelimit (sizes, "x", ','),
-      vkf_session_get_kernels (session), vkf_compiled_graph_get_arena_bytes (compiled));
+  printf ("ok\t%s\t%s\t%" G_GUINT64_FORMAT "\n", shapes, vkf_session_get_kernels (session),
+      vkf_compiled_graph_get_arena_bytes (compiled));
   return TRUE;
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Talks to run-model, which runs a model without a pipeline. See run-model.c for the protocol."""
 
+import math
 import os
 import select
 import subprocess
@@ -18,9 +19,13 @@ class ModelError(Exception):
 
 @dataclass
 class Result:
-    output: np.ndarray
+    outputs: list[np.ndarray]
     kernels: list[str]
     arena_bytes: int
+
+    @property
+    def output(self):
+        return self.outputs[0]
 
 
 class Runner:
@@ -34,20 +39,23 @@ class Runner:
         self._output = Path(folder) / "output.raw"
         self._process = None
 
-    def run(self, path, array, precision, timeout=TIMEOUT):
+    def run(self, path, array, precision, timeout=TIMEOUT, all_outputs=False):
         array = np.asarray(array, "<f4")
         array.tofile(self._input)
         self._output.unlink(missing_ok=True)
         fields = [path, precision, self._input, ",".join(map(str, array.shape)), self._output]
+        fields.append("all" if all_outputs else "first")
         answer = self._ask("\t".join(map(str, fields)), timeout)
 
         status, _, rest = answer.partition("\t")
         if status == "error":
             raise ModelError(rest)
         dims, kernels, arena_bytes = rest.split("\t")
-        shape = [int(size) for size in dims.split(",") if size]
-        output = np.fromfile(self._output, "<f4").reshape(shape)
-        return Result(output, kernels.split(","), int(arena_bytes))
+        shapes = [[int(size) for size in each.split(",") if size] for each in dims.split(";")]
+        ends = np.cumsum([math.prod(shape) for shape in shapes])
+        parts = np.split(np.fromfile(self._output, "<f4"), ends[:-1])
+        outputs = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+        return Result(outputs, kernels.split(","), int(arena_bytes))
 
     def close(self):
         """Checks the exit status, which reports validation messages and leaks."""

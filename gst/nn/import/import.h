@@ -10,6 +10,8 @@
 
 /* Returns a new graph that is sorted and has only supported operators, or NULL on error. */
 VkfGraph *vkf_graph_load (const gchar *path, GError **error);
+/* vkf_graph_load () sorts and checks only what the first output needs. This does the rest. */
+gboolean vkf_graph_load_further_outputs (VkfGraph *graph, GError **error);
 
 /* All parsers fill an empty `graph` and leave it unsorted. vkf_onnx_read () exists only with the
  * build option `onnx`, and accepts external data only from the folder of `path`, the model's file,

@@ -112,3 +112,12 @@ vkf_graph_load (const gchar *path, GError **error)
   g_prefix_error (error, "Cannot use the model %s: ", path);
   return NULL;
 }
+
+gboolean
+vkf_graph_load_further_outputs (VkfGraph *graph, GError **error)
+{
+  if (!vkf_graph_sort_further_outputs (graph, error) || !vkf_graph_check_operators (graph, error))
+    return FALSE;
+  vkf_graph_deduplicate (graph);
+  return TRUE;
+}

@@ -252,6 +252,10 @@ read_graph (Reader *reader, const Vkfonnx__Graph *proto, GError **error)
     return vkf_refuse_format (error, "The model is past the limit of %d nodes", VKF_MAX_NODES);
   if (proto->n_outputs > 0)
     graph->output = vkf_graph_find_edge (graph, proto->outputs[0]->name);
+  /* One more than the limit is enough for vkf_graph_sort_further_outputs () to report it. */
+  for (gsize i = 1; i < MIN (proto->n_outputs, VKF_MAX_OUTPUTS + 1); i++)
+    g_array_append_vals (
+        graph->further_outputs, &(gint){ vkf_graph_find_edge (graph, proto->outputs[i]->name) }, 1);
   for (gsize i = 0; i < proto->n_nodes; i++)
     if (!read_node (reader, proto->nodes[i], error))
       return FALSE;
@@ -291,6 +295,8 @@ read_model (Reader *reader, const Vkfonnx__Model *model, GError **error)
   if (reader->graph->opset < MIN_OPSET || reader->graph->opset > MAX_OPSET)
     return vkf_refuse_format (error, "The model has opset %d, and only %d to %d are supported",
         reader->graph->opset, MIN_OPSET, MAX_OPSET);
+  for (gsize i = 0; i < model->n_metadata; i++)
+    vkf_graph_add_metadata (reader->graph, model->metadata[i]->key, model->metadata[i]->value);
   return read_graph (reader, model->graph, error);
 }
 

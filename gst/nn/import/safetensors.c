@@ -11,7 +11,7 @@
 /* The header is an object of objects, which have arrays. */
 #define MAX_DEPTH 3
 /* A tensor takes 10 values, and one for each axis. */
-#define MAX_VALUES (20 * VKF_MAX_TENSORS)
+#define MAX_VALUES (20 * VKF_MAX_STATE_DICT_TENSORS)
 /* These may occur outside a string. The letters are those of exponents, true, false and null. */
 #define JSON_CHARACTERS "\"{}[]:, \t\r\n-+.Eaeflnrstu" G_CSET_DIGITS
 

@@ -67,10 +67,10 @@ vkf_state_dict_add (VkfStateDict *self, const gchar *name, VkfDataType type,
   gint64 storage_count = (gint64) (g_bytes_get_size (storage) / vkf_data_type_size (type));
   VkfValue *value;
 
-  if (self->graph->values->len >= VKF_MAX_TENSORS || strlen (name) > VKF_MAX_NAME_LENGTH)
+  if (self->graph->values->len >= VKF_MAX_STATE_DICT_TENSORS || strlen (name) > VKF_MAX_NAME_LENGTH)
     return vkf_refuse_format (error,
         "The file is past the limit of %d tensors, or of %d bytes in a tensor's name",
-        VKF_MAX_TENSORS, VKF_MAX_NAME_LENGTH);
+        VKF_MAX_STATE_DICT_TENSORS, VKF_MAX_NAME_LENGTH);
   if (!vkf_sizes_are_valid ((gsize) shape->rank, shape->sizes))
     return vkf_refuse_format (error,
         "The shape of the tensor '%s' is negative, or past the limit of %d axes and 2^31 numbers",

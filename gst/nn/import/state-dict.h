@@ -5,7 +5,7 @@
 
 #include "nn/graph.h"
 
-#define VKF_MAX_TENSORS 8192
+#define VKF_MAX_STATE_DICT_TENSORS 8192
 #define VKF_MAX_NAME_LENGTH 256
 
 /* The keys under which a checkpoint may have its state dict, best first. NULL ends the array. */

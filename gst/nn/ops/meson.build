@@ -1,0 +1,16 @@
+sources += files(
+  'arithmetic.c',
+  'concat.c',
+  'convolution.c',
+  'folding.c',
+  'gathering.c',
+  'grid-sample.c',
+  'matmul.c',
+  'normalization.c',
+  'padding.c',
+  'pooling.c',
+  'reduction.c',
+  'resizing.c',
+  'shapes.c',
+  'sliding-window.c',
+)
