@@ -22,9 +22,9 @@ plugin_init (GstPlugin *plugin)
   return GST_ELEMENT_REGISTER (vkscale, plugin) && GST_ELEMENT_REGISTER (vkborderfill, plugin) &&
       GST_ELEMENT_REGISTER (vktta, plugin) && GST_ELEMENT_REGISTER (vkttamerge, plugin) &&
       GST_ELEMENT_REGISTER (vknetwork, plugin) && GST_ELEMENT_REGISTER (vkupscale, plugin) &&
-      GST_ELEMENT_REGISTER (vkroi, plugin);
+      GST_ELEMENT_REGISTER (vkroi, plugin) && GST_ELEMENT_REGISTER (vkdetect, plugin);
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, vkfilters,
-    "Neural upscaling, scaling, borders, tiles and tensors with Vulkan", plugin_init, VERSION,
-    "LGPL", GST_PACKAGE_NAME, GST_PACKAGE_ORIGIN)
+    "Neural upscaling and detection, scaling, borders, tiles and tensors with Vulkan", plugin_init,
+    VERSION, "LGPL", GST_PACKAGE_NAME, GST_PACKAGE_ORIGIN)

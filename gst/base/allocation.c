@@ -12,30 +12,33 @@
 
 /* ---- Input ---- */
 
-gboolean
-vkf_element_propose_allocation (GstVkfElement *self, GstQuery *query)
+/* Returns FALSE if the query's caps are unusable. `info` is set only if `is_video`. */
+static gboolean
+parse_query (GstQuery *query, gboolean *is_video, VkfFrameInfo *info)
 {
   g_autoptr (GstCaps) system_caps = NULL;
-  const VkfInteropBackend *backend;
-  g_autoptr (GstAllocator) allocator = NULL;
-  g_autoptr (GstBufferPool) pool = NULL;
-  gboolean needs_pool, is_video;
-  VkfFrameInfo info;
   GstCaps *caps;
 
-  gst_query_parse_allocation (query, &caps, &needs_pool);
+  gst_query_parse_allocation (query, &caps, NULL);
   if (!caps || !gst_caps_is_fixed (caps))
     return FALSE;
-  backend = vkf_backend_of_caps (caps);
   system_caps = vkf_caps_to_system_memory (caps);
   if (gst_caps_is_empty (system_caps))
     return FALSE;
-  is_video = !vkf_structure_is_tensor (gst_caps_get_structure (system_caps, 0));
-  if (is_video &&
-      !vkf_frame_info_from_structure (
-          &info, gst_caps_get_structure (system_caps, 0), VKF_TENSOR_LAYOUT_AUTO, NULL))
-    return FALSE;
+  *is_video = !vkf_structure_is_tensor (gst_caps_get_structure (system_caps, 0));
+  return !*is_video ||
+      vkf_frame_info_from_structure (
+          info, gst_caps_get_structure (system_caps, 0), VKF_TENSOR_LAYOUT_AUTO, NULL);
+}
 
+gboolean
+vkf_element_propose_allocation (GstVkfElement *self, GstQuery *query)
+{
+  gboolean is_video;
+  VkfFrameInfo info;
+
+  if (!parse_query (query, &is_video, &info))
+    return FALSE;
   gst_query_add_allocation_meta (query, vkf_device_memory_meta_api_get_type (), NULL);
   if (is_video && info.format.video_format != GST_VIDEO_FORMAT_UNKNOWN) {
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
@@ -43,7 +46,23 @@ vkf_element_propose_allocation (GstVkfElement *self, GstQuery *query)
         info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
       gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
   }
+  return vkf_element_propose_memory (self, query);
+}
 
+gboolean
+vkf_element_propose_memory (GstVkfElement *self, GstQuery *query)
+{
+  const VkfInteropBackend *backend;
+  g_autoptr (GstAllocator) allocator = NULL;
+  g_autoptr (GstBufferPool) pool = NULL;
+  gboolean needs_pool, is_video;
+  VkfFrameInfo info;
+  GstCaps *caps;
+
+  if (!parse_query (query, &is_video, &info))
+    return FALSE;
+  gst_query_parse_allocation (query, &caps, &needs_pool);
+  backend = vkf_backend_of_caps (caps);
   if (backend && backend->propose && is_video)
     backend->propose (query, self->parent.sinkpad, self->context);
   else if (backend && is_video)

@@ -31,7 +31,8 @@ follow_link (GstPad *pad, gpointer data)
   g_autoptr (GstElement) element = peer ? gst_pad_get_parent_element (peer) : NULL;
 
   if (peer && g_hash_table_add (branch.seen_pads, gst_object_ref (peer)) &&
-      (!element || branch.visit (peer, element, &branch.state, branch.data)))
+      (!element || vkf_pad_passes_frames (peer) ||
+          branch.visit (peer, element, &branch.state, branch.data)))
     gst_pad_forward (peer, follow_link, &branch);
   return FALSE;
 }
@@ -339,12 +340,11 @@ visit_rotation (GstPad *pad, GstElement *element, guint *state, gpointer data)
 }
 
 gboolean
-vkf_pads_lead_to_rotation (GstPad *sink, GstPad *src)
+vkf_pad_leads_to_rotation (GstPad *pad)
 {
   gboolean is_found = FALSE;
 
-  walk_from (sink, visit_rotation, &is_found);
-  walk_from (src, visit_rotation, &is_found);
+  walk_from (pad, visit_rotation, &is_found);
   return is_found;
 }
 

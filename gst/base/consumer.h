@@ -3,7 +3,8 @@
  * which memory a peer can really use, and whether another element rotates the picture.
  *
  * The searches follow pad links, ghost pads and gst_pad_iterate_internal_links (), so they pass
- * through queues, tees, filters and bins. Any thread may call them, but not with an object lock.
+ * through queues, tees, filters and bins. They do not visit those of this plugin's elements that
+ * only add metas. Any thread may call them, but not with an object lock.
  */
 #pragma once
 
@@ -23,9 +24,9 @@ gboolean vkf_pad_peers_use_memory (GstPad *pad, const VkfInteropBackend *backend
 /* Returns whether a peer of `pad`, seen through queues, tees and bins, is of this plugin. */
 gboolean vkf_pad_has_own_peer (GstPad *pad);
 
-/* Returns whether an element upstream of `sink` or downstream of `src` is set to a fixed rotation
- * or flip, or whether an upstream element of another plugin follows the image-orientation tag. */
-gboolean vkf_pads_lead_to_rotation (GstPad *sink, GstPad *src);
+/* Returns whether an element beyond `pad` is set to a fixed rotation or flip, or, for a sink pad,
+ * whether an upstream element of another plugin follows the image-orientation tag. */
+gboolean vkf_pad_leads_to_rotation (GstPad *pad);
 
 /* Predicts the image-orientation tag that will reach `sink` from the sticky events further
  * upstream, because a decoder sends its caps before the tags that it has received. */

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Implements GstVkfElement's properties, errors, events, queries and device context (its handle on
- * the shared VkDevice). The rest of the class is in allocation.c, memory-caps.c and peers.c.
+ * the shared VkDevice). The rest of the class is in allocation.c, memory-caps.c, pad-templates.c
+ * and peers.c.
  */
 #include "element.h"
 
 #include "interop/importer.h"
 
 #define GST_CAT_DEFAULT vkf_debug
-
-#define SYSTEM_CAPS_KEY "vkf-system-caps"
 
 /* Limits the negotiations per input buffer, as downstream might answer each with RECONFIGURE. */
 #define MAX_NEGOTIATIONS 8
@@ -543,32 +542,6 @@ vkf_element_class_use_properties (GObjectClass *klass)
 {
   klass->set_property = set_property;
   klass->get_property = get_property;
-}
-
-void
-vkf_element_class_add_pad (
-    GstElementClass *klass, GstPadDirection direction, gint max_tensors, gboolean alternate)
-{
-  GstCaps *system_caps = vkf_caps_new_template (direction, max_tensors, alternate);
-  g_autoptr (GstCaps) caps = gst_caps_copy (system_caps);
-  gboolean is_input = direction == GST_PAD_SINK;
-  GstPadTemplate *template;
-
-  for (const VkfInteropBackend *const *backend = vkf_interop_backends; *backend; backend++)
-    gst_caps_append (caps, vkf_caps_add_feature (system_caps, *backend, NULL, is_input));
-  GST_MINI_OBJECT_FLAG_SET (system_caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  template = gst_pad_template_new (is_input ? "sink" : "src", direction, GST_PAD_ALWAYS, caps);
-  g_object_set_data_full (
-      G_OBJECT (template), SYSTEM_CAPS_KEY, system_caps, (GDestroyNotify) gst_caps_unref);
-  gst_element_class_add_pad_template (klass, template);
-}
-
-GstCaps *
-vkf_pad_get_system_template_caps (GstPad *pad)
-{
-  g_autoptr (GstPadTemplate) template = gst_pad_get_pad_template (pad);
-
-  return template ? g_object_get_data (G_OBJECT (template), SYSTEM_CAPS_KEY) : NULL;
 }
 
 static void

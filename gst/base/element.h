@@ -92,6 +92,8 @@ void vkf_element_class_use_properties (GObjectClass *klass);
  */
 void vkf_element_class_add_pad (
     GstElementClass *klass, GstPadDirection direction, gint max_tensors, gboolean alternate);
+/* Adds both pad templates of an element that pushes the video frames that it receives. */
+void vkf_element_class_add_passing_pads (GstElementClass *klass);
 
 /* ---- Caps ---- */
 
@@ -102,6 +104,8 @@ GstCaps *vkf_element_transform_caps (GstVkfElement *self, GstPadDirection direct
 /* Returns the system-memory caps of the pad's template (transfer none), or NULL if the pad belongs
  * to an element of another plugin. Any thread may call it. */
 GstCaps *vkf_pad_get_system_template_caps (GstPad *pad);
+/* Returns whether the pad is from vkf_element_class_add_passing_pads (). Any thread may call it. */
+gboolean vkf_pad_passes_frames (GstPad *pad);
 /* Fixates the output caps with vkf_caps_fixate (), and picks the best memory for downstream. */
 GstCaps *vkf_element_fixate_caps (
     GstVkfElement *self, GstCaps *allowed, const VkfFixateParams *params, GError **error);
@@ -137,6 +141,8 @@ void vkf_element_switch_device (GstVkfElement *self, VkfDevice *device, GError *
 
 /* Answers upstream's allocation query with memory that the GPU reads directly. */
 gboolean vkf_element_propose_allocation (GstVkfElement *self, GstQuery *query);
+/* Like vkf_element_propose_allocation (), but adds no metas to the query. */
+gboolean vkf_element_propose_memory (GstVkfElement *self, GstQuery *query);
 /* Updates `allocation` with an allocation query, if a RECONFIGURE event has arrived or the src
  * pad's caps have changed. Returns FALSE if that pad is flushing or has no caps. */
 gboolean vkf_element_query_allocation (GstVkfElement *self);

@@ -203,7 +203,8 @@ set_tag (GstVkfImageFilter *self, VkfOrientationTag tag)
   VkfOrientation old_orientation = vkf_image_filter_get_auto_orientation (self);
 
   if (tag.orientation != self->tag.orientation && GST_IS_VIDEO_DIRECTION (self))
-    self->is_rotated_elsewhere = vkf_pads_lead_to_rotation (base->sinkpad, base->srcpad);
+    self->is_rotated_elsewhere =
+        vkf_pad_leads_to_rotation (base->sinkpad) || vkf_pad_leads_to_rotation (base->srcpad);
   self->tag = tag;
   if (self->props->direction != GST_VIDEO_ORIENTATION_AUTO ||
       vkf_image_filter_get_auto_orientation (self) == old_orientation)

@@ -5,7 +5,9 @@
 #include "color/conversion.h"
 #include "error.h"
 #include "format/field.h"
+#include "format/video-formats.h"
 #include "image-filter.h"
+#include "source-region.h"
 
 #define CLASS_OF GST_VKF_IMAGE_FILTER_GET_CLASS
 
@@ -22,7 +24,6 @@ vkf_image_filter_forget_plan (GstVkfImageFilter *self)
 gboolean
 vkf_image_filter_describe_input (GstVkfImageFilter *self, GError **error)
 {
-  const VkfRect *meta = &self->crop.visible, *crop = &self->props->crop;
   VkfConfig *config = &self->config;
   VkfFrameInfo *buffer = &config->buffer;
   GstVideoOrientationMethod direction = self->props->direction;
@@ -31,8 +32,6 @@ vkf_image_filter_describe_input (GstVkfImageFilter *self, GError **error)
   self->needs_update = TRUE;
   vkf_image_filter_forget_plan (self);
 
-  if (direction == GST_VIDEO_ORIENTATION_CUSTOM)
-    return vkf_refuse_settings (error, "video-direction=custom is not supported");
   config->orientation = direction == GST_VIDEO_ORIENTATION_AUTO
       ? vkf_image_filter_get_auto_orientation (self)
       : vkf_orientation_from_method (direction);
@@ -43,22 +42,14 @@ vkf_image_filter_describe_input (GstVkfImageFilter *self, GError **error)
     return FALSE;
   if ((gint) vkf_frame_info_n_tensors (buffer) > CLASS_OF (self)->max_input_tensors)
     return vkf_refuse_format (error, "This element takes one tensor in a buffer, not two");
-  if (self->crop.frame_size[VKF_X] > 0 &&
-      !vkf_frame_info_resize (buffer, self->crop.frame_size, error))
+  if (!vkf_find_source_region (
+          self->props, &self->crop, buffer, &config->visible, &config->region, error))
     return FALSE;
-
-  if (!vkf_crop_rect (vkf_frame_info_rect (buffer), *meta, &config->visible))
-    return vkf_refuse_format (error,
-        "The crop meta (%dx%d at %d,%d) leaves nothing of the %dx%d frame", meta->size[VKF_X],
-        meta->size[VKF_Y], meta->origin[VKF_X], meta->origin[VKF_Y], buffer->size[VKF_X],
-        buffer->size[VKF_Y]);
-  if (!vkf_crop_rect (config->visible, *crop, &config->region))
-    return vkf_refuse_settings (error,
-        "The crop (crop-x=%d crop-y=%d) leaves nothing of the %dx%d frame", crop->origin[VKF_X],
-        crop->origin[VKF_Y], config->visible.size[VKF_X], config->visible.size[VKF_Y]);
   g_atomic_int_set (&self->is_cropped_by_meta,
       self->crop.frame_size[VKF_X] > 0 || !vkf_size_is_equal (config->visible.size, buffer->size));
-  return TRUE;
+  config->results = (VkfResultShapes){ 0 };
+  return !CLASS_OF (self)->get_results ||
+      CLASS_OF (self)->get_results (self, &config->results, error);
 }
 
 /* Returns whether unscaled rows move by an odd distance, so that the top field's rows land in the
@@ -118,15 +109,31 @@ get_shape (gpointer data, const VkfCandidate *candidate, VkfOutputShape *shape, 
   return vkf_multiply_rate (&shape->rate, config->n_parts, error);
 }
 
+/* Returns the frame that video output should resemble. A mask does not have the input's colours. */
+static VkfFrameInfo
+get_fixation_source (const VkfConfig *config)
+{
+  VkfFrameInfo source = config->buffer;
+
+  if (config->results.has_mask && !vkf_format_is_tensor (&source.format)) {
+    source.format = *vkf_video_format_find ("GRAY8");
+    source.color_space = VKF_COLOR_SPACE_SRGB;
+    source.chroma_site = GST_VIDEO_CHROMA_SITE_UNKNOWN;
+    source.colorimetry = vkf_colorimetry_default (&source.format, source.size[VKF_Y]);
+  }
+  return source;
+}
+
 GstCaps *
 vkf_image_filter_fixate (GstVkfImageFilter *self, GstCaps *allowed, GError **error)
 {
   const GstVkfImageFilterClass *klass = CLASS_OF (self);
   const VkfElementProperties *props = &self->props->element;
   const VkfConfig *config = &self->config;
+  const VkfFrameInfo source = get_fixation_source (config);
   const VkfFixateParams params = {
     .source_caps = gst_caps_get_structure (self->parent.in_caps, 0),
-    .source = &config->buffer,
+    .source = &source,
     .is_progressive = !klass->keeps_stream || klass->makes_progressive ||
         vkf_orientation_transposes (config->orientation),
     .may_double_rate = vkf_image_filter_may_double_rate (self, self->props) &&
@@ -136,6 +143,7 @@ vkf_image_filter_fixate (GstVkfImageFilter *self, GstCaps *allowed, GError **err
     .tensor_type = props->tensor_type,
     .tensor_layout = vkf_output_layout (props, &config->buffer),
     .max_tensor_channels = klass->max_tensor_channels,
+    .results = config->results.tensors.n_tensors > 0 ? &config->results : NULL,
     .get_shape = get_shape,
     .data = self,
   };
@@ -161,7 +169,8 @@ static gboolean
 update_geometry (GstVkfImageFilter *self)
 {
   const VkfFrameInfo *out = &self->config.out;
-  const VkfPictureSize size = { { out->size[VKF_X], out->size[VKF_Y] }, out->pixel_aspect };
+  const gint *pixels = vkf_config_get_output_size (&self->config);
+  const VkfPictureSize size = { { pixels[VKF_X], pixels[VKF_Y] }, out->pixel_aspect };
 
   return CLASS_OF (self)->locate &&
       CLASS_OF (self)->locate (self, &size, &out->format, &self->config.geometry);
@@ -255,6 +264,26 @@ describe_whole_frames (GstVkfImageFilter *self, GError **error)
   return TRUE;
 }
 
+static gboolean
+parse_output (GstVkfImageFilter *self, const GstStructure *structure, GError **error)
+{
+  VkfConfig *config = &self->config;
+  VkfFrameInfo *out = &config->out;
+  VkfTensorSet set;
+
+  if (config->results.tensors.n_tensors == 0 || !vkf_structure_is_tensor (structure))
+    return vkf_frame_info_from_structure (
+        out, structure, vkf_output_layout (&self->props->element, &config->buffer), error);
+  if (!vkf_tensor_caps_parse (structure, &set, error) ||
+      !vkf_frame_info_from_flat_tensors (out, &set, error))
+    return FALSE;
+  gst_structure_get_fraction (structure, "framerate", &out->rate.n, &out->rate.d);
+  /* get_shape () sets these, but is not called for such tensors. */
+  config->n_parts = 1;
+  memcpy (config->picture_size, out->size, sizeof config->picture_size);
+  return TRUE;
+}
+
 gboolean
 vkf_image_filter_describe_output (GstVkfImageFilter *self, GstCaps *out_caps, GError **error)
 {
@@ -264,8 +293,7 @@ vkf_image_filter_describe_output (GstVkfImageFilter *self, GstCaps *out_caps, GE
   VkfFrameInfo *in = &config->in, *out = &config->out;
 
   *in = config->buffer;
-  if (!vkf_frame_info_from_structure (
-          out, gst_caps_get_structure (system_caps, 0), vkf_output_layout (props, in), error) ||
+  if (!parse_output (self, gst_caps_get_structure (system_caps, 0), error) ||
       !CLASS_OF (self)->apply_tensor_values (&props->values, config, error))
     return FALSE;
   if (vkf_orientation_transposes (config->orientation) &&

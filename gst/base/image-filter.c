@@ -325,11 +325,12 @@ VkfMetaMapping
 vkf_image_filter_get_meta_mapping (const GstVkfImageFilter *self)
 {
   const VkfFrameInfo *in = &self->config.in, *out = &self->config.out;
+  const gint *out_size = vkf_config_get_output_size (&self->config);
 
   return (VkfMetaMapping){
     .geometry = self->config.geometry,
     .in_size = { in->size[VKF_X], in->size[VKF_Y] },
-    .out_size = { out->size[VKF_X], out->size[VKF_Y] },
+    .out_size = { out_size[VKF_X], out_size[VKF_Y] },
     .n_images = (gint) vkf_frame_info_buffer_images (in),
     .keeps_format = vkf_format_is_equal (&self->config.buffer.format, &out->format),
     .keeps_color_space = vkf_metas_keep_color_space (&in->color_space, &out->color_space),

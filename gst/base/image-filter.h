@@ -35,6 +35,7 @@ typedef struct {
   VkfRect visible; /* the part of the frame that the GstVideoCropMeta selects */
   VkfRect region; /* the source region: the part of `visible` that the crop properties select */
   VkfOrientation orientation;
+  VkfResultShapes results; /* from the subclass' get_results () */
 
   /* Stage 2: vkf_image_filter_fixate (), which calls the subclass' get_shape () */
   gint n_parts; /* the number of output buffers for each input image, such as tiles */
@@ -55,6 +56,14 @@ typedef struct {
   VkfZoom zoom; /* the zoom that `geometry` was computed with */
   gboolean has_animated_zoom; /* the zoom is animated, so the geometry may change with each frame */
 } VkfConfig;
+
+/* Returns the size that positions in the output's metas refer to. For a model's results, that is
+ * the size of the model's input. */
+static inline const gint *
+vkf_config_get_output_size (const VkfConfig *config)
+{
+  return config->out.is_flat ? config->region.size : config->out.size;
+}
 
 /* The pictures in a buffer: a progressive frame, one field, or two interleaved fields. Each case
  * has its own renderer. */
@@ -128,6 +137,8 @@ typedef struct {
   gboolean writes_sdr_tensors; /* HDR video becomes sRGB in a tensor, as models expect */
   gboolean deinterlaces_to_16_bits; /* even 8-bit video, to avoid rounding the interpolated rows */
 
+  /* Optional. If the output is not a version of the input picture, this describes what it is. */
+  gboolean (*get_results) (GstVkfImageFilter *self, VkfResultShapes *results, GError **error);
   /* Chooses the output's size, batch size and frame rate for one format that downstream accepts. On
    * entry, `shape` describes an unscaled copy of the source region. */
   gboolean (*get_shape) (GstVkfImageFilter *self, const VkfCandidate *candidate,

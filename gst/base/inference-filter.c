@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Implements GstVkfInferenceFilter: loads the model, and submits a job (GPU work) for each frame.
+ * Implements GstVkfInferenceFilter: submits a job (GPU work) for each frame.
  * `queue` holds outputs back until they are known to be free of float16 overflow. Held outputs are
  * pushed before any serialized event or query.
- *
- * The model is loaded during the change to READY, and after that by the thread that sets the model
- * property. The element can reach READY without a model, but not PAUSED.
  */
 #include "inference-filter.h"
 
-#include "error.h"
-#include "memory/allocator.h"
 #include "meta/tile-meta.h"
 
 #define GST_CAT_DEFAULT vkf_debug
@@ -19,133 +14,8 @@ G_DEFINE_ABSTRACT_TYPE (GstVkfInferenceFilter, gst_vkf_inference_filter, GST_TYP
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_vkf_inference_filter_parent_class)
 #define CLASS_OF(self) ((GstVkfInferenceFilterClass *) G_OBJECT_GET_CLASS (self))
 #define PROPERTY_ID(member) VKF_PROPERTY_ID (VkfInferenceProperties, member)
-#define STORE_OF(self) (GST_VKF_ELEMENT (self)->store)
 
-/* ---- Loading the model ---- */
-
-/* The caller must hold `model_lock`. `model` may be NULL. */
-static void
-store_model (GstVkfInferenceFilter *self, const gchar *path, VkfModel *model)
-{
-  VkfModelValue value = { model, g_intern_string (path) };
-
-  if (model) {
-    value.scale = model->scale;
-    memcpy (value.fixed_size, model->fixed_size, sizeof value.fixed_size);
-  }
-  vkf_property_store_write (
-      STORE_OF (self), offsetof (VkfInferenceProperties, model), &value, sizeof value);
-}
-
-/* Returns the model, or posts an error and returns NULL. This is slow: do not hold `model_lock`. */
-static VkfModel *
-load_model (GstVkfInferenceFilter *self, const gchar *path)
-{
-  g_autoptr (GError) error = NULL;
-  VkfModel *model = path && *path ? vkf_model_load (path, &error) : NULL;
-
-  if (!model) {
-    if (!error)
-      (void) vkf_refuse_settings (&error, "The property model names no file");
-    vkf_error_post (error, GST_ELEMENT (self));
-  }
-  return model;
-}
-
-/* Sets the model property. If the new model cannot be loaded, the old path and model are kept. */
-static void
-set_path (GstVkfInferenceFilter *self, const gchar *path)
-{
-  g_autoptr (VkfModel) model = NULL;
-  gboolean loads_model;
-
-  g_mutex_lock (&self->model_lock);
-  loads_model = self->loads_model;
-  if (!loads_model)
-    store_model (self, path, NULL);
-  g_mutex_unlock (&self->model_lock);
-  if (!loads_model)
-    return;
-
-  /* Hold back earlier properties of this g_object_set (), so they take effect with the model. */
-  vkf_property_store_block (STORE_OF (self));
-  model = load_model (self, path);
-  vkf_property_store_unblock (STORE_OF (self));
-  if (!model)
-    return;
-
-  g_mutex_lock (&self->model_lock);
-  store_model (self, path, self->loads_model ? model : NULL);
-  g_mutex_unlock (&self->model_lock);
-  g_object_notify (G_OBJECT (self), "scale");
-}
-
-static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-  if (id == PROPERTY_ID (model.path))
-    set_path ((GstVkfInferenceFilter *) object, g_value_get_string (value));
-  else
-    vkf_property_store_set (STORE_OF (object), id, value);
-}
-
-static void
-close_model (GstVkfInferenceFilter *self)
-{
-  g_autofree gchar *path = NULL;
-
-  g_mutex_lock (&self->model_lock);
-  self->loads_model = FALSE;
-  g_object_get (self, "model", &path, NULL);
-  store_model (self, path, NULL);
-  g_mutex_unlock (&self->model_lock);
-  vkf_property_store_publish (STORE_OF (self));
-}
-
-/* Loads the model unless it is loaded already, in which case the scale property is above 0. Without
- * `is_required`, it is no error if the model property is not set. */
-static gboolean
-open_model (GstVkfInferenceFilter *self, gboolean is_required)
-{
-  g_autoptr (VkfModel) model = NULL;
-  g_autofree gchar *path = NULL;
-  gint scale;
-
-  g_mutex_lock (&self->model_lock);
-  self->loads_model = TRUE;
-  g_object_get (self, "model", &path, "scale", &scale, NULL);
-  g_mutex_unlock (&self->model_lock);
-  if (scale > 0 || (!path && !is_required))
-    return TRUE;
-  if (!(model = load_model (self, path)))
-    return FALSE;
-
-  g_mutex_lock (&self->model_lock);
-  /* Another thread may have set the property meanwhile. */
-  g_object_get (self, "scale", &scale, NULL);
-  if (scale == 0)
-    store_model (self, path, model);
-  g_mutex_unlock (&self->model_lock);
-  vkf_property_store_publish (STORE_OF (self));
-  g_object_notify (G_OBJECT (self), "scale");
-  return TRUE;
-}
-
-static GstStateChangeReturn
-change_state (GstElement *element, GstStateChange transition)
-{
-  GstVkfInferenceFilter *self = (GstVkfInferenceFilter *) element;
-
-  if (transition == GST_STATE_CHANGE_NULL_TO_READY && !open_model (self, FALSE)) {
-    close_model (self);
-    return GST_STATE_CHANGE_FAILURE;
-  }
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && !open_model (self, TRUE))
-    return GST_STATE_CHANGE_FAILURE;
-  if (transition == GST_STATE_CHANGE_READY_TO_NULL)
-    close_model (self);
-  return GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
-}
+static GParamSpec *scale_property;
 
 /* ---- Frames ---- */
 
@@ -156,29 +26,6 @@ apply_tensor_values (const VkfTensorValues *values, VkfConfig *config, GError **
 {
   return vkf_tensor_values_apply (values, &config->in, 0, error) &&
       vkf_tensor_values_apply (values, &config->out, 0, error);
-}
-
-static gboolean
-describe_pre_post (
-    const GstVkfInferenceFilter *self, VkfPrePostProcessing *pre_post, GError **error)
-{
-  const VkfTensorValues *values = &self->props->filter.element.values;
-  const VkfModel *model = self->props->model.model;
-  VkfFrameInfo model_input = { 0 };
-
-  *pre_post = (VkfPrePostProcessing){ .precision = vkf_overflow_guard_get_precision (self->guard),
-    .normalizes = values->mean.n > 0 || values->std.n > 0,
-    .reverses_colors = values->channel_order == VKF_CHANNEL_ORDER_BGR && model->n_channels >= 3 };
-
-  vkf_format_init_tensor (
-      &model_input.format, VKF_TYPE_F32, model->n_channels, VKF_TENSOR_LAYOUT_NCHW);
-  if (!vkf_tensor_values_apply (values, &model_input, VKF_APPLY_NORMALIZATION, error))
-    return FALSE;
-  for (gint c = 0; c < model->n_channels; c++) {
-    pre_post->mean[c] = c == VKF_ALPHA ? 0 : (gfloat) model_input.encoding[c].mean;
-    pre_post->std[c] = c == VKF_ALPHA ? 1 : (gfloat) model_input.encoding[c].std;
-  }
-  return TRUE;
 }
 
 static gboolean
@@ -193,7 +40,8 @@ prepare (GstVkfInferenceFilter *self, GError **error)
 
   if (why_direct)
     GST_INFO_OBJECT (self, "no cooperative matrices: %s", why_direct);
-  if (!describe_pre_post (self, &params.pre_post, error))
+  if (!vkf_describe_preprocessing (params.model, &self->props->filter.element.values,
+          vkf_overflow_guard_get_precision (self->guard), &params.pre_post, error))
     return FALSE;
   self->prepared_precision = params.pre_post.precision;
   params.finds_hidden_overflows = self->props->precision == VKF_PRECISION_MODE_AUTO &&
@@ -233,8 +81,7 @@ submit_tensor (
   job.should_cancel = is_flushing;
   job.user_data = self;
   vkf_view_hold (&view, &job);
-  CLASS_OF (self)->encode (self, &job, &view, n, vkf_buffer_get_mirrored (output, n),
-      vkf_overflow_flag_get_mirrored (flag));
+  CLASS_OF (self)->encode (self, &job, &view, n, output, vkf_overflow_flag_get_mirrored (flag));
   if (n + 1 == vkf_frame_info_n_tensors (&base->config.in))
     vkf_overflow_flag_read_after (flag, &job);
   vkf_range_check_end_job (self->range_check, &job);
@@ -352,6 +199,22 @@ handle_query (GstBaseTransform *base, GstPadDirection direction, GstQuery *query
 
 /* ---- The object ---- */
 
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  vkf_model_property_set (&((GstVkfInferenceFilter *) object)->model_property, id, value);
+}
+
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
+{
+  GstVkfInferenceFilter *self = (GstVkfInferenceFilter *) element;
+
+  if (!vkf_model_property_change_state (&self->model_property, transition))
+    return GST_STATE_CHANGE_FAILURE;
+  return GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
+}
+
 static gboolean
 start (GstBaseTransform *base)
 {
@@ -382,43 +245,32 @@ stop (GstBaseTransform *base)
 static void
 finalize (GObject *object)
 {
-  g_mutex_clear (&((GstVkfInferenceFilter *) object)->model_lock);
+  vkf_model_property_clear (&((GstVkfInferenceFilter *) object)->model_property);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
 void
-vkf_inference_filter_init_properties (
-    GstVkfInferenceFilter *self, VkfInferenceProperties *props, gsize size)
+vkf_inference_filter_init_properties (GstVkfInferenceFilter *self, VkfInferenceProperties *props,
+    gsize size, VkfModelCheckFunc check_model)
 {
   vkf_image_filter_init_properties (&self->parent, &props->filter, size);
-  vkf_property_store_own_pointer (STORE_OF (self), offsetof (VkfInferenceProperties, model.model),
-      (GBoxedCopyFunc) vkf_model_ref, (GBoxedFreeFunc) vkf_model_unref);
+  vkf_model_property_init (&self->model_property, GST_VKF_ELEMENT (self));
+  self->model_property.check = check_model;
+  self->model_property.dependent = scale_property;
   self->props = props;
 }
 
 static void
 install_properties (GObjectClass *klass)
 {
-  static const GEnumValue precisions[] = {
-    { VKF_PRECISION_MODE_FLOAT16, "float16, with sums in float32", "float16" },
-    { VKF_PRECISION_MODE_FLOAT32, "float32: slower, and more exact", "float32" },
-    { VKF_PRECISION_MODE_AUTO, "float16, or float32 once the model has overflowed", "auto" },
-    { 0 },
-  };
-
   vkf_element_class_use_properties (klass);
   klass->set_property = set_property;
-  g_object_class_install_property (klass, PROPERTY_ID (model.path),
-      g_param_spec_string ("model", "Model",
-          "An .onnx, .pth or .safetensors file, or ncnn's .param with its .bin beside it", NULL,
-          VKF_PARAM_FLAGS & ~G_PARAM_CONSTRUCT));
-  g_object_class_install_property (klass, PROPERTY_ID (precision),
-      g_param_spec_enum ("precision", "Precision", "Floating-point type in which the model runs",
-          vkf_enum_type ("GstVkfPrecision", precisions), VKF_PRECISION_MODE_AUTO, VKF_PARAM_FLAGS));
-  g_object_class_install_property (klass, PROPERTY_ID (model.scale),
-      g_param_spec_int ("scale", "Scale",
-          "The factor by which the model enlarges its input; 0 before READY or without a model", 0,
-          G_MAXINT, 0, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  vkf_install_model_properties (klass);
+  scale_property = g_param_spec_int ("scale", "Scale",
+      "The factor by which the model enlarges its input; 0 before READY, or without a model that "
+      "makes a picture",
+      0, G_MAXINT, 0, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (klass, PROPERTY_ID (model.scale), scale_property);
 }
 
 static void
@@ -453,7 +305,6 @@ gst_vkf_inference_filter_init (GstVkfInferenceFilter *self)
 {
   GstPad *sink = GST_BASE_TRANSFORM_SINK_PAD (self);
 
-  g_mutex_init (&self->model_lock);
   self->parent_chain = GST_PAD_CHAINFUNC (sink);
   gst_pad_set_chain_function (sink, chain);
 }

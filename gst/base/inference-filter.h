@@ -9,33 +9,17 @@
 #pragma once
 
 #include "infer/inference.h"
+#include "model-property.h"
 #include "output-queue.h"
 
 #define GST_TYPE_VKF_INFERENCE_FILTER (gst_vkf_inference_filter_get_type ())
-
-/* The loaded model. It is part of the properties struct, so that a new model takes effect together
- * with the other properties of the same g_object_set (). Without a model, only `path` is set. */
-typedef struct {
-  VkfModel *model; /* owned by the property store */
-  const gchar *path; /* interned */
-  gint scale, fixed_size[2]; /* copied from `model`, which caps queries see as NULL */
-  gint padding; /* unused; avoids padding bytes, as the property store uses memcmp () */
-} VkfModelValue;
-
-/* A subclass' properties struct begins with this struct. */
-typedef struct {
-  VkfFilterProperties filter;
-  VkfModelValue model;
-  VkfPrecisionMode precision;
-} VkfInferenceProperties;
 
 typedef struct {
   GstVkfImageFilter parent;
 
   /* Private */
   const VkfInferenceProperties *props;
-  GMutex model_lock; /* held by any thread while it changes the VkfModelValue */
-  gboolean loads_model; /* setting `model` loads the file at once; guarded by `model_lock` */
+  VkfModelProperty model_property;
 
   GstPadChainFunction parent_chain;
   VkfOverflowGuard *guard; /* NULL below PAUSED */
@@ -55,15 +39,15 @@ typedef struct {
   /* This is called before the first frame, and after each change of parent.config (VkfConfig) or
    * the precision. The subclass may modify `params`. */
   gboolean (*prepare) (GstVkfInferenceFilter *self, VkfInferenceParams *params, GError **error);
-  /* Encodes the commands that compute `dst` from `src` into `job`. `tensor` is the index of the
+  /* Encodes the commands that compute `output` from `src` into `job`. `tensor` is the index of the
    * tensor in the buffer. The shaders set `non_finite_flag` if they store NaN or infinity. */
   void (*encode) (GstVkfInferenceFilter *self, VkfJob *job, const VkfView *src, guint tensor,
-      VkfMirroredBuffer *dst, VkfMirroredBuffer *non_finite_flag);
+      GstBuffer *output, VkfMirroredBuffer *non_finite_flag);
 } GstVkfInferenceFilterClass;
 
 GType gst_vkf_inference_filter_get_type (void);
 
 /* Call this in the instance initialiser. `props` is the first member of the subclass' properties
- * struct, which has `size` bytes. */
-void vkf_inference_filter_init_properties (
-    GstVkfInferenceFilter *self, VkfInferenceProperties *props, gsize size);
+ * struct, which has `size` bytes. `check_model` may be NULL. */
+void vkf_inference_filter_init_properties (GstVkfInferenceFilter *self,
+    VkfInferenceProperties *props, gsize size, VkfModelCheckFunc check_model);

@@ -232,14 +232,8 @@ vkf_install_pixels (GObjectClass *klass, guint id, const gchar *name, const gcha
 }
 
 void
-vkf_install_image_filter_properties (GObjectClass *klass)
+vkf_install_crop_properties (GObjectClass *klass)
 {
-  static const GEnumValue modes[] = {
-    { VKF_DEINTERLACE_AUTO, "Deinterlace if the output is progressive or a tensor", "auto" },
-    { VKF_DEINTERLACE_NEVER, "Treat an interlaced frame as progressive", "never" },
-    { 0 },
-  };
-
   vkf_install_pixels (klass, CROP_PROPERTY_ID (origin[VKF_X]), "crop-x", "Crop x",
       "First column of the source region, counted inside any crop meta", 0, 0);
 
@@ -251,6 +245,18 @@ vkf_install_image_filter_properties (GObjectClass *klass)
 
   vkf_install_pixels (klass, CROP_PROPERTY_ID (size[VKF_Y]), "crop-height", "Crop height",
       "Height of the source region, clipped to the frame (0 = to the bottom edge)", 0, 0);
+}
+
+void
+vkf_install_image_filter_properties (GObjectClass *klass)
+{
+  static const GEnumValue modes[] = {
+    { VKF_DEINTERLACE_AUTO, "Deinterlace if the output is progressive or a tensor", "auto" },
+    { VKF_DEINTERLACE_NEVER, "Treat an interlaced frame as progressive", "never" },
+    { 0 },
+  };
+
+  vkf_install_crop_properties (klass);
 
   /**
    * GstVkfImageFilter:deinterlace:
@@ -282,13 +288,13 @@ vkf_install_direction_property (GObjectClass *klass)
 }
 
 void
-vkf_install_border_properties (GObjectClass *klass, guint id)
+vkf_install_border_properties (GObjectClass *klass, guint id, guint32 default_color)
 {
   g_object_class_install_property (klass, id + (guint) offsetof (VkfBorder, color),
       g_param_spec_uint ("border-color", "Border colour",
           "Colour of bars and constant borders as 0xAARRGGBB, converted and normalised like any "
           "pixel",
-          0, G_MAXUINT32, 0xff000000, VKF_PARAM_CONTROLLABLE));
+          0, G_MAXUINT32, default_color, VKF_PARAM_CONTROLLABLE));
 
   install_channel_values (klass, id + (guint) offsetof (VkfBorder, value), "border-value",
       "Border value",

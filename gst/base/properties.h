@@ -15,6 +15,8 @@
   (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
 #define VKF_PARAM_CONTROLLABLE (VKF_PARAM_FLAGS | GST_PARAM_CONTROLLABLE)
 
+#define VKF_OPAQUE_BLACK 0xff000000
+
 #define VKF_MAX_ELEMENT_PROPERTY_ID 255
 
 /* The properties of GstVkfElement */
@@ -39,7 +41,7 @@ typedef enum {
   VKF_DEINTERLACE_NEVER
 } VkfDeinterlaceMode;
 
-/* The properties of GstVkfImageFilter */
+/* The properties of GstVkfImageFilter and GstVkfAnalyser */
 typedef struct {
   VkfElementProperties element;
   VkfRect crop;
@@ -53,11 +55,13 @@ typedef struct {
 #define VKF_PROP_DEVICE_NAME 0x10000
 
 void vkf_install_element_properties (GObjectClass *klass);
+void vkf_install_crop_properties (GObjectClass *klass);
+/* Installs the crop properties and deinterlace. */
 void vkf_install_image_filter_properties (GObjectClass *klass);
-/* Installs video-direction, for an image filter that implements GstVideoDirection. */
+/* Installs video-direction. An element that turns its output also implements GstVideoDirection. */
 void vkf_install_direction_property (GObjectClass *klass);
 /* Installs flatten-alpha, and border-color and border-value, which are stored in a VkfBorder. */
-void vkf_install_border_properties (GObjectClass *klass, guint id);
+void vkf_install_border_properties (GObjectClass *klass, guint id, guint32 default_color);
 /* Installs method, envelope, border-mode and premultiply, which are stored in a VkfScaling. */
 void vkf_install_filter_properties (GObjectClass *klass, guint id);
 /* Installs fit, add-borders and anchor, which are stored in a VkfFitting. */

@@ -174,21 +174,18 @@ fixate_video (
   return TRUE;
 }
 
-/* `dimensions` is one of the values that downstream allows, or NULL if downstream allows any. */
+/* Sets the shapes of `set`, and `rate`, for tensors that hold images. `requested` may be NULL. */
 static gboolean
-fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Choice *choice,
-    const VkfFixateParams *params, GError **error)
+get_image_tensors (const VkfTensorSet *requested, const Choice *choice,
+    const VkfFixateParams *params, VkfTensorSet *set, VkfFraction *rate, GError **error)
 {
   g_autoptr (GstStructure) allowed =
       gst_structure_new ("allowed", "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
-  g_autofree gchar *types = NULL, *actual = NULL;
-  VkfTensorSet requested = { .type = choice->format.type }, set;
   VkfFrameInfo info = { .format = choice->format };
   VkfOutputShape shape;
 
-  if (dimensions) {
-    if (!vkf_tensor_dimensions_parse (dimensions, &requested, error) ||
-        !vkf_frame_info_from_tensors (&info, &requested, params->tensor_layout, error))
+  if (requested) {
+    if (!vkf_frame_info_from_tensors (&info, requested, params->tensor_layout, error))
       return FALSE;
     gst_structure_set (allowed, "width", G_TYPE_INT, info.size[VKF_X], "height", G_TYPE_INT,
         info.size[VKF_Y], NULL);
@@ -201,15 +198,40 @@ fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Choice
   memcpy (info.size, shape.picture.size, sizeof info.size);
   info.n_images = shape.n_images;
   info.further_tensors = shape.further_tensors;
-  vkf_frame_info_to_tensors (&info, &set);
-  types = vkf_tensor_types_to_string (set.type, set.n_tensors);
+  vkf_frame_info_to_tensors (&info, set);
+  *rate = shape.rate;
+  return TRUE;
+}
+
+/* `dimensions` is one of the values that downstream allows, or NULL if downstream allows any. */
+static gboolean
+fixate_tensors_as (GstStructure *tensors, const GValue *dimensions, const Choice *choice,
+    const VkfFixateParams *params, GError **error)
+{
+  g_autofree gchar *types = NULL, *actual = NULL;
+  VkfTensorSet requested = { .type = choice->format.type }, set;
+  VkfFraction rate = params->source->rate;
+
+  if (dimensions && !vkf_tensor_dimensions_parse (dimensions, &requested, error))
+    return FALSE;
+  if (params->results) {
+    set = params->results->tensors;
+    if (choice->one_tensor && params->results->has_mask)
+      set.n_tensors = 1;
+  } else if (!get_image_tensors (
+                 dimensions ? &requested : NULL, choice, params, &set, &rate, error)) {
+    return FALSE;
+  }
+  types = vkf_tensor_types_to_string (choice->format.type, set.n_tensors);
   actual = vkf_tensor_dimensions_to_string (&set);
 
-  if ((dimensions && memcmp (&requested, &set, sizeof set) != 0) ||
+  if ((dimensions && !vkf_tensor_sets_have_equal_shapes (&requested, &set)) ||
       !vkf_fixate_string (tensors, vkf_tensor_caps_type_field (tensors), types) ||
-      !fixate_framerate (tensors, params, shape.rate)) {
+      (gst_structure_has_field (tensors, "num_tensors") &&
+          !vkf_fixate_int (tensors, "num_tensors", set.n_tensors)) ||
+      !fixate_framerate (tensors, params, rate)) {
     g_autofree gchar *text = g_strdup_printf (
-        "the %s tensor %s at %d/%d buffers a second", types, actual, shape.rate.n, shape.rate.d);
+        "the %s tensor %s at %d/%d buffers a second", types, actual, rate.n, rate.d);
 
     return refuse_mismatch (text, choice->structure, error);
   }
@@ -275,7 +297,8 @@ score_video (
   if (!format)
     return FALSE;
   choice->format = *format;
-  choice->loss = LOSS_OF_MEDIA_TYPE * vkf_format_is_tensor (source) +
+  choice->loss = LOSS_OF_MEDIA_TYPE *
+          (vkf_format_is_tensor (source) || (params->results && !params->results->has_mask)) +
       LOSS_OF_FIELDS *
           vkf_interlacing_loss (
               choice->structure, params->source->interlace_mode, wants_progressive (params)) +
@@ -322,6 +345,25 @@ score_tensors (
   return FALSE;
 }
 
+/* A model's results are float32 unless float16 is asked for. Unless they have a mask, they come
+ * before video, and so a mismatch is reported for them. */
+static void
+add_result_choices (GArray *choices, Choice choice, const VkfFixateParams *params)
+{
+  const gint preferred =
+      params->tensor_type == VKF_TENSOR_TYPE_FLOAT16 ? VKF_TYPE_F16 : VKF_TYPE_F32;
+  const gint types[] = { preferred, VKF_TYPE_F16 + VKF_TYPE_F32 - preferred };
+  const gboolean prefers_video =
+      params->results->has_mask && !vkf_format_is_tensor (&params->source->format);
+
+  for (guint i = 0; i < G_N_ELEMENTS (types); i++) {
+    vkf_format_init_tensor (&choice.format, types[i], 1, VKF_TENSOR_LAYOUT_NCHW);
+    choice.loss = LOSS_OF_MEDIA_TYPE * prefers_video +
+        LOSS_OF_RATE * needs_double_rate (choice.structure, params) + LOSS_OF_FORMAT * i;
+    g_array_append_val (choices, choice);
+  }
+}
+
 static gint
 compare_loss (gconstpointer a, gconstpointer b)
 {
@@ -347,6 +389,10 @@ rank_choices (GstCaps *allowed, const VkfFixateParams *params)
 
     if (choice.is_alternate && wanted_interlacing (params) != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
       continue;
+    if (is_tensor && params->results) {
+      add_result_choices (choices, choice, params);
+      continue;
+    }
     for (guint n = 0; (name = vkf_nth_alternative (names, n)); n++)
       if (G_VALUE_HOLDS_STRING (name) &&
           (is_tensor ? score_tensors : score_video) (&choice, g_value_get_string (name),
@@ -377,7 +423,8 @@ vkf_caps_fixate (GstCaps *allowed, const VkfFixateParams *params, GError **error
   g_autoptr (GError) first_error = NULL;
 
   /* The vktta element puts transposed tiles in a second tensor of the buffer. The second pass, if
-   * no choice allows that, sets `one_tensor`, for which vktta pads its tiles to squares. */
+   * no choice allows that, sets `one_tensor`, for which vktta pads its tiles to squares, and a
+   * model gives only its mask. */
   for (gboolean one_tensor = FALSE; one_tensor <= TRUE; one_tensor++) {
     for (guint i = 0; i < choices->len; i++) {
       Choice *choice = &g_array_index (choices, Choice, i);

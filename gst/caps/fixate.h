@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/info.h"
+#include "format/tensor-caps.h"
 #include "preferences.h"
 #include "size.h"
 
@@ -38,6 +39,12 @@ typedef struct {
   gboolean any_field_order; /* the element can also produce the opposite field order */
 } VkfOutputShape;
 
+/* The outputs of a model that makes no picture */
+typedef struct {
+  VkfTensorSet tensors; /* without a type; `n_tensors` is 0 if the element makes pictures */
+  gboolean has_mask; /* the first tensor is a grey picture, which may also be output by itself */
+} VkfResultShapes;
+
 typedef struct {
   /* The input, which the output resembles wherever downstream leaves a choice */
   const GstStructure *source_caps;
@@ -51,6 +58,8 @@ typedef struct {
   VkfTensorType tensor_type; /* preferred if downstream allows several types */
   VkfTensorLayout tensor_layout; /* not negotiated, because tensor caps have no layout */
   gint max_tensor_channels; /* the most channels kept by default; for video input, 3 is used */
+  /* If set, output tensors have these shapes, and get_shape () is asked only about video. */
+  const VkfResultShapes *results;
 
   /* Adjusts `shape`, which starts as the input's shape. Returns FALSE to reject the candidate. */
   gboolean (*get_shape) (

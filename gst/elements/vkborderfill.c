@@ -222,7 +222,7 @@ static void
 install_properties (GObjectClass *klass)
 {
   vkf_element_class_use_properties (klass);
-  vkf_install_border_properties (klass, PROPERTY_ID (border));
+  vkf_install_border_properties (klass, PROPERTY_ID (border), VKF_OPAQUE_BLACK);
 
   /**
    * GstVkBorderFill:left:

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * The vknetwork element, which runs an image-to-image neural network on each image. An image
+ * The vknetwork element, which runs a neural network on each image. An image
  * may be a tile: a part of a frame that an upstream vktta has cut out.
  */
 
@@ -8,7 +8,8 @@
  * @title: vknetwork
  * @see_also: vkupscale, vktta
  *
- * Runs an image-to-image model, such as an upscaler or a denoiser, on each image of video or
+ * Runs a model on each image of video or tensors. An upscaler or a denoiser gives a picture, a
+ * segmenter or a depth model gives grey video, and any other model, such as a classifier, gives
  * tensors. It reads ONNX, ncnn and PyTorch models, and needs nothing but Vulkan to run them.
  *
  * ## Example launch line
@@ -20,12 +21,16 @@
 
 #include "base/inference-filter.h"
 #include "elements.h"
+#include "infer/predictor.h"
+#include "memory/allocator.h"
 #include "meta/tile-meta.h"
 
 typedef struct {
   GstVkfInferenceFilter parent;
   VkfInferenceProperties props;
+  /* The first is for a model that makes a picture, and the second for any other. One is NULL. */
   VkfInference *inference;
+  VkfPredictor *predictor;
   guint64 tile_sender, tile_frame; /* the vktta and the frame that the last tile came from */
 } GstVkNetwork;
 
@@ -47,7 +52,7 @@ map_extent (gconstpointer data, gboolean upstream, gint axis, VkfRange *range)
 
   /* If the model has a fixed input size, any input maps to any output size here, so that
    * negotiation reaches check_input_size (), which reports a wrong input size. */
-  if (scale == 0 || crop->origin[axis] > 0 || crop->size[axis] > 0 || (fixed > 0 && !upstream))
+  if (crop->origin[axis] > 0 || crop->size[axis] > 0 || (fixed > 0 ? !upstream : scale == 0))
     *range = (VkfRange){ 1, G_MAXINT };
   else if (fixed > 0)
     range->min = range->max = (gint) fixed;
@@ -91,24 +96,47 @@ check_input_size (const VkfModelValue *model, const gint size[2], GError **error
   return vkf_size_is_equal (wanted, size) ||
       vkf_refuse_caps (error,
           "The model's input has a fixed size: it takes %dx%d, and not %dx%d. "
-          "Put vkscale before vknetwork, or use vkupscale, which cuts tiles",
-          wanted[VKF_X], wanted[VKF_Y], size[VKF_X], size[VKF_Y]);
+          "Put vkscale before vknetwork%s",
+          wanted[VKF_X], wanted[VKF_Y], size[VKF_X], size[VKF_Y],
+          model->kind == VKF_MODEL_PICTURE ? ", or use vkupscale, which cuts tiles" : "");
+}
+
+static gboolean
+get_results (GstVkfImageFilter *base, VkfResultShapes *results, GError **error)
+{
+  const VkfModelValue *model = &((GstVkNetwork *) base)->props.model;
+  const VkfConfig *config = &base->config;
+
+  if (model->kind == VKF_MODEL_PICTURE)
+    return TRUE;
+  if (vkf_frame_info_n_tensors (&config->buffer) > 1)
+    return vkf_refuse_caps (error,
+        "A model that makes no picture takes one tensor in a buffer, not two. Put the caps "
+        "other/tensors,num_tensors=1 before vknetwork");
+  results->has_mask = model->kind == VKF_MODEL_MASK;
+  return check_input_size (model, config->region.size, error) &&
+      vkf_model_describe_tensors (
+          model->model, config->region.size, config->buffer.n_images, &results->tensors, error);
 }
 
 static gboolean
 get_shape (
     GstVkfImageFilter *base, const VkfCandidate *candidate, VkfOutputShape *shape, GError **error)
 {
-  const VkfInferenceProperties *props = &((GstVkNetwork *) base)->props;
+  const VkfModelValue *model = &((GstVkNetwork *) base)->props.model;
   const VkfFurtherTensors *further = &base->config.buffer.further_tensors;
   gint *size = shape->picture.size;
 
+  if (model->kind == VKF_MODEL_TENSORS)
+    return vkf_refuse_caps (
+        error, "%s. So the output must be other/tensors", model->model->why_no_picture);
   if (further->count > 0 && !vkf_format_is_tensor (candidate->format))
     return vkf_refuse_caps (error, "Two tensors can become only two tensors");
-  if (!check_input_size (&props->model, size, error))
+  if (!check_input_size (model, size, error))
     return FALSE;
   for (gint d = VKF_X; d <= VKF_Y; d++)
-    size[d] *= props->model.scale;
+    size[d] = model->kind == VKF_MODEL_MASK ? base->config.results.tensors.dimensions[0][d]
+                                            : size[d] * model->scale;
   shape->further_tensors = vkf_transposed_tensor (size, further->shapes[0].n_images);
   return vkf_check_size (size[VKF_X], size[VKF_Y], error);
 }
@@ -123,11 +151,32 @@ locate (GstVkfImageFilter *base, const VkfPictureSize *out, const VkfFormat *for
 }
 
 static gboolean
+prepare_predictor (GstVkNetwork *self, const VkfInferenceParams *params, GError **error)
+{
+  const gint *size = params->region.size;
+  const VkfPredictorParams for_predictor = { params->model, params->pre_post,
+    params->finds_hidden_overflows, *params->in, { size[VKF_X], size[VKF_Y] },
+    { params->region, { { 0, 0 }, { size[VKF_X], size[VKF_Y] } } },
+    { .filter.method = VKF_METHOD_BILINEAR },
+    .color_options = self->props.filter.element.color_options, .out = *params->out,
+    .target = params->target };
+
+  g_clear_pointer (&self->inference, vkf_inference_free);
+  if (!self->predictor)
+    self->predictor = vkf_predictor_new (GST_VKF_ELEMENT (self)->context);
+  return vkf_predictor_prepare (self->predictor, &for_predictor, error) &&
+      vkf_predictor_select_field (self->predictor, VKF_WHOLE_FRAME, error);
+}
+
+static gboolean
 prepare (GstVkfInferenceFilter *base, VkfInferenceParams *params, GError **error)
 {
   GstVkNetwork *self = (GstVkNetwork *) base;
   const VkfFormat *out = &params->out->format;
 
+  if (params->model->kind != VKF_MODEL_PICTURE)
+    return prepare_predictor (self, params, error);
+  g_clear_pointer (&self->predictor, vkf_predictor_free);
   /* RGB video is clamped when it is stored. For YUV or grey, clamp the model's result before the
    * colour matrix, which would spread an out-of-range channel into the other components. */
   params->pre_post.clamps = !vkf_format_is_tensor (out) && out->family != VKF_FAMILY_RGB;
@@ -145,9 +194,15 @@ prepare (GstVkfInferenceFilter *base, VkfInferenceParams *params, GError **error
 
 static void
 encode (GstVkfInferenceFilter *base, VkfJob *job, const VkfView *src, guint tensor,
-    VkfMirroredBuffer *dst, VkfMirroredBuffer *non_finite_flag)
+    GstBuffer *output, VkfMirroredBuffer *non_finite_flag)
 {
-  vkf_inference_encode (((GstVkNetwork *) base)->inference, job, src, tensor, dst, non_finite_flag);
+  GstVkNetwork *self = (GstVkNetwork *) base;
+
+  if (self->predictor)
+    vkf_predictor_encode (self->predictor, job, src, output, non_finite_flag);
+  else
+    vkf_inference_encode (self->inference, job, src, tensor,
+        vkf_buffer_get_mirrored (output, tensor), non_finite_flag);
 }
 
 /* Defers property changes, such as a new model, until all of vktta's tiles of a frame are done. */
@@ -185,6 +240,7 @@ stop (GstBaseTransform *base)
   gboolean has_stopped = PARENT_CLASS->stop (base);
 
   g_clear_pointer (&((GstVkNetwork *) base)->inference, vkf_inference_free);
+  g_clear_pointer (&((GstVkNetwork *) base)->predictor, vkf_predictor_free);
   return has_stopped;
 }
 
@@ -194,8 +250,10 @@ gst_vk_network_class_init (GstVkNetworkClass *klass)
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   klass->parent.keeps_pixel_aspect = TRUE;
-  klass->parent.max_input_tensors = klass->parent.max_output_tensors = VKF_MAX_TENSORS;
+  klass->parent.max_input_tensors = VKF_MAX_IMAGE_TENSORS;
+  klass->parent.max_output_tensors = VKF_MAX_TENSORS;
   klass->parent.map_extent = map_extent;
+  klass->parent.get_results = get_results;
   klass->parent.get_shape = get_shape;
   klass->parent.locate = locate;
   klass->prepare = prepare;
@@ -212,5 +270,5 @@ gst_vk_network_class_init (GstVkNetworkClass *klass)
 static void
 gst_vk_network_init (GstVkNetwork *self)
 {
-  vkf_inference_filter_init_properties (&self->parent, &self->props, sizeof self->props);
+  vkf_inference_filter_init_properties (&self->parent, &self->props, sizeof self->props, NULL);
 }

@@ -183,7 +183,7 @@ static void
 install_properties (GObjectClass *klass)
 {
   vkf_element_class_use_properties (klass);
-  vkf_install_border_properties (klass, PROPERTY_ID (border));
+  vkf_install_border_properties (klass, PROPERTY_ID (border), VKF_OPAQUE_BLACK);
   vkf_install_filter_properties (klass, PROPERTY_ID (scaling));
   vkf_install_fitting_properties (klass, PROPERTY_ID (fitting));
   vkf_install_direction_property (klass);

@@ -386,7 +386,7 @@ static void
 gst_vk_tta_class_init (GstVkTtaClass *klass)
 {
   klass->keeps_stream = FALSE;
-  klass->max_output_tensors = VKF_MAX_TENSORS;
+  klass->max_output_tensors = VKF_MAX_IMAGE_TENSORS;
   klass->max_tensor_channels = 3;
   klass->get_shape = get_shape;
   klass->render = render;

@@ -451,7 +451,7 @@ gst_vk_tta_merge_class_init (GstVkTtaMergeClass *klass)
 {
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS (klass);
 
-  vkf_element_class_add_pad (GST_ELEMENT_CLASS (klass), GST_PAD_SINK, VKF_MAX_TENSORS, FALSE);
+  vkf_element_class_add_pad (GST_ELEMENT_CLASS (klass), GST_PAD_SINK, VKF_MAX_IMAGE_TENSORS, FALSE);
   vkf_element_class_add_pad (GST_ELEMENT_CLASS (klass), GST_PAD_SRC, 1, FALSE);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vulkan tile merger", VKF_CLASS,
       "Undoes vktta's orientations, averages them and stitches the tiles on a GPU", VKF_AUTHOR);

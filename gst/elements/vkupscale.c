@@ -22,7 +22,9 @@
 #include "base/fitting.h"
 #include "base/inference-filter.h"
 #include "elements.h"
+#include "error.h"
 #include "infer/upscaler.h"
+#include "memory/allocator.h"
 
 /* The radius of the Lanczos filter. It equals the default of vkscale's envelope property. */
 #define LANCZOS_LOBES 3
@@ -52,6 +54,12 @@ G_DEFINE_TYPE_WITH_CODE (GstVkUpscale, gst_vk_upscale, GST_TYPE_VKF_INFERENCE_FI
 GST_ELEMENT_REGISTER_DEFINE (vkupscale, "vkupscale", GST_RANK_NONE, gst_vk_upscale_get_type ())
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_vk_upscale_parent_class)
+
+static gboolean
+check_model (const VkfModel *model, GError **error)
+{
+  return model->kind == VKF_MODEL_PICTURE || vkf_refuse_format (error, "%s", model->why_no_picture);
+}
 
 /* If the class had no map_extent (), caps queries would offer downstream's size to upstream first.
  * Upstream could then produce the output size, which would leave nothing to enlarge. */
@@ -103,9 +111,10 @@ prepare (GstVkfInferenceFilter *base, VkfInferenceParams *params, GError **error
 
 static void
 encode (GstVkfInferenceFilter *base, VkfJob *job, const VkfView *src, guint tensor,
-    VkfMirroredBuffer *dst, VkfMirroredBuffer *non_finite_flag)
+    GstBuffer *output, VkfMirroredBuffer *non_finite_flag)
 {
-  vkf_upscaler_encode (((GstVkUpscale *) base)->upscaler, job, src, dst, non_finite_flag);
+  vkf_upscaler_encode (((GstVkUpscale *) base)->upscaler, job, src,
+      vkf_buffer_get_mirrored (output, 0), non_finite_flag);
 }
 
 static gboolean
@@ -121,7 +130,7 @@ static void
 install_properties (GObjectClass *klass)
 {
   vkf_element_class_use_properties (klass);
-  vkf_install_border_properties (klass, PROPERTY_ID (border));
+  vkf_install_border_properties (klass, PROPERTY_ID (border), VKF_OPAQUE_BLACK);
   vkf_install_fitting_properties (klass, PROPERTY_ID (fitting));
   vkf_install_direction_property (klass);
 
@@ -182,5 +191,6 @@ gst_vk_upscale_class_init (GstVkUpscaleClass *klass)
 static void
 gst_vk_upscale_init (GstVkUpscale *self)
 {
-  vkf_inference_filter_init_properties (&self->parent, &self->props.inference, sizeof self->props);
+  vkf_inference_filter_init_properties (
+      &self->parent, &self->props.inference, sizeof self->props, check_model);
 }

@@ -139,7 +139,7 @@ vkf_frame_info_resize (VkfFrameInfo *info, const gint size[2], GError **error)
   guint64 bytes = 0;
   GstVideoInfo video;
 
-  if (!vkf_check_size (size[VKF_X], size[VKF_Y], error))
+  if (!info->is_flat && !vkf_check_size (size[VKF_X], size[VKF_Y], error))
     return FALSE;
   info->size[VKF_X] = size[VKF_X];
   info->size[VKF_Y] = size[VKF_Y];

@@ -29,13 +29,15 @@ typedef enum {
   VKF_BOTTOM_FIELD
 } VkfField;
 
+typedef struct {
+  gint size[2];
+  gint n_images;
+} VkfTensorShape;
+
 /* The tensors that follow the first one in a buffer. They have the first tensor's format. */
 typedef struct {
   guint count;
-  struct {
-    gint size[2];
-    gint n_images;
-  } shapes[VKF_MAX_TENSORS - 1];
+  VkfTensorShape shapes[VKF_MAX_TENSORS - 1];
 } VkfFurtherTensors;
 
 /* All members but `further_tensors` describe a video frame, or the first tensor of a buffer. */
@@ -45,6 +47,9 @@ typedef struct {
   gint repeated[2]; /* extra columns and rows beyond `size`: copies of the last column and row */
   gint n_images; /* the batch size of a tensor; 1 for video */
   VkfFurtherTensors further_tensors;
+  /* The tensors hold no images, but a model's results. Each is described as one row of one channel,
+   * which may be longer than VKF_MAX_EXTENT. No image kernel reads or writes it. */
+  gboolean is_flat;
 
   VkfLayout layout; /* the default layout, for buffers without GstVideoMeta */
   gsize image_bytes;

@@ -9,4 +9,5 @@
 #define VKF_MAX_EXTENT 32768
 #define VKF_MAX_BYTES (G_MAXINT32 - 4095)
 #define VKF_MAX_IMAGES 4096 /* in one buffer */
-#define VKF_MAX_TENSORS 2 /* in one buffer */
+#define VKF_MAX_TENSORS 16 /* in one buffer, which is GStreamer's limit on its memories */
+#define VKF_MAX_IMAGE_TENSORS 2 /* in one buffer, if they hold images */

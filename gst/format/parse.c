@@ -25,6 +25,7 @@ vkf_frame_info_to_tensors (const VkfFrameInfo *info, VkfTensorSet *set)
     VkfFrameInfo tensor;
 
     vkf_frame_info_get_tensor (info, (guint) i, &tensor);
+    set->ranks[i] = VKF_IMAGE_TENSOR_RANK;
     set->dimensions[i][order[0]] = tensor.size[VKF_X];
     set->dimensions[i][order[1]] = tensor.size[VKF_Y];
     set->dimensions[i][order[2]] = tensor.format.n_components;
@@ -43,6 +44,13 @@ vkf_frame_info_from_tensors (
   g_autofree gchar *text = vkf_tensor_dimensions_to_string (set);
   VkfFormat format;
 
+  if (set->n_tensors > VKF_MAX_IMAGE_TENSORS)
+    return vkf_refuse_format (
+        error, "Tensor caps exceed the limit of %d tensors", VKF_MAX_IMAGE_TENSORS);
+  for (gint i = 0; i < set->n_tensors; i++)
+    if (set->ranks[i] > VKF_IMAGE_TENSOR_RANK)
+      return vkf_refuse_format (error, "Tensor dimensions \"%s\" exceed the limit of %d axes", text,
+          VKF_IMAGE_TENSOR_RANK);
   if (channels > VKF_MAX_COMPONENTS)
     return vkf_refuse_format (error,
         "Read as %s, the tensor %s has %d channels, over the limit of %d; "
@@ -62,6 +70,32 @@ vkf_frame_info_from_tensors (
         error, "Expected the second tensor to be the first one transposed, but got %s", text);
   info->further_tensors = vkf_transposed_tensor (size, second[3]);
   return vkf_frame_info_resize (info, size, error);
+}
+
+gboolean
+vkf_frame_info_from_flat_tensors (VkfFrameInfo *info, const VkfTensorSet *set, GError **error)
+{
+  VkfFurtherTensors *further = &info->further_tensors;
+  gint counts[VKF_MAX_TENSORS] = { 0 };
+  VkfFormat format;
+
+  vkf_format_init_tensor (&format, set->type, 1, VKF_TENSOR_LAYOUT_NCHW);
+  if (!vkf_frame_info_init (info, &format, (gint[]){ 1, 1 }, 1, error))
+    return FALSE;
+  for (gint i = 0; i < set->n_tensors; i++) {
+    gdouble count = 1;
+
+    for (gint axis = 0; axis < set->ranks[i]; axis++)
+      count *= set->dimensions[i][axis];
+    if (count * vkf_format_sample_size (&format) > VKF_MAX_BYTES)
+      return vkf_refuse_format (
+          error, "A tensor of %.0f numbers exceeds the limit of 2 GiB", count);
+    counts[i] = (gint) count;
+  }
+  info->is_flat = TRUE;
+  for (; further->count + 1 < (guint) set->n_tensors; further->count++)
+    further->shapes[further->count] = (VkfTensorShape){ { counts[further->count + 1], 1 }, 1 };
+  return vkf_frame_info_resize (info, (gint[]){ counts[0], 1 }, error);
 }
 
 /* Returns a copy of `structure` that is adjusted so that gst_video_info_from_caps () accepts it. */

@@ -15,6 +15,9 @@ gboolean vkf_frame_info_from_structure (
 
 gboolean vkf_frame_info_from_tensors (
     VkfFrameInfo *info, const VkfTensorSet *set, VkfTensorLayout layout, GError **error);
+/* Describes tensors of any shape; see VkfFrameInfo.is_flat. */
+gboolean vkf_frame_info_from_flat_tensors (
+    VkfFrameInfo *info, const VkfTensorSet *set, GError **error);
 void vkf_frame_info_to_tensors (const VkfFrameInfo *info, VkfTensorSet *set);
 
 /* The contents of a buffer's GstVideoCropMeta; all zero if the buffer has none */

@@ -3,10 +3,9 @@
  */
 #include "tensor-caps.h"
 
-#include "error.h"
+#include <string.h>
 
-/* NNStreamer writes up to this many dimensions. All after the first VKF_TENSOR_RANK must be 1. */
-#define MAX_CAPS_RANK 16
+#include "error.h"
 
 static gboolean
 is_singular (const GstStructure *structure)
@@ -66,15 +65,15 @@ dup_dimensions_text (const GValue *value)
 }
 
 static gboolean
-parse_one_tensor (const gchar *text, gint dimensions[VKF_TENSOR_RANK], GError **error)
+parse_one_tensor (const gchar *text, gint *dimensions, gint *rank, GError **error)
 {
-  g_auto (GStrv) parts = g_strsplit (text, ":", MAX_CAPS_RANK);
-  guint n_parts = g_strv_length (parts);
+  g_auto (GStrv) parts = g_strsplit (text, ":", VKF_MAX_TENSOR_RANK);
+  gint n_parts = (gint) g_strv_length (parts);
 
   if (n_parts == 0)
     return vkf_refuse_format (error, "A tensor has no dimensions");
 
-  for (guint i = 0; i < MAX (n_parts, VKF_TENSOR_RANK); i++) {
+  for (gint i = 0; i < MAX (n_parts, VKF_IMAGE_TENSOR_RANK); i++) {
     guint64 extent = 1;
 
     if (i < n_parts &&
@@ -82,12 +81,11 @@ parse_one_tensor (const gchar *text, gint dimensions[VKF_TENSOR_RANK], GError **
       return vkf_refuse_format (error,
           "Tensor dimensions \"%s\" are not whole numbers from 1 to the limit of %d", text,
           VKF_MAX_EXTENT);
-    if (i < VKF_TENSOR_RANK)
-      dimensions[i] = (gint) extent;
-    else if (extent != 1)
-      return vkf_refuse_format (
-          error, "Tensor dimensions \"%s\" exceed the limit of %d axes", text, VKF_TENSOR_RANK);
+    dimensions[i] = (gint) extent;
+    if (i < VKF_IMAGE_TENSOR_RANK || extent != 1)
+      *rank = i + 1;
   }
+  memset (dimensions + *rank, 0, (gsize) (VKF_MAX_TENSOR_RANK - *rank) * sizeof *dimensions);
   return TRUE;
 }
 
@@ -110,9 +108,26 @@ vkf_tensor_dimensions_parse (const GValue *value, VkfTensorSet *set, GError **er
     return vkf_refuse_format (error, "Tensor caps exceed the limit of %d tensors", VKF_MAX_TENSORS);
 
   for (gint i = 0; i < set->n_tensors; i++)
-    if (!parse_one_tensor (tensors[i], set->dimensions[i], error))
+    if (!parse_one_tensor (tensors[i], set->dimensions[i], &set->ranks[i], error))
       return FALSE;
   return TRUE;
+}
+
+static gint
+get_dimension (const VkfTensorSet *set, gint tensor, gint axis)
+{
+  return axis < set->ranks[tensor] ? set->dimensions[tensor][axis] : 1;
+}
+
+gboolean
+vkf_tensor_sets_have_equal_shapes (const VkfTensorSet *a, const VkfTensorSet *b)
+{
+  gboolean is_equal = a->n_tensors == b->n_tensors;
+
+  for (gint i = 0; i < a->n_tensors && is_equal; i++)
+    for (gint axis = 0; axis < VKF_MAX_TENSOR_RANK; axis++)
+      is_equal &= get_dimension (a, i, axis) == get_dimension (b, i, axis);
+  return is_equal;
 }
 
 static gboolean
@@ -159,9 +174,11 @@ vkf_tensor_caps_parse (const GstStructure *structure, VkfTensorSet *set, GError 
 gchar *
 vkf_tensor_types_to_string (gint type, gint n_tensors)
 {
-  const gchar *name = vkf_tensor_type_name (type);
+  GString *text = g_string_new (NULL);
 
-  return g_strjoin (",", name, n_tensors > 1 ? name : NULL, NULL);
+  for (gint i = 0; i < n_tensors; i++)
+    g_string_append_printf (text, "%s%s", i > 0 ? "," : "", vkf_tensor_type_name (type));
+  return g_string_free (text, FALSE);
 }
 
 gchar *
@@ -169,11 +186,13 @@ vkf_tensor_dimensions_to_string (const VkfTensorSet *set)
 {
   GString *text = g_string_new (NULL);
 
-  for (gint i = 0; i < set->n_tensors; i++) {
-    const gint *d = set->dimensions[i];
-
-    g_string_append_printf (text, "%s%d:%d:%d:%d", i ? "," : "", d[0], d[1], d[2], d[3]);
-  }
+  for (gint i = 0; i < set->n_tensors; i++)
+    for (gint axis = 0; axis < set->ranks[i]; axis++)
+      g_string_append_printf (text, "%s%d",
+          axis > 0    ? ":"
+              : i > 0 ? ","
+                      : "",
+          set->dimensions[i][axis]);
   return g_string_free (text, FALSE);
 }
 
@@ -202,11 +221,18 @@ vkf_tensor_caps_new (gint max_tensors)
 {
   GstCaps *caps = gst_caps_new_empty ();
 
-  for (gint n = 1; n <= max_tensors; n++)
+  for (gint n = 1; n <= MIN (max_tensors, VKF_MAX_IMAGE_TENSORS); n++)
     append_structure (caps,
         gst_structure_new (
             "other/tensors", "format", G_TYPE_STRING, "static", "num_tensors", G_TYPE_INT, n, NULL),
         n);
-  append_structure (caps, gst_structure_new_empty ("other/tensor"), 1);
+  /* Listing the types for each of these counts would only make caps queries slow. */
+  if (max_tensors > VKF_MAX_IMAGE_TENSORS)
+    gst_caps_append_structure (caps,
+        gst_structure_new ("other/tensors", "format", G_TYPE_STRING, "static", "num_tensors",
+            GST_TYPE_INT_RANGE, VKF_MAX_IMAGE_TENSORS + 1, max_tensors, "framerate",
+            GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, NULL));
+  if (max_tensors > 0)
+    append_structure (caps, gst_structure_new_empty ("other/tensor"), 1);
   return caps;
 }

@@ -18,19 +18,9 @@ typedef struct {
   VkfImageRenderer *to_output; /* NULL if the model can write `out` directly */
 } Conversions;
 
-/* Everything that a session depends on. It must have no padding bytes, because of memcmp (). */
-typedef struct {
-  VkfModel *model;
-  gint size[2];
-  gint n_graphs;
-  gboolean finds_hidden_overflows;
-  VkfPrePostProcessing pre_post;
-} SessionKey;
-
 struct VkfInference {
   VkfDeviceContext *context;
-  SessionKey key; /* holds a reference to the model */
-  VkfSession *session;
+  VkfSessionCache cache;
   VkfRangeCheck *range_check;
   Conversions conversions[2]; /* for the first tensor, and for a second one of transposed images */
   VkfMirroredBuffer *source, *result; /* shared by both elements of `conversions` */
@@ -57,48 +47,23 @@ clear_conversions (VkfInference *self)
   g_clear_pointer (&self->result, vkf_mirrored_buffer_free);
 }
 
-static void
-clear_session (VkfInference *self)
-{
-  g_clear_pointer (&self->session, vkf_session_free);
-  g_clear_pointer (&self->key.model, vkf_model_unref);
-}
-
 void
 vkf_inference_free (VkfInference *self)
 {
   clear_conversions (self);
-  clear_session (self);
+  vkf_session_cache_clear (&self->cache);
   g_free (self);
 }
 
 static gboolean
-load_session (VkfInference *self, const SessionKey *key, GError **error)
+load_session (VkfInference *self, const VkfSessionKey *key, GError **error)
 {
-  guint64 max_bytes = vkf_session_max_bytes (vkf_device_context_get_device (self->context));
-  g_autoptr (GPtrArray) graphs =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) vkf_compiled_graph_free);
-
-  /* Free the old session and wait for the GPU, so that two sessions never hold memory at once. */
-  clear_session (self);
-  vkf_device_context_drain (self->context);
-  for (gint transposed = 0; transposed < key->n_graphs; transposed++) {
-    VkfCompiledGraph *compiled = vkf_model_lower (key->model,
-        (gint[]){ key->size[transposed], key->size[!transposed] }, key->pre_post, max_bytes, error);
-
-    if (!compiled)
-      return FALSE;
-    g_ptr_array_add (graphs, compiled);
-  }
-  self->session = vkf_session_new (self->context, (gconstpointer) graphs->pdata, graphs->len,
-      key->finds_hidden_overflows, error);
-  if (!self->session ||
-      !vkf_range_check_prepare (
+  if (vkf_session_cache_load (&self->cache, self->context, key, error) &&
+      vkf_range_check_prepare (
           self->range_check, self->context, key->model, key->size, &key->pre_post, error))
-    return FALSE;
-  self->key = *key;
-  vkf_model_ref (key->model);
-  return TRUE;
+    return TRUE;
+  vkf_session_cache_clear (&self->cache);
+  return FALSE;
 }
 
 static gboolean
@@ -165,7 +130,8 @@ prepare_conversions (
 {
   Conversions *conversions = &self->conversions[transposed];
   VkfFrameInfo *in = &conversions->in, *out = &conversions->out;
-  gint type = vkf_inference_get_sample_type (params), n_channels = params->model->n_channels;
+  gint type = vkf_precision_get_sample_type (params->pre_post.precision),
+       n_channels = params->model->n_channels;
   gint n_kept = MIN (params->in->format.n_components, params->out->format.n_components);
   /* A one-channel model gets the luma of a colour picture. */
   const VkfFrameInfo *yuv_like = n_channels == 1 && n_kept > 1 ? in : NULL;
@@ -204,7 +170,7 @@ check_output (const VkfInferenceParams *params, GError **error)
 gboolean
 vkf_inference_prepare (VkfInference *self, const VkfInferenceParams *params, GError **error)
 {
-  const SessionKey key = { params->model,
+  const VkfSessionKey key = { params->model,
     { params->region.size[VKF_X], params->region.size[VKF_Y] },
     (gint) vkf_frame_info_n_tensors (params->in), params->finds_hidden_overflows,
     params->pre_post };
@@ -213,8 +179,7 @@ vkf_inference_prepare (VkfInference *self, const VkfInferenceParams *params, GEr
   clear_conversions (self);
   if (!check_output (params, error))
     return FALSE;
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
-  if (memcmp (&key, &self->key, sizeof key) != 0 && !load_session (self, &key, error))
+  if (!vkf_session_cache_has (&self->cache, &key) && !load_session (self, &key, error))
     return FALSE;
   for (gint transposed = 0; transposed < key.n_graphs; transposed++)
     if (!prepare_conversions (self, params, transposed, error))
@@ -245,7 +210,7 @@ vkf_inference_encode (VkfInference *self, VkfJob *job, const VkfView *src, gbool
     if (!conversions->to_output)
       call.dst[0] = (VkfBinding){ dst, (gsize) n * conversions->out.image_bytes };
 
-    vkf_session_encode (self->session, job, &call);
+    vkf_session_encode (self->cache.session, job, &call);
     if (!transposed)
       vkf_range_check_sample (self->range_check, job, &call);
     if (conversions->to_output)

@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include "nn/model.h"
 #include "range-check.h"
 #include "render/image-renderer.h"
-#include "session.h"
+#include "session-cache.h"
 
 typedef struct VkfInference VkfInference;
 
@@ -20,13 +19,6 @@ typedef struct {
   gboolean finds_hidden_overflows; /* also flag NaN or infinity that a later layer makes finite */
   VkfRangeCheck *range_check; /* must be the same in every call, and outlive the last encode */
 } VkfInferenceParams;
-
-/* Returns the VKF_TYPE_* of the samples that the model reads and writes. */
-static inline gint
-vkf_inference_get_sample_type (const VkfInferenceParams *params)
-{
-  return params->pre_post.precision == VKF_PRECISION_FLOAT32 ? VKF_TYPE_F32 : VKF_TYPE_F16;
-}
 
 VkfInference *vkf_inference_new (VkfDeviceContext *context);
 void vkf_inference_free (VkfInference *inference);

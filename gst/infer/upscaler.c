@@ -271,7 +271,7 @@ vkf_upscaler_prepare (VkfUpscaler *self, const VkfInferenceParams *params,
     .border = options->border,
     .n_channels = params->model->n_channels,
     .scale = params->model->scale,
-    .type = vkf_inference_get_sample_type (params),
+    .type = vkf_precision_get_sample_type (params->pre_post.precision),
     .tta = options->tta,
   };
   TileKey key = { params->model, { 0, 0 }, upscale.type, options->tta, options->tile_size,

@@ -11,11 +11,13 @@
 #include <gst/analytics/analytics.h>
 #endif
 
+#include "detection.h"
 #include "error.h"
 
 /* ---- Finding the regions of an input frame ---- */
 
 typedef struct {
+  GstBuffer *frame;
   GArray *regions;
   VkfRect bounds;
   const VkfRegionSelection *selection;
@@ -83,6 +85,28 @@ find_parents (GstAnalyticsRelationMeta *meta)
   return parents;
 }
 
+/* Returns whether the detector has also attached `detection` as a region of interest. An element
+ * that has scaled the frame since may have rounded the two differently. */
+static gboolean
+is_also_roi (GstBuffer *frame, const VkfRegion *detection)
+{
+  const gint tolerance = 2;
+  const VkfRect *rect = &detection->rect;
+  GstVideoRegionOfInterestMeta *roi;
+  gpointer state = NULL;
+
+  while ((roi = (gpointer) gst_buffer_iterate_meta_filtered (
+              frame, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
+    if (roi->roi_type == detection->label &&
+        ABS ((gint64) (gint) roi->x - rect->origin[VKF_X]) <= tolerance &&
+        ABS ((gint64) (gint) roi->y - rect->origin[VKF_Y]) <= tolerance &&
+        ABS ((gint64) roi->w - rect->size[VKF_X]) <= tolerance &&
+        ABS ((gint64) roi->h - rect->size[VKF_Y]) <= tolerance &&
+        gst_video_region_of_interest_meta_get_param (roi, VKF_DETECTION_PARAM))
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean
 read_detections (Search *self, GstAnalyticsRelationMeta *meta)
 {
@@ -100,7 +124,7 @@ read_detections (Search *self, GstAnalyticsRelationMeta *meta)
 
     if (gst_analytics_od_mtd_get_location (&detection, &rect->origin[VKF_X], &rect->origin[VKF_Y],
             &rect->size[VKF_X], &rect->size[VKF_Y], &region.confidence) &&
-        !add_if_selected (self, region))
+        !is_also_roi (self->frame, &region) && !add_if_selected (self, region))
       return FALSE;
   }
   return TRUE;
@@ -130,7 +154,7 @@ vkf_regions_find (GArray *regions, GstBuffer *frame, VkfRect bounds,
     const VkfRegionSelection *selection, GError **error)
 {
   g_auto (GStrv) labels = split_labels (selection->labels);
-  Search self = { g_array_set_size (regions, 0), bounds, selection, labels };
+  Search self = { frame, g_array_set_size (regions, 0), bounds, selection, labels };
   gpointer state = NULL;
   GstMeta *meta;
 
@@ -226,7 +250,7 @@ add_params (GstStructure *fields, const VkfRegion *region)
   if (region->has_confidence)
     append_structure (&array,
         gst_structure_new (
-            "detection", "confidence", G_TYPE_DOUBLE, (gdouble) region->confidence, NULL));
+            VKF_DETECTION_PARAM, "confidence", G_TYPE_DOUBLE, (gdouble) region->confidence, NULL));
   gst_structure_take_value (fields, "params", &array);
 }
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Loads an image-to-image model, and finds its layout, scale and padding by shape inference at a
- * few sizes.
+ * Loads a model, and finds its kind, layout, scale and padding by shape inference at a few sizes.
  */
 #include "model.h"
 
@@ -17,11 +16,21 @@
 #define MAX_SEARCH 192
 #define MAX_SCALE 64
 
+/* The first input whose shapes could be inferred, and the first output for it */
+typedef struct {
+  gint n_channels; /* 0 if there was no such input */
+  gboolean is_nhwc;
+  gint fixed_size[2];
+  gint64 size[2];
+  VkfIndexing output;
+} AcceptedInput;
+
 /* The state of a series of probes */
 typedef struct {
   gint64 budget; /* see VKF_PLANNING_BUDGET */
   gboolean is_input_nhwc;
-  gboolean is_output_nhwc; /* set by probe () */
+  AcceptedInput *accepted; /* may be NULL */
+  gboolean is_output_nhwc, makes_no_picture; /* set by probe () */
 } Search;
 
 /* Returns whether the model accepts an input of `size`, and if so stores the output size. */
@@ -37,6 +46,9 @@ probe (
     in = (VkfIndexing){ 4, { 1, size[VKF_Y], size[VKF_X], channels } };
   if (!vkf_graph_infer_shapes (self->graph, &in, &search->budget, &out, 1, error))
     return FALSE;
+  if (search->accepted && search->accepted->n_channels == 0)
+    *search->accepted = (AcceptedInput){ self->n_channels, search->is_input_nhwc,
+      { self->fixed_size[VKF_X], self->fixed_size[VKF_Y] }, { size[VKF_X], size[VKF_Y] }, out };
   /* The output has the input's layout, unless its channels are not where that layout has them. */
   search->is_output_nhwc =
       search->is_input_nhwc ? out.sizes[3] == channels : out.sizes[1] != channels;
@@ -44,6 +56,7 @@ probe (
   out_size[VKF_Y] = out.sizes[search->is_output_nhwc ? 1 : 2];
   if (out.rank == 4 && out.sizes[0] == 1 && out.sizes[search->is_output_nhwc ? 3 : 1] == channels)
     return TRUE;
+  search->makes_no_picture = TRUE;
   from = vkf_indexing_describe (&in);
   to = vkf_indexing_describe (&out);
   return vkf_refuse_format (
@@ -59,12 +72,21 @@ probe_from (const VkfModel *self, gint64 first, Search *search, gint64 size[2], 
   gboolean is_fixed = self->fixed_size[VKF_X] && self->fixed_size[VKF_Y];
   g_autoptr (GError) cause = NULL;
 
+  search->makes_no_picture = FALSE;
   for (gint extra = 0; extra < (is_fixed ? 1 : MAX_SEARCH) && (extra == 0 || search->budget > 0);
        extra++) {
+    g_autoptr (GError) latest = NULL;
+
     for (gint d = VKF_X; d <= VKF_Y; d++)
       size[d] = self->fixed_size[d] ? self->fixed_size[d] : first + extra;
-    if (probe (self, size, search, out_size, cause ? NULL : &cause))
+    if (probe (self, size, search, out_size, &latest))
       return TRUE;
+    if (search->makes_no_picture) {
+      g_propagate_error (error, g_steal_pointer (&latest));
+      return FALSE;
+    }
+    if (!cause)
+      cause = g_steal_pointer (&latest);
   }
   g_propagate_error (error, g_steal_pointer (&cause));
   return FALSE;
@@ -99,12 +121,12 @@ find_scale (VkfModel *self, Search *search, GError **error)
 /* Infers the shapes for one layout of the input, and on success adapts the graph to NCHW. If the
  * file does not declare a channel count, uses the first of 3, 1 and 4 that works. */
 static gboolean
-try_layout (VkfModel *self, gboolean is_nhwc, GError **error)
+try_layout (VkfModel *self, gboolean is_nhwc, AcceptedInput *accepted, GError **error)
 {
   static const gint channel_counts[] = { 3, 1, 4 };
   const gint64 *declared = self->graph->input_sizes, n_channels = declared[is_nhwc ? 3 : 1];
   const gint64 height = declared[is_nhwc ? 1 : 2], width = declared[is_nhwc ? 2 : 3];
-  Search search = { VKF_PLANNING_BUDGET, is_nhwc };
+  Search search = { VKF_PLANNING_BUDGET, is_nhwc, accepted };
   g_autoptr (GError) cause = NULL;
 
   if (MAX (height, width) > VKF_MAX_EXTENT)
@@ -140,7 +162,7 @@ is_channel_count (gint64 size)
 /* An axis whose declared size is a channel count gives the layout. If both the second and the last
  * axis could hold the channels, tries NCHW and then NHWC, and reports the error for NCHW. */
 static gboolean
-infer_shapes (VkfModel *self, GError **error)
+infer_picture (VkfModel *self, AcceptedInput *accepted, GError **error)
 {
   const VkfGraph *graph = self->graph;
   const gint64 second = graph->input_sizes[1], last = graph->input_sizes[3];
@@ -153,21 +175,72 @@ infer_shapes (VkfModel *self, GError **error)
       !(may_be_nchw || may_be_nhwc))
     return vkf_refuse_format (
         error, "The model's input must be one picture in NCHW or NHWC, with 1, 3 or 4 channels");
-  if ((may_be_nchw && try_layout (self, FALSE, &cause)) ||
-      (may_be_nhwc && try_layout (self, TRUE, cause ? NULL : &cause)))
+  if ((may_be_nchw && try_layout (self, FALSE, accepted, &cause)) ||
+      (may_be_nhwc && try_layout (self, TRUE, accepted, cause ? NULL : &cause)))
     return TRUE;
   g_propagate_error (error, g_steal_pointer (&cause));
   return FALSE;
+}
+
+/* If `shape` is one channel with a width and a height, stores those and returns TRUE. */
+static gboolean
+get_mask_size (const VkfIndexing *shape, gint64 size[2])
+{
+  const gint last = shape->rank == 4 && shape->sizes[1] > 1 ? 2 : shape->rank - 1;
+
+  if (shape->rank != 3 && shape->rank != 4)
+    return FALSE;
+  size[VKF_X] = shape->sizes[last];
+  size[VKF_Y] = shape->sizes[last - 1];
+  return vkf_indexing_count (shape) == size[VKF_X] * size[VKF_Y];
+}
+
+/* 1xHxW and 1xHxWx1 are also shapes of a detector's boxes, so they must have the input's size. */
+static gboolean
+makes_mask (const AcceptedInput *accepted)
+{
+  const VkfIndexing *shape = &accepted->output;
+  gint64 size[2];
+
+  if (!get_mask_size (shape, size))
+    return FALSE;
+  if (shape->rank == 4 && shape->sizes[1] == 1)
+    return size[VKF_X] > 1 && size[VKF_Y] > 1;
+  return size[VKF_X] == accepted->size[VKF_X] && size[VKF_Y] == accepted->size[VKF_Y];
+}
+
+/* Completes a model that takes the input `accepted`, but makes no picture of it. */
+static gboolean
+infer_tensors (VkfModel *self, const AcceptedInput *accepted, GError **error)
+{
+  self->kind = makes_mask (accepted) ? VKF_MODEL_MASK : VKF_MODEL_TENSORS;
+  self->n_channels = accepted->n_channels;
+  self->scale = 0;
+  memcpy (self->fixed_size, accepted->fixed_size, sizeof self->fixed_size);
+  if (!vkf_graph_load_further_outputs (self->graph, error))
+    return FALSE;
+  if (accepted->is_nhwc)
+    vkf_graph_transpose_input (self->graph);
+  return TRUE;
 }
 
 VkfModel *
 vkf_model_new (VkfGraph *graph, GError **error)
 {
   g_autoptr (VkfModel) self = g_atomic_rc_box_new0 (VkfModel);
+  g_autoptr (GError) cause = NULL;
+  AcceptedInput accepted = { 0 };
 
   self->graph = vkf_graph_ref (graph);
-  if (!infer_shapes (self, error))
-    return NULL;
+  if (!infer_picture (self, &accepted, &cause)) {
+    if (accepted.n_channels == 0) {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return NULL;
+    }
+    self->why_no_picture = g_strdup (cause->message);
+    return infer_tensors (self, &accepted, error) ? g_steal_pointer (&self) : NULL;
+  }
+  self->kind = VKF_MODEL_PICTURE;
   if (vkf_graph_is_real_cugan_residual (graph))
     vkf_graph_add_enlarged_input (graph, self->shrinkage[VKF_X] / self->scale / 2, self->scale);
   return g_steal_pointer (&self);
@@ -193,13 +266,44 @@ vkf_model_ref (VkfModel *self)
 static void
 clear_model (gpointer data)
 {
-  vkf_graph_unref (((VkfModel *) data)->graph);
+  VkfModel *self = data;
+
+  vkf_graph_unref (self->graph);
+  g_free (self->why_no_picture);
 }
 
 void
 vkf_model_unref (VkfModel *self)
 {
   g_atomic_rc_box_release_full (self, clear_model);
+}
+
+static VkfIndexing
+get_input_shape (const VkfModel *self, const gint size[2])
+{
+  return (VkfIndexing){ 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } };
+}
+
+gboolean
+vkf_model_infer_outputs (
+    const VkfModel *self, const gint size[2], VkfModelOutputs *outputs, GError **error)
+{
+  const VkfIndexing input = get_input_shape (self, size);
+  gint64 budget = VKF_PLANNING_BUDGET, mask[2];
+
+  outputs->count = vkf_graph_count_outputs (self->graph);
+  if (!vkf_graph_infer_shapes (
+          self->graph, &input, &budget, outputs->shapes, outputs->count, error)) {
+    g_prefix_error (error, "The model does not take %dx%d pixels: ", size[VKF_X], size[VKF_Y]);
+    return FALSE;
+  }
+  if (self->kind != VKF_MODEL_MASK)
+    return TRUE;
+  if (!get_mask_size (outputs->shapes, mask))
+    return vkf_refuse_format (
+        error, "The model makes no mask of %dx%d pixels", size[VKF_X], size[VKF_Y]);
+  outputs->shapes[0] = vkf_indexing_dense (4, (gint64[]){ 1, 1, mask[VKF_Y], mask[VKF_X] });
+  return TRUE;
 }
 
 /* Sets the padding and crop along axis `d` that make the output exactly `scale` times `in_size`. */
@@ -238,10 +342,10 @@ VkfCompiledGraph *
 vkf_model_lower (const VkfModel *self, const gint size[2], VkfPrePostProcessing pre_post,
     guint64 max_bytes, GError **error)
 {
-  const VkfIndexing input = { 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } };
+  const VkfIndexing input = get_input_shape (self, size);
   Search search = { VKF_PLANNING_BUDGET };
 
-  for (gint d = VKF_X; d <= VKF_Y; d++)
+  for (gint d = VKF_X; d <= VKF_Y && self->kind == VKF_MODEL_PICTURE; d++)
     if (!choose_padding (self, d, size[d], &search, &pre_post, error))
       return NULL;
   return vkf_graph_lower (self->graph, &input, &pre_post, max_bytes, error);

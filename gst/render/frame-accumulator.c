@@ -38,7 +38,8 @@ typedef struct {
 typedef struct {
   gint tile;
   guint variants;
-  VkfView tensors[VKF_MAX_TENSORS]; /* the second has a non-square tile's transposed variants */
+  VkfView
+      tensors[VKF_MAX_IMAGE_TENSORS]; /* the second has a non-square tile's transposed variants */
   VkfView alpha;
 } TileInput;
 
@@ -268,7 +269,7 @@ submit_input (VkfFrameAccumulator *self, const TileInput *input, GError **error)
     return FALSE;
 
   vkf_job_begin (&job, merger->context);
-  for (guint n = 0; n < VKF_MAX_TENSORS; n++)
+  for (guint n = 0; n < VKF_MAX_IMAGE_TENSORS; n++)
     vkf_view_hold (&input->tensors[n], &job);
   vkf_view_hold (&input->alpha, &job);
   encode_merge (self, &job, renderer, input);
@@ -319,7 +320,7 @@ vkf_frame_accumulator_add (VkfFrameAccumulator *self, GstBuffer *buffer, const V
   }
   is_added = open_input (self, buffer, meta->alpha, reader, n_threads, &input, error) &&
       submit_input (self, &input, error);
-  for (guint n = 0; n < VKF_MAX_TENSORS; n++)
+  for (guint n = 0; n < VKF_MAX_IMAGE_TENSORS; n++)
     vkf_view_clear (&input.tensors[n]);
   vkf_view_clear (&input.alpha);
   return is_added;

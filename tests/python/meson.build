@@ -20,6 +20,7 @@ pipeline_tests = {
     'test_framing.py', 'test_peers.py', 'test_real_media.py'),
   'pytest-neighbours': files('test_consumers.py', 'test_decoders.py', 'test_neighbours.py',
     'test_orientation.py'),
+  'pytest-vision': files('test_any_model.py', 'test_detect.py', 'test_detect_inputs.py'),
   'pytest-manual': files('test_examples.py', '../interface/test_manual.py'),
 }
 

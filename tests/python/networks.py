@@ -6,7 +6,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 
-def save(path, nodes, input_shape, outputs, weights, names=None):
+def save(path, nodes, input_shape, outputs, weights, **metadata):
     graph = helper.make_graph(
         nodes,
         path.stem,
@@ -15,8 +15,7 @@ def save(path, nodes, input_shape, outputs, weights, names=None):
         [numpy_helper.from_array(value, name) for name, value in weights.items()],
     )
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
-    if names:
-        helper.set_model_props(model, {"names": repr(dict(enumerate(names)))})
+    helper.set_model_props(model, {key: repr(value) for key, value in metadata.items()})
     onnx.save(model, path)
     return path
 
@@ -95,44 +94,16 @@ def save_colour_classifier(path, side, batch=1):
     return save(path, nodes, [batch, 3, side, side], {"logits": [batch, 3]}, {})
 
 
-def save_red_finder(path, side):
-    """A detector with YOLOv8's output. It reports the box around all that is red twice, with
-    scores of 0.9 and 0.8, as the class "red"."""
-    # Each of the two reports is (centre x, centre y, width, height, other's score, red's score).
-    from_edges = np.array([[-0.5, 0.5, 0, 0], [0, 0, -0.5, 0.5], [1, 1, 0, 0], [0, 0, 1, 1]])
-    offsets = [side / 2, side / 2, -side, -side]
-    ramp = np.arange(1, side + 1, dtype=np.float32)
-    weights = {
-        "redness": np.float32([1, -1, 0]).reshape(1, 3, 1, 1),
-        "half": np.float32(0.5),
-        "ramps": np.stack([ramp[::-1], ramp]),
-        "from_edges": np.pad(from_edges, ((0, 2), (0, 0))).astype(np.float32),
-        "offsets": np.float32([[*offsets, 0.1, score] for score in (0.8, 0.9)]).T[None],
-    }
-    node = helper.make_node
-    nodes = [
-        node("Conv", ["image", "redness"], ["red"]),
-        node("Greater", ["red", "half"], ["is_red"]),
-        node("Cast", ["is_red"], ["mask"], to=TensorProto.FLOAT),
-    ]
-    for name, across in (("x", 2), ("y", 3)):
-        nodes += [
-            node("ReduceMax", ["mask"], [f"{name}_any"], axes=[across], keepdims=0),
-            node("Mul", [f"{name}_any", "ramps"], [f"{name}_ramps"]),
-            node("ReduceMax", [f"{name}_ramps"], [f"{name}_edges"], axes=[2]),
-        ]
-    nodes += [
-        # side - left, right, side - top, bottom
-        node("Concat", ["x_edges", "y_edges"], ["edges"], axis=1),
-        node("MatMul", ["from_edges", "edges"], ["box"]),
-        node("Add", ["box", "offsets"], ["output0"]),
-    ]
-    return save(path, nodes, [1, 3, side, side], {"output0": [1, 6, 2]}, weights, ["other", "red"])
-
-
-def save_constant(path, side, outputs):
+def save_constant(path, side, outputs, **metadata):
     """Gives these arrays, whatever it sees."""
     nodes = [helper.make_node("Identity", [f"{name}_value"], [name]) for name in outputs]
     weights = {f"{name}_value": np.float32(value) for name, value in outputs.items()}
     shapes = {name: np.shape(value) for name, value in outputs.items()}
-    return save(path, nodes, [1, 3, side, side], shapes, weights)
+    return save(path, nodes, [1, 3, side, side], shapes, weights, **metadata)
+
+
+def save_redness(path, side=None):
+    """Its mask is the red channel."""
+    nodes = [helper.make_node("Conv", ["image", "red"], ["mask"])]
+    weights = {"red": np.float32([1, 0, 0]).reshape(1, 3, 1, 1)}
+    return save(path, nodes, [1, 3, side, side], {"mask": [1, 1, side, side]}, weights)

@@ -14,7 +14,7 @@ gi.require_version("Gst", "1.0")
 gi.require_version("GstVideo", "1.0")
 from gi.repository import GLib, Gst, GstVideo
 
-__all__ = ["Gst", "GstVideo"]
+__all__ = ["GLib", "Gst", "GstVideo"]
 
 Gst.init([])
 
@@ -49,7 +49,7 @@ class Pipeline:
     """A pipeline made from a gst-launch description. It can be run once.
 
     Paths are set as properties, so they need no quoting: `source` is the location of the filesrc,
-    `target` that of the filesink, and `model` is the model of each vknetwork and vkupscale.
+    `target` that of the filesink, and `model` is the model of each element that runs one.
     """
 
     def __init__(self, description, source=None, target=None, model=None):
@@ -63,6 +63,7 @@ class Pipeline:
             "filesink": ("location", target),
             "vknetwork": ("model", model),
             "vkupscale": ("model", model),
+            "vkdetect": ("model", model),
         }
         for element in self.bin.children:
             name, path = paths.get(element.get_factory().get_name(), (None, None))

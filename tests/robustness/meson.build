@@ -57,7 +57,7 @@ if gst_inspect.found() and get_option('b_sanitize') == 'none'
   driverless_env.set('VK_DRIVER_FILES', '/nonexistent.json')
   driverless_env.set('VK_ICD_FILENAMES', '/nonexistent.json')
   foreach element : ['vkscale', 'vkborderfill', 'vktta', 'vkttamerge', 'vknetwork', 'vkupscale',
-      'vkroi']
+      'vkroi', 'vkdetect']
     test('inspect-' + element + '-without-driver', gst_inspect, args: element,
       env: driverless_env, depends: plugin, suite: 'robustness', timeout: 120)
   endforeach
