@@ -28,8 +28,10 @@ kernels = [
   'nn/conv-winograd',
   'nn/elementwise',
   'nn/grid-sample',
+  'nn/lookup',
   'nn/matmul-direct',
   'nn/permute',
+  'nn/ranking',
   'nn/resample',
 ]
 

@@ -151,7 +151,8 @@ can_hide_overflow (const VkfLayer *layer)
     return layer->conv.clamps || !keeps_non_finite (layer->conv.activation.id);
   if (layer->kind == VKF_LAYER_ELEMENTWISE)
     return !keeps_non_finite (layer->elementwise.id);
-  return layer->kind == VKF_LAYER_GRID_SAMPLE ||
+  return layer->kind == VKF_LAYER_GRID_SAMPLE || layer->kind == VKF_LAYER_LOOKUP ||
+      layer->kind == VKF_LAYER_RANKING ||
       (layer->kind == VKF_LAYER_RESAMPLE && layer->resample.takes_max);
 }
 

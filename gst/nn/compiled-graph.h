@@ -33,6 +33,7 @@ struct VkfTensor {
   gboolean is_planar;
   gboolean is_float32; /* even with VKF_PRECISION_FLOAT16; an alias follows its parent */
   gboolean is_boolean; /* the result of a comparison, so that every element is 0 or 1 */
+  gboolean is_exact; /* it holds integers, or is computed from some, so it must not be float16 */
   VkfTensor *parent;
   gint first_plane; /* the plane of `parent` at which this tensor starts */
   const VkfValue *constant;
@@ -95,6 +96,16 @@ typedef struct {
   gfloat parameter;
 } VkfAcrossChannels;
 
+typedef struct {
+  VkfIndexing indexing; /* for each output element, the input element that the index 0 stands for */
+  gint axis_size, axis_stride; /* of the input's axis along which the indices count */
+} VkfLookup;
+
+typedef struct {
+  gint op; /* a VKF_RANKING_ constant from layer-interface.h */
+  VkfRankingParams params;
+} VkfRanking;
+
 typedef enum {
   VKF_LAYER_NONE,
   VKF_LAYER_CONV,
@@ -103,7 +114,9 @@ typedef enum {
   VKF_LAYER_PERMUTE,
   VKF_LAYER_ACROSS_CHANNELS,
   VKF_LAYER_MATMUL,
-  VKF_LAYER_GRID_SAMPLE
+  VKF_LAYER_GRID_SAMPLE,
+  VKF_LAYER_LOOKUP,
+  VKF_LAYER_RANKING
 } VkfLayerKind;
 
 #define VKF_MAX_LAYER_INPUTS 3
@@ -122,6 +135,8 @@ struct VkfLayer {
     VkfAcrossChannels across_channels;
     VkfMatmulParams matmul;
     VkfGridSampleParams grid_sample;
+    VkfLookup lookup;
+    VkfRanking ranking;
   };
 };
 

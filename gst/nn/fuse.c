@@ -339,7 +339,7 @@ vkf_compiled_graph_fuse (VkfCompiledGraph *compiled)
     if (layer->kind == VKF_LAYER_CONV)
       fuse_upsample (layer, 0);
     else if ((layer->kind == VKF_LAYER_ELEMENTWISE || layer->kind == VKF_LAYER_PERMUTE) &&
-        layer->output->producer)
+        layer->output->producer && !layer->output->is_exact)
       fuse_into_producer (layer);
   }
   if (compiled->outputs_picture)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Chooses the tensors that are stored as float32 even if the model runs in float16: GridSample's
- * coordinates and a detector's boxes, for which float16 is too coarse, and powers, which would
- * exceed its range.
+ * coordinates, a detector's boxes and integers, for which float16 is too coarse, and powers, which
+ * would exceed its range.
  */
 #include "compiled-graph.h"
 
@@ -12,8 +12,25 @@ find_float32_flag (VkfTensor *tensor)
   return &vkf_tensor_find_root (tensor, NULL)->is_float32;
 }
 
-/* Marks GridSample's grid, and all that it or a float32 output is computed from since the last
- * convolution. */
+/* Marks integers, and all that is computed from them up to the next convolution, such as class
+ * numbers that are cast to float and joined with boxes. The indices of a lookup do not count. */
+static void
+widen_integers (VkfCompiledGraph *compiled)
+{
+  for (guint n = 0; n < compiled->layers->len; n++) {
+    const VkfLayer *layer = vkf_compiled_graph_layer (compiled, n);
+    VkfTensor *output = layer->output;
+
+    if (vkf_layer_multiplies_matrices (layer) || output->allocation == VKF_ALLOC_OUTPUT)
+      continue;
+    for (gint i = 0; i < (layer->kind == VKF_LAYER_LOOKUP ? 1 : layer->n_inputs); i++)
+      output->is_exact |= vkf_tensor_find_root (layer->inputs[i], NULL)->is_exact;
+    *find_float32_flag (output) |= output->is_exact;
+  }
+}
+
+/* Marks GridSample's grid, and all that it, an integer or a float32 output is computed from since
+ * the last convolution. */
 static void
 widen_coordinates (VkfCompiledGraph *compiled)
 {
@@ -51,6 +68,7 @@ void
 vkf_compiled_graph_choose_precisions (VkfCompiledGraph *compiled)
 {
   if (compiled->precision == VKF_PRECISION_FLOAT16) {
+    widen_integers (compiled);
     widen_coordinates (compiled);
     widen_powers (compiled);
   }

@@ -55,10 +55,39 @@ power (vec4 x, vec4 y)
   return mix (magnitude, parity * magnitude, lessThan (x, vec4 (0)));
 }
 
+// Vulkan bounds the error of sin () and cos () only from -pi to pi.
+vec4
+reduce_angle (vec4 x)
+{
+  const float turn = 6.283185307;
+  return x - turn * round (x / turn);
+}
+
 vec4
 span_gate (vec4 x, vec4 y)
 {
   return (x + y) * (sigmoid (x) - 0.5);
+}
+
+// The first clamp keeps the conversion defined. The second holds for NaN too.
+ivec4
+to_integers (vec4 x)
+{
+  const int limit = 1 << 30;
+  return clamp (ivec4 (clamp (x, -limit, limit)), -limit, limit);
+}
+
+// Returns VKF_OP_QUOTIENT, VKF_OP_MOD or VKF_OP_FMOD. A division of floats is not exact enough.
+vec4
+divide_integers (vec4 x, vec4 y)
+{
+  ivec4 a = to_integers (x), b = to_integers (y);
+  b += ivec4 (equal (b, ivec4 (0)));
+  ivec4 quotient = a / b, remainder = a - quotient * b;
+
+  if (OP == VKF_OP_MOD)
+    remainder += b * ivec4 (lessThan (remainder * sign (b), ivec4 (0)));
+  return vec4 (OP == VKF_OP_QUOTIENT ? quotient : remainder);
 }
 
 // `y` is the second operand of a binary op, or the parameter alpha of a unary op. CASE expands to
@@ -92,6 +121,11 @@ apply_op (vec4 x, vec4 y, float beta)
   CASE (RECIPROCAL, 1 / x);
   CASE (FLOOR, floor (x));
   CASE (CEIL, ceil (x));
+  CASE (TRUNCATE, trunc (x));
+  CASE (SIN, sin (reduce_angle (x)));
+  CASE (COS, cos (reduce_angle (x)));
+  // This compares bits, since a driver may optimize isnan () away.
+  CASE (IS_NAN, vec4 (greaterThan (floatBitsToUint (x) & 0x7fffffffu, uvec4 (0x7f800000u))));
   CASE (ADD, x + y);
   CASE (SUB, x - y);
   CASE (MUL, x * y);
@@ -101,9 +135,16 @@ apply_op (vec4 x, vec4 y, float beta)
   CASE (MAX, max (x, y));
   CASE (PRELU, where_negative (x, x * y));
   CASE (KEEP_IF, mix (x, vec4 (0), equal (y, vec4 (0))));
+  CASE (QUOTIENT, divide_integers (x, y));
+  CASE (MOD, divide_integers (x, y));
+  CASE (FMOD, divide_integers (x, y));
   CASE (EQUAL, vec4 (equal (x, y)));
   CASE (LESS, vec4 (lessThan (x, y)));
   CASE (GREATER, vec4 (greaterThan (x, y)));
+  CASE (LESS_OR_EQUAL, vec4 (lessThanEqual (x, y)));
+  CASE (GREATER_OR_EQUAL, vec4 (greaterThanEqual (x, y)));
+  CASE (AND, vec4 (notEqual (x, vec4 (0))) * vec4 (notEqual (y, vec4 (0))));
+  CASE (OR, vec4 (notEqual (abs (x) + abs (y), vec4 (0))));
   CASE (SPAN_GATE, span_gate (x, y));
 #undef CASE
   return x;

@@ -30,6 +30,10 @@
 #define VKF_OP_FLOOR 21
 #define VKF_OP_CEIL 22
 #define VKF_OP_SWISH 23 /* x * sigmoid (alpha * x); VKF_OP_SILU is the case alpha = 1 */
+#define VKF_OP_TRUNCATE 24
+#define VKF_OP_SIN 25
+#define VKF_OP_COS 26
+#define VKF_OP_IS_NAN 27 /* 1 for NaN, and otherwise 0 */
 
 #define VKF_OP_FIRST_BINARY 32
 #define VKF_OP_ADD 32
@@ -41,10 +45,19 @@
 #define VKF_OP_MAX 38
 #define VKF_OP_PRELU 39
 #define VKF_OP_KEEP_IF 40 /* y != 0 ? x : 0 */
-/* The results of these are 1 for true and 0 for false. */
-#define VKF_OP_EQUAL 41
-#define VKF_OP_LESS 42
-#define VKF_OP_GREATER 43
-#define VKF_OP_SPAN_GATE 44 /* (x + y) * (sigmoid (x) - 0.5), the attention of the model SPAN */
+#define VKF_OP_SPAN_GATE 41 /* (x + y) * (sigmoid (x) - 0.5), the attention of the model SPAN */
+/* The shaders implement these three only for integers, and take a divisor of 0 as 1. */
+#define VKF_OP_QUOTIENT 42 /* x / y, truncated towards zero */
+#define VKF_OP_MOD 43 /* the remainder with the sign of y */
+#define VKF_OP_FMOD 44 /* the remainder with the sign of x */
+/* The results of all further ops are 1 for true and 0 for false. */
+#define VKF_OP_FIRST_BOOLEAN 45
+#define VKF_OP_EQUAL 45
+#define VKF_OP_LESS 46
+#define VKF_OP_GREATER 47
+#define VKF_OP_LESS_OR_EQUAL 48
+#define VKF_OP_GREATER_OR_EQUAL 49
+#define VKF_OP_AND 50
+#define VKF_OP_OR 51
 
 #endif

@@ -14,6 +14,8 @@
 #define VKF_LAYER_GROUP_SIZE 128 /* the workgroup size, unless a kernel chooses its own */
 #define VKF_DIRECT_TILE_WIDTH 32
 #define VKF_MAX_PERMUTE_RANK 8
+#define VKF_MAX_EXACT_INTEGER 16777216 /* the shaders hold indices and other integers as float32 \
+                                        */
 
 /* Winograd's F(4,3) uses the points 0, A, -A, B, -B and infinity. With these values, the
  * transforms' constants are exact in float16, and results are 3 dB more accurate than with the
@@ -164,6 +166,27 @@ VKF_STRUCT (VkfMatmulParams)
 VKF_STRUCT (VkfGridSampleParams)
 {
   int is_nearest, padding, aligns_corners;
+};
+
+/* `offset`, `sizes` and `strides` select the input elements that the index 0 stands for. */
+VKF_STRUCT (VkfLookupParams)
+{
+  int axis_size, axis_stride;
+  int offset;
+  int sizes[VKF_MAX_PERMUTE_RANK], strides[VKF_MAX_PERMUTE_RANK];
+};
+
+/* The values of VKF_LAYER_SPEC_OP for ranking.comp. A run is `run_length` consecutive candidates,
+ * or fewer if it is the last. */
+#define VKF_RANKING_SELECT 0 /* keeps the best candidate of each run */
+#define VKF_RANKING_MERGE \
+  1 /* merges pairs of sorted runs, and keeps `merged_length` of each pair */
+
+VKF_STRUCT (VkfRankingParams)
+{
+  int takes_smallest;
+  int prefers_last; /* VKF_RANKING_SELECT takes the last of equal candidates, and not the first */
+  int is_first_stage, n_candidates, run_length, merged_length;
 };
 
 #endif

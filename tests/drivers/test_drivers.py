@@ -14,6 +14,7 @@ import pytest
 from checks import PRECISIONS
 from external import run_program
 from networks import Upscaler
+from onnx import TensorProto
 from runner import Runner
 from sets import thin
 
@@ -79,6 +80,13 @@ def sampler(g):
     return g.GridSample(x, g.Transpose(g.conv(g.input, 2, (1, 1)), perm=[0, 2, 3, 1]))
 
 
+def selector(g):
+    scores = g.Reshape(g.conv(g.input, 8, (1, 1)), [1, 8, -1])
+    best, places = g.TopK(g.ReduceMax(scores, [1], keepdims=0), [20], outputs=2)
+    classes = g.GatherElements(g.ArgMax(scores, axis=1, keepdims=0), places, axis=1)
+    return g.Add(best, g.Cast(g.Mod(classes, 3), to=TensorProto.FLOAT))
+
+
 def check_log(device, log):
     """Returns the names of the kernels that were compiled."""
     tuning, pipelines = drivers.read_log(log)
@@ -130,7 +138,7 @@ def test_network_kernels(device, tmp_path, rng):
     command = [*drivers.launcher(device), os.environ["VKF_RUN_MODEL"]]
     runner = Runner(command, tmp_path, drivers.environment(device, log))
     try:
-        for model in [*common_layers.MODELS, transformer, sampler]:
+        for model in [*common_layers.MODELS, transformer, sampler, selector]:
             graph, output = common_layers.build(model, rng, 16, 16)
             path.write_bytes(graph.model(output).SerializeToString())
             for precision in PRECISIONS:

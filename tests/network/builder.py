@@ -74,7 +74,7 @@ class Graph:
         self.nodes.append(node)
         arrays = reference.apply(node, [x.array if x else None for x in inputs], self.opset)
         values = [self._value(*pair) for pair in zip(node.output, arrays, strict=True)]
-        return values if operator == "Split" else values[0]
+        return values if operator in ("Split", "TopK") else values[0]
 
     def conv(self, x, channels, kernel=(3, 3), bias=True, **attributes):
         """Random weights that keep the signal's level, and by default padding to keep its size."""

@@ -321,6 +321,34 @@ def grid_sample(x, grid, **options):
     return np.einsum("ncyx,nijy,nijx->ncij", x, rows, columns, optimize=True)
 
 
+def arg_extremum(function):
+    def find(x, axis=0, keepdims=1, select_last_index=0):
+        if select_last_index:
+            return x.shape[axis] - 1 - find(np.flip(x, axis), axis, keepdims)
+        return function(x, axis, keepdims=bool(keepdims))
+
+    return find
+
+
+def top_k(x, k, axis=-1, largest=1, sorted=1):
+    order = np.argsort(-x if largest else x, axis, kind="stable")
+    indices = order.take(range(np.ravel(k)[0]), axis)
+    return [np.take_along_axis(x, indices, axis), indices]
+
+
+def gather_elements(x, indices, axis=0):
+    coordinates = list(np.indices(indices.shape))
+    coordinates[axis] = indices
+    return x[tuple(coordinates)]
+
+
+def cumulative_sum(x, axis, exclusive=0, reverse=0):
+    axis = int(np.ravel(axis)[0])
+    if reverse:
+        return np.flip(cumulative_sum(np.flip(x, axis), axis, exclusive), axis)
+    return np.cumsum(x, axis) - exclusive * x
+
+
 def constant(**attributes):
     (value,) = attributes.values()
     return value
@@ -330,6 +358,8 @@ OPERATORS = {
     "Abs": np.abs,
     "Add": np.add,
     "And": np.logical_and,
+    "ArgMax": arg_extremum(np.argmax),
+    "ArgMin": arg_extremum(np.argmin),
     "AveragePool": average_pool,
     "BatchNormalization": batch_normalization,
     "Cast": cast,
@@ -342,6 +372,8 @@ OPERATORS = {
     "ConstantOfShape": lambda shape, value=0.0: np.full(shape, np.ravel(value)[0]),
     "Conv": conv,
     "ConvTranspose": conv_transpose,
+    "Cos": np.cos,
+    "CumSum": cumulative_sum,
     "DepthToSpace": depth_to_space,
     "Div": divide,
     "Dropout": lambda x, ratio=None: x,
@@ -354,21 +386,25 @@ OPERATORS = {
     "Flatten": lambda x, axis=1: x.reshape(math.prod(x.shape[:axis]), -1),
     "Floor": np.floor,
     "Gather": lambda x, indices, axis=0: np.take(x, indices, axis),
+    "GatherElements": gather_elements,
     "GatherND": lambda x, indices: x[tuple(np.moveaxis(indices, -1, 0))],
     "Gelu": gelu,
     "Gemm": gemm,
     "GlobalAveragePool": lambda x: x.mean((2, 3), keepdims=True),
     "GlobalMaxPool": lambda x: x.max((2, 3), keepdims=True),
     "Greater": np.greater,
+    "GreaterOrEqual": np.greater_equal,
     "GridSample": grid_sample,
     "GroupNormalization": group_normalization,
     "HardSigmoid": hard_sigmoid,
     "HardSwish": lambda x: x * hard_sigmoid(x, 1 / 6),
     "Identity": lambda x: x,
     "InstanceNormalization": group_normalization,
+    "IsNaN": np.isnan,
     "LayerNormalization": layer_normalization,
     "LeakyRelu": lambda x, alpha=0.01: np.where(x < 0, alpha * x, x),
     "Less": np.less,
+    "LessOrEqual": np.less_equal,
     "Log": np.log,
     "MatMul": np.matmul,
     "Max": lambda *terms: functools.reduce(np.maximum, terms),
@@ -398,6 +434,7 @@ OPERATORS = {
     "Selu": lambda x, alpha=1.6732632423543772, gamma=1.0507009873554805: gamma * elu(x, alpha),
     "Shape": lambda x, start=0, end=None: np.array(x.shape[start:end]),
     "Sigmoid": sigmoid,
+    "Sin": np.sin,
     "Size": lambda x: x.size,
     "Slice": slice_,
     "Softmax": softmax,
@@ -412,6 +449,7 @@ OPERATORS = {
     "Swish": lambda x, alpha=1.0: x * sigmoid(alpha * x),
     "Tanh": np.tanh,
     "Tile": np.tile,
+    "TopK": top_k,
     "Transpose": lambda x, perm=None: np.transpose(x, perm),
     "Unsqueeze": lambda x, axes: np.expand_dims(x, tuple(axes)),
     "Upsample": upsample,
@@ -439,6 +477,7 @@ def apply(node, inputs, opset):
     function, attributes = OPERATORS[node.op_type], attributes_of(node)
     if node.op_type == "Split":
         attributes["num_outputs"] = len(node.output)
+    if node.op_type in ("Split", "TopK"):
         return function(*inputs, **attributes)
     if node.op_type == "Resize" and opset == 10:
         function = upsample

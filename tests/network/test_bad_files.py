@@ -145,9 +145,9 @@ BAD_GRAPHS = {
     "operator-that-we-lack": (lambda: unary("Hardmax"), ["Hardmax", *NODE]),
     "operators-that-we-lack": (
         lambda: model(
-            node("Sin", ["input"], "a"), node("Cos", ["a"], "b"), node("Sin", ["b"], name="again")
+            node("Tan", ["input"], "a"), node("Det", ["a"], "b"), node("Tan", ["b"], name="again")
         ),
-        ["not supported: Sin node 'culprit', Cos node 'culprit'"],
+        ["not supported: Tan node 'culprit', Det node 'culprit'"],
     ),
     "einsum-of-one-operand": (lambda: unary("Einsum", equation="abcd->dcba"), ["abcd", *NODE]),
     "scatter-out-of-range": (
@@ -463,7 +463,7 @@ def layers_that_we_lack():
 
 BAD_NETS = {
     "unknown-layer": (lambda: ncnn_layer("Frobnicate"), ["Frobnicate", *NODE]),
-    "layer-that-we-lack": (lambda: ncnn_layer("Softmax"), ["Softmax", *NODE]),
+    "layer-that-we-lack": (lambda: ncnn_layer("LSTM"), ["LSTM", *NODE]),
     "several-that-we-lack": (
         layers_that_we_lack,
         [": Frobnicate (layer 'a'), Twiddle (layer 'c'), Wobble (layer 'd')"],

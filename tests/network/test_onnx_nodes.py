@@ -23,7 +23,7 @@ NODES = DATA / "node" if (DATA / "node").is_dir() else DATA
 
 # These operators are supported only on constants.
 ON_CONSTANTS = {"Constant", "Shape", "Size", "ConstantOfShape", "Range", "Mod", "Where", "Gather"}
-ON_CONSTANTS |= {"Equal", "Less", "Greater", "Not", "And", "Or", "ReduceProd"}
+ON_CONSTANTS |= {"Equal", "Less", "Greater", "Not", "And", "Or", "ReduceProd", "CumSum"}
 TYPES = [TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL]
 # ONNX's expected data divides by the unrounded output length. ONNX Runtime rounds it, as we do.
 DISPUTED = {f"resize_downsample_scales_{mode}_align_corners" for mode in ["linear", "cubic"]}

@@ -33,6 +33,7 @@ def test_batch_normalization(check, rng, precision, shape, options):
 ACTIVATIONS = [
     *((operator, {}) for operator in ["Relu", "Sigmoid", "Tanh", "HardSwish", "Mish", "Erf"]),
     *((operator, {}) for operator in ["Softplus", "Softsign", "Abs", "Neg", "Floor", "Ceil"]),
+    *((operator, {}) for operator in ["Sin", "Cos"]),
     *((operator, {}) for operator in ["LeakyRelu", "HardSigmoid", "Elu", "Selu", "Celu", "Gelu"]),
     ("LeakyRelu", {"alpha": 1.5}),
     ("LeakyRelu", {"alpha": -0.25}),

@@ -65,6 +65,8 @@ struct VkfLayerDispatch {
     VkfAcrossChannelsParams across_channels;
     VkfMatmulParams matmul;
     VkfGridSampleParams grid_sample;
+    VkfLookupParams lookup;
+    VkfRankingParams ranking;
   } params;
   /* Each callback, if set, fills a zeroed buffer of table_bytes or weight_bytes. The tables are the
    * arrays that the shader reads after `params`: biases, PRelu slopes or resampling taps.
@@ -89,8 +91,10 @@ void vkf_across_channels_configure (VkfLayerDispatch *dispatch);
 void vkf_conv_direct_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 void vkf_elementwise_configure (VkfLayerDispatch *dispatch);
 void vkf_grid_sample_configure (VkfLayerDispatch *dispatch);
+void vkf_lookup_configure (VkfLayerDispatch *dispatch);
 void vkf_matmul_direct_configure (VkfLayerDispatch *dispatch);
 void vkf_permute_configure (VkfLayerDispatch *dispatch);
+void vkf_ranking_configure (VkfLayerDispatch *dispatch);
 void vkf_resample_configure (VkfLayerDispatch *dispatch);
 
 /* Each function that returns a gboolean changes nothing if its shader does not suit the layer. */

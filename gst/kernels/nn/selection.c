@@ -77,6 +77,10 @@ vkf_layer_dispatch_init (VkfLayerDispatch *self, const VkfCompiledGraph *compile
     configure_matmul (self, limits);
   else if (layer->kind == VKF_LAYER_GRID_SAMPLE)
     vkf_grid_sample_configure (self);
+  else if (layer->kind == VKF_LAYER_LOOKUP)
+    vkf_lookup_configure (self);
+  else if (layer->kind == VKF_LAYER_RANKING)
+    vkf_ranking_configure (self);
   else
     vkf_permute_configure (self);
 }

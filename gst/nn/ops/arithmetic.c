@@ -52,7 +52,7 @@ add_elementwise (VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *a, 
   layer.output = vkf_lowering_new_tensor (
       lowering, layout.extent.channels, layout.extent.height, layout.extent.width);
   if (layer.output)
-    layer.output->is_boolean = op.id >= VKF_OP_EQUAL;
+    layer.output->is_boolean = vkf_op_is_boolean (op.id);
   return vkf_lowering_value_in_layout (
       lowering, vkf_lowering_add_layer (lowering, layer), &a->shape, &layout);
 }
@@ -115,8 +115,6 @@ vkf_lower_binary (VkfLowering *lowering, gint op, const VkfValue *a, const VkfVa
   if (vkf_value_is_constant (a) && vkf_value_is_constant (b) && vkf_op_can_fold (op) &&
       !is_table_of_differences (op, a, b))
     return vkf_fold (lowering, (VkfElementwiseOp){ op }, a, b);
-  if (op >= VKF_OP_AND)
-    return vkf_lowering_fail (lowering, "is supported only on constants");
   return add_elementwise (lowering, (VkfElementwiseOp){ op }, a, b);
 }
 
@@ -194,6 +192,18 @@ lower_with_scalar (VkfLowering *lowering, const VkfValue *x, gint op)
 static const VkfValue *
 lower_binary (VkfLowering *lowering, const VkfValue *x, gint op)
 {
+  gboolean has_integers = TRUE, is_constant = TRUE;
+
+  for (guint i = 0; i < lowering->node->inputs->len; i++) {
+    const VkfValue *operand = vkf_lowering_get_input (lowering, i);
+
+    has_integers &= operand && vkf_value_is_integer (operand);
+    is_constant &= !operand || vkf_value_is_constant (operand);
+  }
+  if (op == VKF_OP_MOD && !has_integers && !is_constant)
+    return vkf_lowering_fail (lowering, "is supported only on integers and constants");
+  if (op == VKF_OP_DIV && has_integers && !is_constant)
+    op = VKF_OP_QUOTIENT;
   if (op == VKF_OP_MOD && vkf_lowering_get_int (lowering, "fmod", 0))
     op = VKF_OP_FMOD;
   for (guint i = 1; i < lowering->node->inputs->len && x; i++)
@@ -256,6 +266,7 @@ const VkfOperator vkf_arithmetic_operators[] = {
   { "Ceil", lower_unary, 1, VKF_OP_CEIL },
   { "Celu", lower_unary, 1, VKF_OP_CELU, "alpha" },
   { "Clip", lower_unary, 1, VKF_OP_CLIP, "min max" },
+  { "Cos", lower_unary, 1, VKF_OP_COS },
   { "Div", lower_binary, 2, VKF_OP_DIV },
   { "Elu", lower_unary, 1, VKF_OP_ELU, "alpha" },
   { "Equal", lower_binary, 2, VKF_OP_EQUAL },
@@ -264,10 +275,13 @@ const VkfOperator vkf_arithmetic_operators[] = {
   { "Floor", lower_unary, 1, VKF_OP_FLOOR },
   { "Gelu", lower_unary, 1, VKF_OP_GELU, "approximate" },
   { "Greater", lower_binary, 2, VKF_OP_GREATER },
+  { "GreaterOrEqual", lower_binary, 2, VKF_OP_GREATER_OR_EQUAL },
   { "HardSigmoid", lower_unary, 1, VKF_OP_HARD_SIGMOID, "alpha beta" },
   { "HardSwish", lower_unary, 1, VKF_OP_HARD_SWISH },
+  { "IsNaN", lower_unary, 1, VKF_OP_IS_NAN },
   { "LeakyRelu", lower_unary, 1, VKF_OP_LEAKY, "alpha" },
   { "Less", lower_binary, 2, VKF_OP_LESS },
+  { "LessOrEqual", lower_binary, 2, VKF_OP_LESS_OR_EQUAL },
   { "Log", lower_unary, 1, VKF_OP_LOG },
   { "Max", lower_binary, 1, VKF_OP_MAX },
   { "Mean", lower_mean, 1 },
@@ -284,6 +298,7 @@ const VkfOperator vkf_arithmetic_operators[] = {
   { "Relu", lower_relu, 1 },
   { "Selu", lower_selu, 1, .attributes = "alpha gamma" },
   { "Sigmoid", lower_unary, 1, VKF_OP_SIGMOID },
+  { "Sin", lower_unary, 1, VKF_OP_SIN },
   { "Softplus", lower_unary, 1, VKF_OP_SOFTPLUS },
   { "Softsign", lower_unary, 1, VKF_OP_SOFTSIGN },
   { "Sqrt", lower_unary, 1, VKF_OP_SQRT },

@@ -26,6 +26,12 @@ evaluate (VkfElementwiseOp op, gdouble x, gdouble y)
       return floor (x);
     case VKF_OP_CEIL:
       return ceil (x);
+    case VKF_OP_SIN:
+      return sin (x);
+    case VKF_OP_COS:
+      return cos (x);
+    case VKF_OP_IS_NAN:
+      return isnan (x) != 0;
     case VKF_OP_ADD:
       return x + y;
     case VKF_OP_SUB:
@@ -52,6 +58,10 @@ evaluate (VkfElementwiseOp op, gdouble x, gdouble y)
       return x < y;
     case VKF_OP_GREATER:
       return x > y;
+    case VKF_OP_LESS_OR_EQUAL:
+      return x <= y;
+    case VKF_OP_GREATER_OR_EQUAL:
+      return x >= y;
     case VKF_OP_AND:
       return x != 0 && y != 0;
     case VKF_OP_OR:
@@ -72,8 +82,8 @@ vkf_op_can_fold (gint op)
 const VkfValue *
 vkf_fold (VkfLowering *lowering, VkfElementwiseOp op, const VkfValue *a, const VkfValue *b)
 {
-  gboolean is_integer = (vkf_value_is_integer (a) && vkf_value_is_integer (b)) ||
-      (op.id >= VKF_OP_EQUAL && op.id <= VKF_OP_OR);
+  gboolean is_integer =
+      (vkf_value_is_integer (a) && vkf_value_is_integer (b)) || vkf_op_is_boolean (op.id);
   VkfValue x = *a, y = *b, *result;
 
   for (gint axis = 0; axis < x.shape.rank; axis++)
@@ -166,6 +176,37 @@ lower_range (VkfLowering *lowering, const VkfValue *x, gint op_arg)
   return range;
 }
 
+static const VkfValue *
+lower_cumulative_sum (VkfLowering *lowering, const VkfValue *x, gint op_arg)
+{
+  gboolean is_exclusive = vkf_lowering_get_int (lowering, "exclusive", 0) != 0;
+  gboolean is_reversed = vkf_lowering_get_int (lowering, "reverse", 0) != 0;
+  gint64 attribute = 0, size, stride;
+  VkfValue *result;
+  gint axis;
+
+  if (!vkf_value_is_constant (x))
+    return vkf_lowering_fail (lowering, "is supported only on constants");
+  vkf_lowering_get_ints (lowering, 1, "axis", &attribute, 1);
+  axis = vkf_lowering_axis (lowering, attribute, x->shape.rank);
+  size = x->shape.sizes[axis];
+  stride = vkf_indexing_count_axes (&x->shape, axis + 1, x->shape.rank);
+  result =
+      vkf_lowering_new_constant (lowering, vkf_value_is_integer (x), x->shape.rank, x->shape.sizes);
+  for (gint64 line = 0, end = vkf_constant_count_to_fill (result); line * size < end; line++) {
+    gdouble total = 0;
+
+    for (gint64 i = 0; i < size; i++) {
+      gint64 n = (line / stride * size + (is_reversed ? size - 1 - i : i)) * stride + line % stride;
+      gdouble term = vkf_value_get (x, n);
+
+      vkf_constant_set (result, n, is_exclusive ? total : total + term);
+      total += term;
+    }
+  }
+  return result;
+}
+
 const VkfValue *
 vkf_fold_where (VkfLowering *lowering, const VkfValue *const operands[3])
 {
@@ -241,10 +282,8 @@ cast (VkfLowering *lowering, const VkfValue *x, VkfDataType type)
   /* Ignore casts between float types: the element's `precision` property picks the GPU's type. */
   if (is_ieee_float && !vkf_value_is_integer (x))
     return x;
-  if (type == VKF_DATA_BOOL && x->tensor && x->tensor->is_boolean)
-    return x;
   if (!vkf_value_is_constant (x))
-    return vkf_lowering_fail (lowering, "is supported only between float, float16 and double");
+    return vkf_lower_computed_cast (lowering, x, type);
 
   /* Along an axis with stride 0, convert one element and broadcast it. */
   distinct.shape = vkf_indexing_distinct (&x->shape);
@@ -286,6 +325,7 @@ const VkfOperator vkf_constant_operators[] = {
   { "Constant", lower_constant, 0,
       .attributes = "value value_float value_floats value_int value_ints" },
   { "ConstantOfShape", lower_constant_of_shape, 1, .attributes = "value" },
+  { "CumSum", lower_cumulative_sum, 2, .attributes = "exclusive reverse" },
   { "Range", lower_range, 3, .attributes = "stash_type" },
   { "Shape", lower_shape, 1, .attributes = "start end" },
   { "Size", lower_size, 1 },

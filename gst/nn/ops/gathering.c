@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Lowers ONNX's Gather, GatherND and ScatterND, which read or replace elements at constant indices.
+ * A Gather with other indices is passed on to lookup.c.
  */
 #include "operators.h"
 
-/* Returns `count` indices into `depth` axes with `sizes`, each as one row-major position.
- * `indices` has `depth` coordinates for each, which may count from the end. */
-static const VkfValue *
-find_positions (
+const VkfValue *
+vkf_find_positions (
     VkfLowering *lowering, const VkfValue *indices, gint64 count, const gint64 *sizes, gint depth)
 {
   VkfValue *positions = vkf_lowering_new_constant (lowering, TRUE, 1, &count);
@@ -90,7 +89,7 @@ gather (VkfLowering *lowering, const VkfValue *x, gint axis, const VkfValue *pos
 static const VkfValue *
 lower_gather (VkfLowering *lowering, const VkfValue *x, gint op_arg)
 {
-  const VkfValue *indices = vkf_lowering_get_constant (lowering, 1, "indices");
+  const VkfValue *indices = vkf_lowering_get_input (lowering, 1);
   gint axis =
       vkf_lowering_axis (lowering, vkf_lowering_get_int (lowering, "axis", 0), x->shape.rank);
   gint64 sizes[2 * VKF_MAX_RANK];
@@ -98,11 +97,13 @@ lower_gather (VkfLowering *lowering, const VkfValue *x, gint op_arg)
 
   if (lowering->error)
     return NULL;
+  if (!vkf_value_is_constant (indices))
+    return vkf_lower_computed_gather (lowering, x, axis, indices);
   for (gint i = 0; i < x->shape.rank; i++)
     for (gint j = 0; j < (i == axis ? indices->shape.rank : 1); j++)
       sizes[rank++] = i == axis ? indices->shape.sizes[j] : x->shape.sizes[i];
   x = gather (lowering, x, axis,
-      find_positions (lowering, indices, vkf_value_count (indices), &x->shape.sizes[axis], 1));
+      vkf_find_positions (lowering, indices, vkf_value_count (indices), &x->shape.sizes[axis], 1));
   return vkf_lowering_reshape (lowering, x, rank, sizes);
 }
 
@@ -132,7 +133,7 @@ select_rows (VkfLowering *lowering, const VkfValue *x, Selection *selection)
   for (gint64 axis = depth; axis < x->shape.rank; axis++)
     selection->sizes[selection->rank++] = sizes[rank++] = x->shape.sizes[axis];
   selection->rows = vkf_lowering_reshape (lowering, x, rank, sizes);
-  selection->positions = find_positions (
+  selection->positions = vkf_find_positions (
       lowering, indices, vkf_value_count (indices) / depth, x->shape.sizes, (gint) depth);
   return !lowering->error;
 }

@@ -9,9 +9,10 @@
 
 extern const VkfOperator vkf_arithmetic_operators[], vkf_constant_operators[],
     vkf_concat_operators[], vkf_convolution_operators[], vkf_gathering_operators[],
-    vkf_grid_sample_operators[], vkf_matmul_operators[], vkf_normalization_operators[],
-    vkf_padding_operators[], vkf_pooling_operators[], vkf_reduction_operators[],
-    vkf_resizing_operators[], vkf_shape_operators[];
+    vkf_grid_sample_operators[], vkf_lookup_operators[], vkf_matmul_operators[],
+    vkf_normalization_operators[], vkf_padding_operators[], vkf_pooling_operators[],
+    vkf_ranking_operators[], vkf_reduction_operators[], vkf_resizing_operators[],
+    vkf_shape_operators[];
 
 /* ---- arithmetic.c ---- */
 
@@ -20,14 +21,6 @@ const VkfValue *vkf_lower_binary (
     VkfLowering *lowering, gint op, const VkfValue *a, const VkfValue *b);
 
 /* ---- folding.c ---- */
-
-/* Ops that extend elementwise-ops.h. No shader implements them, so they work only on constants. */
-enum {
-  VKF_OP_AND = 64,
-  VKF_OP_OR,
-  VKF_OP_MOD,
-  VKF_OP_FMOD
-};
 
 /* Returns whether vkf_fold () implements `op`. If not, the GPU computes it even for constants. */
 gboolean vkf_op_can_fold (gint op);
@@ -49,6 +42,34 @@ const VkfValue *vkf_lower_concat (
 /* Adds a convolution without a bias. The shape of `weights` is outputs x inputs x 1 x 1. */
 VkfTensor *vkf_lower_pointwise_conv (
     VkfLowering *lowering, VkfTensor *input, const VkfValue *weights);
+
+/* ---- gathering.c ---- */
+
+/* Returns `count` constant indices into `depth` axes with `sizes`, each as one row-major position.
+ * `indices` has `depth` coordinates for each, which may count from the end. */
+const VkfValue *vkf_find_positions (
+    VkfLowering *lowering, const VkfValue *indices, gint64 count, const gint64 *sizes, gint depth);
+
+/* ---- integers.c ---- */
+
+/* Returns `x`, which must not be a constant, with an integer type. */
+const VkfValue *vkf_lower_as_integers (VkfLowering *lowering, const VkfValue *x);
+/* Returns the current node's first output, `result`, with an integer type if the node's data has
+ * one. Fails if the GPU would have to run the node on integers, and cannot do that exactly. */
+const VkfValue *vkf_lower_result_type (VkfLowering *lowering, const VkfValue *result);
+/* Casts `x`, which must not be a constant. */
+const VkfValue *vkf_lower_computed_cast (
+    VkfLowering *lowering, const VkfValue *x, VkfDataType type);
+/* Fails if the GPU cannot hold every index along `axis` exactly. */
+gboolean vkf_check_indexed_axis (VkfLowering *lowering, const VkfValue *x, gint axis);
+
+/* ---- lookup.c ---- */
+
+const VkfValue *vkf_lower_computed_gather (
+    VkfLowering *lowering, const VkfValue *x, gint axis, const VkfValue *indices);
+/* `indices` must have the rank of `x`, and be no larger than `x` along the other axes. */
+const VkfValue *vkf_lower_gather_elements (
+    VkfLowering *lowering, const VkfValue *x, gint axis, const VkfValue *indices);
 
 /* ---- reduction.c ---- */
 
@@ -132,6 +153,12 @@ VkfAxisTaps vkf_axis_taps_new (VkfLowering *lowering, gint64 size, gint64 n_taps
 /* Adds a layer that resamples the last two axes of `x`, whose rank must be at least 3. */
 const VkfValue *vkf_lower_resample (VkfLowering *lowering, const VkfValue *x,
     const VkfAxisTaps axes[2], gboolean takes_max, gdouble fill);
+
+static inline gboolean
+vkf_op_is_boolean (gint op)
+{
+  return op == VKF_OP_IS_NAN || op >= VKF_OP_FIRST_BOOLEAN;
+}
 
 /* Returns the width (the last axis) for VKF_X, or the height (the axis before it) for VKF_Y. */
 static inline gint64

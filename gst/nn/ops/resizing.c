@@ -147,6 +147,18 @@ compute_taps (VkfLowering *lowering, const Method *method, AxisScale scale)
   return axis;
 }
 
+/* DETR resizes its mask of ones, and the position embeddings that follow from it must be folded. */
+static const VkfValue *
+resize_uniform_constant (VkfLowering *lowering, const VkfValue *x, const VkfAxisTaps taps[2])
+{
+  VkfIndexing shape = x->shape;
+
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    shape.sizes[shape.rank - 1 - d] = taps[d].size;
+  return vkf_lowering_broadcast (lowering,
+      vkf_lowering_view (lowering, x, vkf_indexing_distinct (&x->shape)), shape.rank, shape.sizes);
+}
+
 static const VkfValue *
 lower_resize (VkfLowering *lowering, const VkfValue *x, gint is_upsample)
 {
@@ -184,6 +196,10 @@ lower_resize (VkfLowering *lowering, const VkfValue *x, gint is_upsample)
     scale.size = vkf_to_integer (n_sizes > 0 ? scale.exact : (gfloat) scale.exact);
     taps[d] = compute_taps (lowering, &method, scale);
   }
+  if (vkf_value_is_constant (x) && vkf_indexing_count_distinct (&x->shape) == 1)
+    return resize_uniform_constant (lowering, x, taps);
+  if (vkf_value_is_integer (x) && method.mode != NEAREST)
+    return vkf_lowering_fail (lowering, "can resize integers only in the mode nearest");
   return vkf_lower_resample (lowering, x, taps, FALSE, 0);
 }
 
