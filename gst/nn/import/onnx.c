@@ -12,6 +12,8 @@
 #define MAX_OPSET 29
 #define MAX_ATTRIBUTES 32
 #define LOCATION_EXTERNAL 1
+/* DETR's second input, which is 0 where an image was padded to the size of its batch */
+#define PIXEL_MASK "pixel_mask"
 
 /* The values of ONNX's AttributeProto.AttributeType. */
 enum {
@@ -242,11 +244,81 @@ read_input (VkfGraph *graph, gint edge, const Vkfonnx__Port *port, GError **erro
   return TRUE;
 }
 
+static VkfNode *
+add_mask_node (VkfGraph *graph, const gchar *op, const gint *inputs, guint n_inputs, gint output)
+{
+  VkfNode *node = vkf_graph_add_node (graph, op, op, PIXEL_MASK);
+
+  vkf_node_connect (node, inputs, n_inputs, output);
+  return node;
+}
+
+/* Defines the input PIXEL_MASK as ones, with its declared height and width, or else the image's. */
+static void
+fill_pixel_mask (Reader *reader, const Vkfonnx__Port *port)
+{
+  VkfGraph *graph = reader->graph;
+  const Vkfonnx__TensorType *tensor = port->type ? port->type->tensor : NULL;
+  gint sizes = vkf_graph_find_edge (graph, NULL);
+  gint64 declared[3] = { 1 };
+  VkfNode *node;
+
+  for (gsize axis = 1; tensor && tensor->shape && tensor->shape->n_dims == 3 && axis < 3; axis++)
+    declared[axis] = tensor->shape->dims[axis]->size;
+  if (declared[1] > 0 && declared[2] > 0) {
+    vkf_graph_get_edge (graph, sizes)->constant =
+        copy_data (reader, VKF_DATA_INT64, 1, declared, 3);
+  } else {
+    gint shape = vkf_graph_find_edge (graph, NULL);
+    gint axes = vkf_graph_add_constant_edge (
+        graph, copy_data (reader, VKF_DATA_INT64, 1, (gint64[]){ 0, 2, 3 }, 3));
+
+    add_mask_node (graph, "Shape", &graph->input, 1, shape);
+    add_mask_node (graph, "Gather", (gint[]){ shape, axes }, 2, sizes);
+  }
+  node =
+      add_mask_node (graph, "ConstantOfShape", &sizes, 1, vkf_graph_find_edge (graph, PIXEL_MASK));
+  vkf_graph_add_attribute (graph, node, "value", NULL,
+      tensor && vkf_data_type_is_ieee_float (tensor->type)
+          ? copy_data (reader, VKF_DATA_FLOAT32, 0, &(gfloat){ 1 }, 1)
+          : copy_data (reader, VKF_DATA_INT64, 0, &(gint64){ 1 }, 1));
+}
+
+/* The edges below `n_used` are those that the nodes and outputs name. */
+static gboolean
+read_inputs (Reader *reader, const Vkfonnx__Graph *proto, gint n_used, GError **error)
+{
+  VkfGraph *graph = reader->graph;
+  const Vkfonnx__Port *image = NULL, *mask = NULL;
+  gint n_known = (gint) graph->edges->len;
+
+  for (gsize i = 0; i < proto->n_inputs; i++) {
+    const Vkfonnx__Port *port = proto->inputs[i];
+    gint edge = vkf_graph_find_edge (graph, port->name);
+
+    /* Old exporters list the initializers among the inputs, whether they are used or not. */
+    if (edge < n_known &&
+        (edge == VKF_NO_EDGE || edge >= n_used || vkf_graph_get_edge (graph, edge)->constant))
+      continue;
+    if (g_str_equal (port->name, PIXEL_MASK))
+      mask = port;
+    else if (!image)
+      image = port;
+  }
+  if (!image)
+    image = g_steal_pointer (&mask);
+  if (image && !read_input (graph, vkf_graph_find_edge (graph, image->name), image, error))
+    return FALSE;
+  if (mask)
+    fill_pixel_mask (reader, mask);
+  return TRUE;
+}
+
 static gboolean
 read_graph (Reader *reader, const Vkfonnx__Graph *proto, GError **error)
 {
   VkfGraph *graph = reader->graph;
-  gint n_used, n_known;
+  gint n_used;
 
   if (proto->n_nodes > VKF_MAX_NODES || proto->n_initializers > VKF_MAX_EDGES)
     return vkf_refuse_format (error, "The model is past the limit of %d nodes", VKF_MAX_NODES);
@@ -271,17 +343,7 @@ read_graph (Reader *reader, const Vkfonnx__Graph *proto, GError **error)
             reader, tensor, tensor->name, &vkf_graph_get_edge (graph, edge)->constant, error))
       return FALSE;
   }
-
-  /* Old exporters list the initializers among the inputs, whether they are used or not. */
-  n_known = (gint) graph->edges->len;
-  for (gsize i = 0; i < proto->n_inputs; i++) {
-    gint edge = vkf_graph_find_edge (graph, proto->inputs[i]->name);
-
-    if (edge >= n_known ||
-        (edge != VKF_NO_EDGE && edge < n_used && !vkf_graph_get_edge (graph, edge)->constant))
-      return read_input (graph, edge, proto->inputs[i], error);
-  }
-  return TRUE;
+  return read_inputs (reader, proto, n_used, error);
 }
 
 static gboolean
