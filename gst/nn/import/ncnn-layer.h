@@ -91,7 +91,8 @@ guint vkf_ncnn_get_expressions (VkfNcnnLayer *layer, gint key, VkfNcnnSize *size
 typedef gint VkfNcnnTranslateFunc (VkfNcnnLayer *layer, gint x, const gchar *op);
 
 VkfNcnnTranslateFunc vkf_ncnn_translate_concat, vkf_ncnn_translate_crop,
-    vkf_ncnn_translate_memory_data, vkf_ncnn_translate_reshape, vkf_ncnn_translate_slice;
+    vkf_ncnn_translate_memory_data, vkf_ncnn_translate_permute, vkf_ncnn_translate_reshape,
+    vkf_ncnn_translate_shuffle_channel, vkf_ncnn_translate_slice;
 
 /* ---- ncnn-translate.c ---- */
 

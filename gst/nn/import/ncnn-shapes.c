@@ -158,3 +158,32 @@ vkf_ncnn_translate_reshape (Layer *layer, gint x, const gchar *op)
   SET ("axis", 0);
   return EMIT (op, x, shape);
 }
+
+gint
+vkf_ncnn_translate_permute (Layer *layer, gint x, const gchar *op)
+{
+  /* The orders of a blob with three axes, by key 0 (order_type) */
+  static const gdouble orders[][4] = { { 0, 1, 2, 3 }, { 0, 1, 3, 2 }, { 0, 2, 1, 3 },
+    { 0, 2, 3, 1 }, { 0, 3, 1, 2 }, { 0, 3, 2, 1 } };
+  gint type = vkf_ncnn_get_enum (layer, 0, layer->rank == 3 ? 6 : layer->rank);
+
+  x = EMIT (op, x);
+  /* The two axes of a matrix lie where the channels and the height of an image do. */
+  vkf_ncnn_set (layer, "perm", orders[layer->rank == 2 ? 2 * type : type], 4);
+  return x;
+}
+
+gint
+vkf_ncnn_translate_shuffle_channel (Layer *layer, gint x, const gchar *op)
+{
+  gint n_groups = INT (0, 1), shape = EMIT ("Shape", x);
+
+  if (n_groups < 1)
+    vkf_ncnn_refuse_parameter (layer, 0);
+  /* With key 1 (reverse), key 0 is the size of a group instead. */
+  x = EMIT ("Reshape", EMIT ("Unsqueeze", x, CONSTANT (0)),
+      INT (1, 0) ? CONSTANT (1, -1, n_groups, 0, 0) : CONSTANT (1, n_groups, -1, 0, 0));
+  x = EMIT (op, x);
+  SET ("perm", 0, 2, 1, 3, 4);
+  return EMIT ("Reshape", x, shape);
+}

@@ -56,6 +56,19 @@ translate_prelu (Layer *layer, gint x, const gchar *op)
   return EMIT (op, x, load_per_channel (layer, INT (0, 0)));
 }
 
+static gint
+translate_softmax (Layer *layer, gint x, const gchar *op)
+{
+  gint axis = INT (0, 0);
+
+  /* Old files lack key 1 (fixbug0) and number the axes differently. ncnn rejects them too. */
+  if (!INT (1, 0) && axis != 0)
+    vkf_ncnn_fail (layer, "is from a converter that is too old");
+  x = EMIT (op, x);
+  SET ("axis", vkf_ncnn_convert_axis (layer, axis));
+  return x;
+}
+
 /* Emits the activation that a convolution or InnerProduct layer specifies in its keys 9 and 10. */
 static gint
 add_activation (Layer *layer, gint x)
@@ -190,7 +203,50 @@ translate_batch_norm (Layer *layer, gint x, const gchar *op)
   return x;
 }
 
+static gint
+translate_group_norm (Layer *layer, gint x, const gchar *op)
+{
+  gint channels = INT (1, 0), is_affine = INT (3, 1);
+  gint scale = is_affine ? load_per_channel (layer, channels)
+                         : EMIT ("Expand", CONSTANT (1), CONSTANT (channels));
+  gint bias = is_affine ? load_per_channel (layer, channels) : EMIT ("Sub", scale, scale);
+
+  x = EMIT (op, x, scale, bias);
+  SET ("num_groups", INT (0, 1));
+  SET ("epsilon", FLOAT (2, 0.001));
+  return x;
+}
+
 /* ---- Arithmetic ---- */
+
+/* Emits Squeeze or Unsqueeze for the axes by which a 4D tensor exceeds a blob of `rank`. */
+static gint
+emit_for_extra_axes (Layer *layer, const gchar *op, gint x, gint rank)
+{
+  static const gdouble axes[] = { 0, 3, 2, 1 };
+
+  return EMIT (op, x, vkf_ncnn_constant (layer, axes, G_N_ELEMENTS (axes) - (guint) rank));
+}
+
+static gint
+translate_matmul (Layer *layer, gint x, const gchar *op)
+{
+  gint rank, y;
+
+  if (layer->inputs->len != 2) {
+    vkf_ncnn_fail (layer, "needs two inputs");
+    return x;
+  }
+  rank = g_array_index (layer->input_ranks, gint, 1);
+  x = emit_for_extra_axes (layer, "Squeeze", x, layer->rank);
+  y = emit_for_extra_axes (layer, "Squeeze", vkf_edge_at (layer->inputs, 1), rank);
+  x = EMIT (op, x, y);
+  SET ("transB", INT (0, 0));
+  /* As in NumPy, a vector adds no axis to the product. */
+  rank = layer->max_rank - (MIN (layer->rank, rank) == 1);
+  layer->rank = MAX (rank, 1);
+  return emit_for_extra_axes (layer, "Unsqueeze", x, rank);
+}
 
 static gint
 translate_dropout (Layer *layer, gint x, const gchar *op)
@@ -405,16 +461,19 @@ static const Translator translators[] = {
   { "Eltwise", translate_eltwise, "" },
   { "Flatten", vkf_ncnn_translate_reshape, "Reshape" },
   { "GELU", translate_simple, "Gelu" },
+  { "GroupNorm", translate_group_norm, "GroupNormalization" },
   { "HardSigmoid", translate_simple, "HardSigmoid" },
   { "HardSwish", translate_simple, "HardSwish" },
   { "InnerProduct", translate_inner_product, "Conv" },
   { "Input", translate_input },
   { "Interp", translate_interp, "Resize", TRUE },
+  { "MatMul", translate_matmul, "MatMul" },
   { "MemoryData", vkf_ncnn_translate_memory_data },
   { "Mish", translate_simple, "Mish" },
   { "Noop", translate_noop, "Identity" },
   { "PReLU", translate_prelu, "PRelu" },
   { "Padding", translate_padding, "Pad", TRUE },
+  { "Permute", vkf_ncnn_translate_permute, "Transpose" },
   { "PixelShuffle", translate_shuffle, "DepthToSpace", TRUE },
   { "Pooling", translate_pooling, "", TRUE },
   { "ReLU", translate_simple, "LeakyRelu" },
@@ -423,8 +482,10 @@ static const Translator translators[] = {
   { "Reshape", vkf_ncnn_translate_reshape, "Reshape" },
   { "SELU", translate_simple, "Selu" },
   { "Scale", translate_scale, "Mul" },
+  { "ShuffleChannel", vkf_ncnn_translate_shuffle_channel, "Transpose", TRUE },
   { "Sigmoid", translate_simple, "Sigmoid" },
   { "Slice", vkf_ncnn_translate_slice, "Slice" },
+  { "Softmax", translate_softmax, "Softmax" },
   { "Softplus", translate_simple, "Softplus" },
   { "Split", translate_simple, "Identity" },
   { "Swish", translate_simple, "Swish" },

@@ -18,6 +18,7 @@
 typedef struct {
   VkfNcnnLayer layer;
   GArray *ranks; /* by graph edge, the gint rank of its blob (ncnn's tensor); 0 until produced */
+  GArray *read_edges; /* the gint edge indices of every layer's inputs */
   gint64 n_blobs;
   GPtrArray *lacking_types; /* the unsupported layer types, each once */
   GString *lacking_text; /* lists them for the error message */
@@ -167,6 +168,21 @@ add_layer (Reader *reader)
     *rank_of (reader, edge) = layer->rank;
   }
   layer->graph->output = vkf_edge_at (layer->outputs, 0);
+  g_array_append_vals (reader->read_edges, layer->inputs->data, layer->inputs->len);
+}
+
+/* Makes an output of each blob that no layer reads. Their edges are in the order of the file. */
+static void
+add_further_outputs (Reader *reader)
+{
+  VkfGraph *graph = reader->layer.graph;
+  g_autofree gboolean *is_read = g_new0 (gboolean, graph->edges->len);
+
+  for (guint i = 0; i < reader->read_edges->len; i++)
+    is_read[vkf_edge_at (reader->read_edges, i)] = TRUE;
+  for (gint edge = 0; edge < (gint) graph->edges->len; edge++)
+    if (*rank_of (reader, edge) > 0 && !is_read[edge] && edge != graph->output)
+      g_array_append_val (graph->further_outputs, edge);
 }
 
 /* Adds the current layer to the list of unsupported types, if it is the first of its type. */
@@ -248,6 +264,7 @@ vkf_ncnn_read (VkfGraph *graph, GBytes *param, GBytes *bin, GError **error)
   Reader reader = { { graph, bin }, .lacking_types = lacking_types, .lacking_text = lacking_text };
 
   g_ptr_array_add (arrays, reader.ranks = g_array_new (FALSE, TRUE, sizeof (gint)));
+  g_ptr_array_add (arrays, reader.read_edges = g_array_new (FALSE, FALSE, sizeof (gint)));
   g_ptr_array_add (arrays, reader.layer.inputs = g_array_new (FALSE, FALSE, sizeof (gint)));
   g_ptr_array_add (arrays, reader.layer.input_ranks = g_array_new (FALSE, FALSE, sizeof (gint)));
   g_ptr_array_add (arrays, reader.layer.outputs = g_array_new (FALSE, FALSE, sizeof (gint)));
@@ -256,5 +273,8 @@ vkf_ncnn_read (VkfGraph *graph, GBytes *param, GBytes *bin, GError **error)
         arrays, reader.layer.parameters[key] = g_array_new (FALSE, FALSE, sizeof (gdouble)));
   graph->opset = ONNX_OPSET;
   graph->is_from_ncnn = TRUE;
-  return parse_text (&reader, text, error);
+  if (!parse_text (&reader, text, error))
+    return FALSE;
+  add_further_outputs (&reader);
+  return TRUE;
 }
