@@ -55,12 +55,14 @@ power (vec4 x, vec4 y)
   return mix (magnitude, parity * magnitude, lessThan (x, vec4 (0)));
 }
 
-// Vulkan bounds the error of sin () and cos () only from -pi to pi.
+// Vulkan bounds the error of sin () and cos () only from -pi to pi. 2 pi is subtracted in two
+// parts, of which the first has so few bits that its product is exact.
 vec4
 reduce_angle (vec4 x)
 {
-  const float turn = 6.283185307;
-  return x - turn * round (x / turn);
+  vec4 turns = round (x / 6.283185307);
+  precise vec4 angle = x - turns * 6.28125 - turns * 0.0019353071796;
+  return angle;
 }
 
 vec4
@@ -145,6 +147,7 @@ apply_op (vec4 x, vec4 y, float beta)
   CASE (GREATER_OR_EQUAL, vec4 (greaterThanEqual (x, y)));
   CASE (AND, vec4 (notEqual (x, vec4 (0))) * vec4 (notEqual (y, vec4 (0))));
   CASE (OR, vec4 (notEqual (abs (x) + abs (y), vec4 (0))));
+  CASE (NOT_EQUAL, vec4 (notEqual (x, y)));
   CASE (SPAN_GATE, span_gate (x, y));
 #undef CASE
   return x;

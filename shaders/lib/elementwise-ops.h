@@ -59,5 +59,6 @@
 #define VKF_OP_GREATER_OR_EQUAL 49
 #define VKF_OP_AND 50
 #define VKF_OP_OR 51
+#define VKF_OP_NOT_EQUAL 52 /* for operands that are 0 or 1, this is Xor */
 
 #endif

@@ -454,6 +454,7 @@ OPERATORS = {
     "Unsqueeze": lambda x, axes: np.expand_dims(x, tuple(axes)),
     "Upsample": upsample,
     "Where": np.where,
+    "Xor": np.logical_xor,
 }
 
 

@@ -185,7 +185,7 @@ def test_cast(exact, rng, name, precision):
 def test_comparisons(exact, rng):
     g = with_ties(rng, (9, 31))
     low, high = g.GreaterOrEqual(g.input, -1.0), g.LessOrEqual(g.ArgMax(g.input), 4)
-    exact(g, [g.Where(g.And(low, high), 5001, 3), g.Or(low, high)], "float16")
+    exact(g, [g.Where(g.And(low, high), 5001, 3), g.Or(low, high), g.Xor(low, high)], "float16")
 
 
 def test_integers_stay_exact_next_to_convolutions(run, rng):

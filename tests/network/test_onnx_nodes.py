@@ -21,9 +21,9 @@ DATA = Path(os.environ.get("VKF_TEST_ONNX_DATA") or "/usr/share/libonnx-testdata
 # The folder of node tests, or the one above it.
 NODES = DATA / "node" if (DATA / "node").is_dir() else DATA
 
-# These operators are supported only on constants.
+# These operators are tested on constants, as most are supported only there, or take no floats.
 ON_CONSTANTS = {"Constant", "Shape", "Size", "ConstantOfShape", "Range", "Mod", "Where", "Gather"}
-ON_CONSTANTS |= {"Equal", "Less", "Greater", "Not", "And", "Or", "ReduceProd", "CumSum"}
+ON_CONSTANTS |= {"Equal", "Less", "Greater", "Not", "And", "Or", "Xor", "ReduceProd", "CumSum"}
 TYPES = [TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL]
 # ONNX's expected data divides by the unrounded output length. ONNX Runtime rounds it, as we do.
 DISPUTED = {f"resize_downsample_scales_{mode}_align_corners" for mode in ["linear", "cubic"]}

@@ -307,5 +307,6 @@ const VkfOperator vkf_arithmetic_operators[] = {
   { "Swish", lower_unary, 1, VKF_OP_SWISH, "alpha" },
   { "Tanh", lower_unary, 1, VKF_OP_TANH },
   { "Where", lower_where, 3 },
+  { "Xor", lower_binary, 2, VKF_OP_NOT_EQUAL },
   { NULL },
 };

@@ -54,6 +54,8 @@ evaluate (VkfElementwiseOp op, gdouble x, gdouble y)
       return fmod (x, y);
     case VKF_OP_EQUAL:
       return x == y;
+    case VKF_OP_NOT_EQUAL:
+      return x != y;
     case VKF_OP_LESS:
       return x < y;
     case VKF_OP_GREATER:

@@ -14,7 +14,8 @@ static const gchar *const preserving_operators[] = { "Abs", "Add", "Clip", "Conc
   "Transpose", "Unsqueeze", "Where", NULL };
 /* These operators accept integers too, but choose the type of their result themselves. */
 static const gchar *const converting_operators[] = { "And", "ArgMax", "ArgMin", "Cast", "CastLike",
-  "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not", "Or", "Shape", "Size", NULL };
+  "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not", "Or", "Shape", "Size", "Xor",
+  NULL };
 
 const VkfValue *
 vkf_lower_as_integers (VkfLowering *lowering, const VkfValue *x)
@@ -82,9 +83,7 @@ vkf_lower_computed_cast (VkfLowering *lowering, const VkfValue *x, VkfDataType t
   if (type == VKF_DATA_BFLOAT16)
     return vkf_lowering_fail (lowering, "can cast only constants to bfloat16");
   if (type == VKF_DATA_BOOL)
-    return is_boolean
-        ? x
-        : apply_scalar (lowering, VKF_OP_EQUAL, apply_scalar (lowering, VKF_OP_EQUAL, x, 0), 0);
+    return is_boolean ? x : apply_scalar (lowering, VKF_OP_NOT_EQUAL, x, 0);
   /* This copies, as a convolution that reads the result makes the result's tensor float16. */
   if (vkf_data_type_is_ieee_float (type))
     return vkf_lower_unary (lowering, (VkfElementwiseOp){ VKF_OP_IDENTITY }, x);
