@@ -7,10 +7,11 @@ endif
 network_env = test_env
 network_env.set('VKF_RUN_MODEL', run_model.full_path())
 network_tests = {
-  'operators': files('test_bad_files.py', 'test_ncnn.py', 'test_onnx_nodes.py',
-    'test_operators.py', 'test_outputs.py'),
+  'operators': files('test_bad_files.py', 'test_indices.py', 'test_ncnn.py',
+    'test_ncnn_vision_layers.py', 'test_onnx_nodes.py', 'test_operators.py', 'test_outputs.py',
+    'test_pixel_mask.py'),
   'convolutions': files('test_convolutions.py', 'test_graphs.py', 'test_matrices.py',
-    'test_transformer_operators.py'),
+    'test_transformer_operators.py', 'test_vision_models.py'),
   'fast-kernels': files('test_fast_kernels.py'),
 }
 reads_all_weights = archive_dep.found() and json_dep.found()
