@@ -20,7 +20,7 @@ find_operator (const VkfNode *node)
     vkf_concat_operators, vkf_gathering_operators, vkf_arithmetic_operators,
     vkf_convolution_operators, vkf_matmul_operators, vkf_normalization_operators,
     vkf_reduction_operators, vkf_padding_operators, vkf_pooling_operators, vkf_resizing_operators,
-    vkf_grid_sample_operators, vkf_lookup_operators, vkf_ranking_operators };
+    vkf_grid_sample_operators, vkf_cast_operators, vkf_lookup_operators, vkf_ranking_operators };
 
   for (guint i = 0; i < G_N_ELEMENTS (families); i++)
     for (const VkfOperator *entry = families[i]; entry->name; entry++)

@@ -14,8 +14,7 @@
 #define VKF_LAYER_GROUP_SIZE 128 /* the workgroup size, unless a kernel chooses its own */
 #define VKF_DIRECT_TILE_WIDTH 32
 #define VKF_MAX_PERMUTE_RANK 8
-#define VKF_MAX_EXACT_INTEGER 16777216 /* the shaders hold indices and other integers as float32 \
-                                        */
+#define VKF_MAX_EXACT_INTEGER 16777216 /* the shaders hold integers as float32 */
 
 /* Winograd's F(4,3) uses the points 0, A, -A, B, -B and infinity. With these values, the
  * transforms' constants are exact in float16, and results are 3 dB more accurate than with the

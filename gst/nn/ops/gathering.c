@@ -4,30 +4,6 @@
  */
 #include "operators.h"
 
-const VkfValue *
-vkf_find_positions (
-    VkfLowering *lowering, const VkfValue *indices, gint64 count, const gint64 *sizes, gint depth)
-{
-  VkfValue *positions = vkf_lowering_new_constant (lowering, TRUE, 1, &count);
-
-  for (gint64 n = 0, end = vkf_constant_count_to_fill (positions); n < end; n++) {
-    gint64 position = 0;
-
-    for (gint axis = 0; axis < depth; axis++) {
-      gint64 index = vkf_to_integer (vkf_value_get (indices, n * depth + axis));
-
-      if (index < -sizes[axis] || index >= sizes[axis])
-        return vkf_lowering_fail (lowering,
-            "has the index %" G_GINT64_FORMAT
-            ", which is out of range for a size of %" G_GINT64_FORMAT,
-            index, sizes[axis]);
-      position = position * sizes[axis] + (index < 0 ? index + sizes[axis] : index);
-    }
-    vkf_constant_set (positions, n, (gdouble) position);
-  }
-  return positions;
-}
-
 static gint64
 get_position (const VkfValue *positions, gint64 n)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Tracks and casts the integers that the GPU computes, such as indices and class numbers.
+ * Checks indices, and tracks the integers that the GPU computes, such as indices and class numbers.
  *
  * The shaders hold them as float32, which is exact up to VKF_MAX_EXACT_INTEGER. A value's `type`
  * says that it has integers, and its tensor's `is_exact` keeps that tensor from being float16.
@@ -61,39 +61,26 @@ vkf_check_indexed_axis (VkfLowering *lowering, const VkfValue *x, gint axis)
   return !lowering->error;
 }
 
-static const VkfValue *
-apply_scalar (VkfLowering *lowering, gint op, const VkfValue *x, gdouble scalar)
-{
-  return vkf_lower_binary (lowering, op, x, vkf_lowering_scalar (lowering, scalar));
-}
-
-/* Wraps integers around into the `count` values from `low` on. */
-static const VkfValue *
-wrap_around (VkfLowering *lowering, const VkfValue *x, gdouble low, gdouble count)
-{
-  x = apply_scalar (lowering, VKF_OP_MOD, apply_scalar (lowering, VKF_OP_ADD, x, -low), count);
-  return apply_scalar (lowering, VKF_OP_ADD, x, low);
-}
-
 const VkfValue *
-vkf_lower_computed_cast (VkfLowering *lowering, const VkfValue *x, VkfDataType type)
+vkf_find_positions (
+    VkfLowering *lowering, const VkfValue *indices, gint64 count, const gint64 *sizes, gint depth)
 {
-  gboolean is_boolean = x->tensor->is_boolean;
+  VkfValue *positions = vkf_lowering_new_constant (lowering, TRUE, 1, &count);
 
-  if (type == VKF_DATA_BFLOAT16)
-    return vkf_lowering_fail (lowering, "can cast only constants to bfloat16");
-  if (type == VKF_DATA_BOOL)
-    return is_boolean ? x : apply_scalar (lowering, VKF_OP_NOT_EQUAL, x, 0);
-  /* This copies, as a convolution that reads the result makes the result's tensor float16. */
-  if (vkf_data_type_is_ieee_float (type))
-    return vkf_lower_unary (lowering, (VkfElementwiseOp){ VKF_OP_IDENTITY }, x);
+  for (gint64 n = 0, end = vkf_constant_count_to_fill (positions); n < end; n++) {
+    gint64 position = 0;
 
-  if (!vkf_value_is_integer (x) && !is_boolean)
-    x = vkf_lower_unary (lowering, (VkfElementwiseOp){ VKF_OP_TRUNCATE }, x);
-  x = vkf_lower_as_integers (lowering, x);
-  if (type == VKF_DATA_UINT8 || type == VKF_DATA_INT8)
-    x = wrap_around (lowering, x, type == VKF_DATA_INT8 ? G_MININT8 : 0, 1 << 8);
-  else if (type == VKF_DATA_UINT16 || type == VKF_DATA_INT16)
-    x = wrap_around (lowering, x, type == VKF_DATA_INT16 ? G_MININT16 : 0, 1 << 16);
-  return vkf_lower_as_integers (lowering, x);
+    for (gint axis = 0; axis < depth; axis++) {
+      gint64 index = vkf_to_integer (vkf_value_get (indices, n * depth + axis));
+
+      if (index < -sizes[axis] || index >= sizes[axis])
+        return vkf_lowering_fail (lowering,
+            "has the index %" G_GINT64_FORMAT
+            ", which is out of range for a size of %" G_GINT64_FORMAT,
+            index, sizes[axis]);
+      position = position * sizes[axis] + (index < 0 ? index + sizes[axis] : index);
+    }
+    vkf_constant_set (positions, n, (gdouble) position);
+  }
+  return positions;
 }

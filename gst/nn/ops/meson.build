@@ -1,5 +1,6 @@
 sources += files(
   'arithmetic.c',
+  'cast.c',
   'concat.c',
   'convolution.c',
   'folding.c',

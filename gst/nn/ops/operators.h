@@ -7,7 +7,7 @@
 
 #include "nn/lowering.h"
 
-extern const VkfOperator vkf_arithmetic_operators[], vkf_constant_operators[],
+extern const VkfOperator vkf_arithmetic_operators[], vkf_cast_operators[], vkf_constant_operators[],
     vkf_concat_operators[], vkf_convolution_operators[], vkf_gathering_operators[],
     vkf_grid_sample_operators[], vkf_lookup_operators[], vkf_matmul_operators[],
     vkf_normalization_operators[], vkf_padding_operators[], vkf_pooling_operators[],
@@ -43,13 +43,6 @@ const VkfValue *vkf_lower_concat (
 VkfTensor *vkf_lower_pointwise_conv (
     VkfLowering *lowering, VkfTensor *input, const VkfValue *weights);
 
-/* ---- gathering.c ---- */
-
-/* Returns `count` constant indices into `depth` axes with `sizes`, each as one row-major position.
- * `indices` has `depth` coordinates for each, which may count from the end. */
-const VkfValue *vkf_find_positions (
-    VkfLowering *lowering, const VkfValue *indices, gint64 count, const gint64 *sizes, gint depth);
-
 /* ---- integers.c ---- */
 
 /* Returns `x`, which must not be a constant, with an integer type. */
@@ -57,11 +50,12 @@ const VkfValue *vkf_lower_as_integers (VkfLowering *lowering, const VkfValue *x)
 /* Returns the current node's first output, `result`, with an integer type if the node's data has
  * one. Fails if the GPU would have to run the node on integers, and cannot do that exactly. */
 const VkfValue *vkf_lower_result_type (VkfLowering *lowering, const VkfValue *result);
-/* Casts `x`, which must not be a constant. */
-const VkfValue *vkf_lower_computed_cast (
-    VkfLowering *lowering, const VkfValue *x, VkfDataType type);
 /* Fails if the GPU cannot hold every index along `axis` exactly. */
 gboolean vkf_check_indexed_axis (VkfLowering *lowering, const VkfValue *x, gint axis);
+/* Returns `count` constant indices into `depth` axes with `sizes`, each as one row-major position.
+ * `indices` has `depth` coordinates for each, which may count from the end. */
+const VkfValue *vkf_find_positions (
+    VkfLowering *lowering, const VkfValue *indices, gint64 count, const gint64 *sizes, gint depth);
 
 /* ---- lookup.c ---- */
 
