@@ -111,7 +111,7 @@ lower_node (VkfLowering *lowering)
 }
 
 /* Lowers the nodes that the first `n_results` outputs need, and stores those outputs' values. */
-static void
+static gboolean
 lower_nodes (
     VkfLowering *lowering, const VkfValue *input, const VkfValue **results, guint n_results)
 {
@@ -120,7 +120,7 @@ lower_nodes (
 
   lowering->edges = vkf_lowering_allocate (lowering, graph->edges->len, sizeof *lowering->edges);
   if (!lowering->edges)
-    return;
+    return FALSE;
   for (guint id = 0; id < graph->edges->len; id++)
     lowering->edges[id] = vkf_graph_get_edge (graph, (gint) id)->constant;
   lowering->edges[graph->input] = input;
@@ -134,8 +134,11 @@ lower_nodes (
     lowering->node = NULL;
     if (!*result)
       vkf_lowering_fail (lowering, "has an output that is not supported");
-    results[n] = lowering->error ? NULL : *result;
+    if (!*result || lowering->error)
+      return FALSE;
+    results[n] = *result;
   }
+  return TRUE;
 }
 
 static VkfTensor *
@@ -216,10 +219,11 @@ lower_with_processing (VkfLowering *lowering, const VkfIndexing *input,
     return FALSE;
   lowering->compiled->input = new_planar_tensor (lowering, input, VKF_ALLOC_INPUT);
   x = vkf_lowering_value_of (lowering, lowering->compiled->input, input->rank, input->sizes);
-  lower_nodes (
-      lowering, add_preprocessing (lowering, x, pre_post), results, MAX (pre_post->n_tensors, 1));
-  if (lowering->error || pre_post->n_tensors > 0)
-    return !lowering->error;
+  x = add_preprocessing (lowering, x, pre_post);
+  if (!lower_nodes (lowering, x, results, MAX (pre_post->n_tensors, 1)))
+    return FALSE;
+  if (pre_post->n_tensors > 0)
+    return TRUE;
 
   x = results[0];
   if (pre_post->size[VKF_X] > 0 &&

@@ -178,8 +178,7 @@ VKF_STRUCT (VkfLookupParams)
 /* The values of VKF_LAYER_SPEC_OP for ranking.comp. A run is `run_length` consecutive candidates,
  * or fewer if it is the last. */
 #define VKF_RANKING_SELECT 0 /* keeps the best candidate of each run */
-#define VKF_RANKING_MERGE \
-  1 /* merges pairs of sorted runs, and keeps `merged_length` of each pair */
+#define VKF_RANKING_MERGE 1 /* merges two sorted runs, and keeps `merged_length` of them */
 
 VKF_STRUCT (VkfRankingParams)
 {
