@@ -268,12 +268,15 @@ fixate_tensors (
 }
 
 /* Returns the format that vkf_format_loss () compares each choice with: the input's format, but RGB
- * becomes 4:2:0 YUV with VKF_PREFER_420. The result need not be a real GstVideoFormat. */
+ * becomes 4:2:0 YUV with VKF_PREFER_420, and a mask is grey. The result need not be a real
+ * GstVideoFormat. */
 static VkfFormat
 get_wanted_video (const VkfFixateParams *params)
 {
   VkfFormat wanted = params->source->format;
 
+  if (params->results)
+    return *vkf_video_format_find ("GRAY8");
   if (wanted.family != VKF_FAMILY_RGB || !(params->preferences & VKF_PREFER_420))
     return wanted;
   wanted.family = VKF_FAMILY_YUV;

@@ -61,7 +61,7 @@ def several_outputs(g):
         ("vknetwork", "float32", 4e-3),
         ("vknetwork precision=float32", "float32", 1e-5),
         ("vknetwork precision=float32 tensor-type=float16", "float16", 2e-3),
-        ('vknetwork ! other/tensors,types=(string)\\"float16,float16,float16\\"', "float16", 6e-3),
+        ('vknetwork ! other/tensors,types="float16,float16,float16"', "float16", 6e-3),
     ],
 )
 def test_several_outputs_become_tensors(tmp_path, rng, pixels, elements, dtype, tolerance):
