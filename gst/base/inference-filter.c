@@ -99,7 +99,11 @@ update_guard (GstVkfInferenceFilter *self)
   g_clear_pointer (&self->guarded_model, vkf_model_unref);
   self->guarded_model = vkf_model_ref (props->model.model);
   self->guarded_mode = props->precision;
-  vkf_overflow_guard_reset (self->guard, props->precision);
+  /* A segmenter can turn float16's rounding into a visibly different mask, and nothing shows it. */
+  vkf_overflow_guard_reset (self->guard,
+      props->precision == VKF_PRECISION_MODE_AUTO && props->model.model->kind == VKF_MODEL_MASK
+          ? VKF_PRECISION_MODE_FLOAT32
+          : props->precision);
 }
 
 static gboolean

@@ -22,6 +22,7 @@ typedef struct {
   VkfRect bounds;
   const VkfRegionSelection *selection;
   GStrv labels;
+  gpointer last_match; /* the state of gst_buffer_iterate_meta () in is_also_roi () */
 } Search;
 
 static GStrv
@@ -85,25 +86,37 @@ find_parents (GstAnalyticsRelationMeta *meta)
   return parents;
 }
 
-/* Returns whether the detector has also attached `detection` as a region of interest. An element
- * that has scaled the frame since may have rounded the two differently. */
+/* An element that has scaled the frame may have rounded the two boxes differently. */
 static gboolean
-is_also_roi (GstBuffer *frame, const VkfRegion *detection)
+is_same_detection (GstVideoRegionOfInterestMeta *roi, const VkfRegion *detection)
 {
   const gint tolerance = 2;
   const VkfRect *rect = &detection->rect;
-  GstVideoRegionOfInterestMeta *roi;
-  gpointer state = NULL;
 
-  while ((roi = (gpointer) gst_buffer_iterate_meta_filtered (
-              frame, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
-    if (roi->roi_type == detection->label &&
-        ABS ((gint64) (gint) roi->x - rect->origin[VKF_X]) <= tolerance &&
-        ABS ((gint64) (gint) roi->y - rect->origin[VKF_Y]) <= tolerance &&
-        ABS ((gint64) roi->w - rect->size[VKF_X]) <= tolerance &&
-        ABS ((gint64) roi->h - rect->size[VKF_Y]) <= tolerance &&
-        gst_video_region_of_interest_meta_get_param (roi, VKF_DETECTION_PARAM))
+  return roi->roi_type == detection->label &&
+      ABS ((gint64) (gint) roi->x - rect->origin[VKF_X]) <= tolerance &&
+      ABS ((gint64) (gint) roi->y - rect->origin[VKF_Y]) <= tolerance &&
+      ABS ((gint64) roi->w - rect->size[VKF_X]) <= tolerance &&
+      ABS ((gint64) roi->h - rect->size[VKF_Y]) <= tolerance &&
+      gst_video_region_of_interest_meta_get_param (roi, VKF_DETECTION_PARAM);
+}
+
+/* Returns whether the detector has also attached `detection` as a region of interest. The two kinds
+ * are normally in the same order, so the search starts after the last match and wraps around. */
+static gboolean
+is_also_roi (Search *self, const VkfRegion *detection)
+{
+  gconstpointer start = self->last_match;
+
+  do {
+    gpointer roi = gst_buffer_iterate_meta_filtered (
+        self->frame, &self->last_match, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+
+    if (!roi)
+      self->last_match = NULL;
+    else if (is_same_detection (roi, detection))
       return TRUE;
+  } while (self->last_match != start);
   return FALSE;
 }
 
@@ -124,7 +137,7 @@ read_detections (Search *self, GstAnalyticsRelationMeta *meta)
 
     if (gst_analytics_od_mtd_get_location (&detection, &rect->origin[VKF_X], &rect->origin[VKF_Y],
             &rect->size[VKF_X], &rect->size[VKF_Y], &region.confidence) &&
-        !is_also_roi (self->frame, &region) && !add_if_selected (self, region))
+        !is_also_roi (self, &region) && !add_if_selected (self, region))
       return FALSE;
   }
   return TRUE;

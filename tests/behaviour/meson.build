@@ -6,7 +6,7 @@ endif
 negotiation_table = static_library('negotiation-table', 'negotiation-table.c',
   dependencies: behaviour_deps)
 
-foreach name : ['allocation', 'changes', 'color-tags', 'deinterlacing', 'fixation',
+foreach name : ['allocation', 'changes', 'color-tags', 'deinterlacing', 'detect', 'fixation',
     'interlacing', 'mapping-back', 'metas', 'negotiation', 'network', 'peer-elements',
     'qos', 'refusals', 'regions', 'tensor-caps', 'tile-stream', 'upscale', 'upscale-tiles',
     'video-direction']

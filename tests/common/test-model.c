@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Writes small upscaling models as ncnn files, and computes their expected output in float64. */
+ * Writes small models as ncnn files, and computes their expected output in float64. */
 #include "common/test-model.h"
 
 #include <glib/gstdio.h>
@@ -164,6 +164,26 @@ test_model_new_mean (gint n_channels, gint scale)
     for (gint tap = 0; tap < N_TAPS; tap++)
       g_array_index (numbers, gfloat, 1 + (c * n_channels + c) * N_TAPS + tap) = 1.0f / N_TAPS;
   save (model, text, numbers);
+  return model;
+}
+
+TestModel *
+test_model_new_detector (void)
+{
+  static const gfloat weights[6][3] = { [2][0] = 16, [3][1] = 16, [4][2] = 0.25F };
+  static const gfloat biases[6] = { 4, 4, 8, 8, 0.5F, 3 };
+  TestModel *model = new_empty_model (3, 0);
+  g_autoptr (GArray) numbers = g_array_new (FALSE, TRUE, sizeof (gfloat));
+
+  g_array_set_size (numbers, 1);
+  g_array_append_vals (numbers, weights, sizeof weights / sizeof (gfloat));
+  g_array_append_vals (numbers, biases, G_N_ELEMENTS (biases));
+  save (model,
+      "7767517\n4 4\nInput in 0 1 in\n"
+      "Pooling p 1 1 in means 0=1 4=1\n"
+      "InnerProduct i 1 1 means box 0=6 1=1 2=18\n"
+      "Reshape r 1 1 box out 0=6 1=1\n",
+      numbers);
   return model;
 }
 

@@ -28,6 +28,11 @@ TestModel *test_model_new_overflowing (gint scale, gboolean hides);
 /* Creates a model that upscales by repeating pixels, and then takes the mean of 3x3 pixels with
  * zero padding. test_model_apply () and test_model_expect () do not support it. */
 TestModel *test_model_new_mean (gint n_channels, gint scale);
+/* Creates an end-to-end detector for inputs of TEST_DETECTOR_SIZE. It finds one object of class 3,
+ * from (4, 4) to (8 + 16 R, 8 + 16 G), with the score 0.5 + B / 4. R, G and B are the means of the
+ * input. The functions below, other than test_model_free (), do not support it. */
+TestModel *test_model_new_detector (void);
+#define TEST_DETECTOR_SIZE 32
 /* Also deletes the model's files. */
 void test_model_free (TestModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TestModel, test_model_free)

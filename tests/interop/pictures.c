@@ -145,6 +145,27 @@ GST_START_TEST (test_every_element)
 }
 GST_END_TEST
 
+/* The box depends on the pixels that vkdetect has read, and vkroi reads the same memory again. */
+GST_START_TEST (test_detected_frames_stay_in_their_memory)
+{
+  g_autoptr (TestModel) model = test_model_new_detector ();
+  g_autoptr (TestFrame) frame = random_frame ("NV12", test_memory_round_width (42), 30);
+  g_autofree gchar *chain = g_strdup_printf (
+      "vkdetect {on} model=%s size=%d ! vkroi {on} ! {out},width=16,height=12", model->path,
+      TEST_DETECTOR_SIZE);
+  g_autoptr (TestRun) plain = NULL, shared = NULL;
+  g_autoptr (TestFrame) expected = NULL;
+
+  test_memory_begin (NULL);
+  plain = run_chain (frame, NULL, FALSE, FALSE, chain);
+  shared = run_chain (frame, NULL, TRUE, FALSE, chain);
+  test_run_assert_samples (shared, 3);
+  routes_assert ("input", test_memory.input_route, 6);
+  expected = test_frame_from_sample (test_run_sample (plain, 2), TEST_NCHW);
+  assert_buffer_shows (test_run_buffer (shared, 2), expected, chain);
+}
+GST_END_TEST
+
 /* Alpha bypasses the tiles: it travels in the tile meta, in our own memory. */
 GST_START_TEST (test_tiles_in_foreign_memory)
 {
@@ -219,6 +240,7 @@ add_picture_cases (Suite *suite)
       test_memory_has_format ("P010_10LE") ? TEST_FULL : TEST_UNSUPPORTED);
   test_add_sweep (tcase, test_every_format_moves_unchanged, g_strv_length (formats), 0, 8);
   test_add_sweep (tcase, test_every_element, 8, 0, 3);
+  test_add (tcase, test_detected_frames_stay_in_their_memory, TEST_LONG);
   test_add (tcase, test_tiles_in_foreign_memory, TEST_LONG);
   test_add (tcase, test_interlaced, TEST_LONG);
   test_add (tcase, test_discrete_gpu, TEST_LONG);

@@ -156,7 +156,21 @@ def test_a_mask_becomes_grey_video(tmp_path, rng, pixels, shape):
 
     expected = reference.run(g.model(mask), as_input(pixels)).reshape(HEIGHT, WIDTH)
     assert field(sample, "format") == "GRAY8"
-    assert_close(grey_of(sample), expected.clip(0, 1) * 255, 1)
+    assert_close(grey_of(sample), expected.clip(0, 1) * 255, 0.501)
+
+
+@thin(quick=1)
+@pytest.mark.parametrize(("properties", "is_exact"), [("", True), ("precision=float16", False)])
+def test_a_mask_is_computed_in_float32_by_default(tmp_path, rng, pixels, properties, is_exact):
+    g = Graph(rng, (1, 3, HEIGHT, WIDTH))
+    mask = g.conv(g.conv(g.input, 8), 1)
+    (sample,) = run(
+        f"{VIDEO} ! vknetwork {properties} ! other/tensors ! fakesink name=out",
+        pixels.tobytes(),
+        model=save(tmp_path, g, mask),
+    )
+    error = np.abs(tensors_of(sample)[0] - reference.run(g.model(mask), as_input(pixels))).max()
+    assert (error < 1e-5) == is_exact
 
 
 @pytest.mark.long

@@ -31,9 +31,20 @@ stop_cleanly (TestRun *run)
   test_numbered_assert_clean (run, -1);
 }
 
+/* Returns an endless run through vkdetect, or without `detector` through the core elements. */
+static TestRun *
+new_busy_run (const TestModel *detector)
+{
+  return detector ? test_numbered_new (-1, SMALL_RGBA,
+                        SCALE QUEUE "vkdetect model=%s size=%d" QUEUE CHECKED_SINK, detector->path,
+                        TEST_DETECTOR_SIZE)
+                  : test_numbered_new (-1, SMALL_RGBA, QUEUED_ELEMENTS);
+}
+
 GST_START_TEST (test_seeks_under_load)
 {
-  g_autoptr (TestRun) run = test_numbered_new (-1, SMALL_RGBA, QUEUED_ELEMENTS);
+  g_autoptr (TestModel) detector = __i__ ? test_model_new_detector () : NULL;
+  g_autoptr (TestRun) run = new_busy_run (detector);
   g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
 
   test_run_start (run);
@@ -51,7 +62,8 @@ GST_END_TEST
 
 GST_START_TEST (test_rapid_state_changes)
 {
-  g_autoptr (TestRun) run = test_numbered_new (-1, SMALL_RGBA, QUEUED_ELEMENTS);
+  g_autoptr (TestModel) detector = __i__ ? test_model_new_detector () : NULL;
+  g_autoptr (TestRun) run = new_busy_run (detector);
   g_autoptr (GRand) rand = g_rand_new_with_seed (test_suite_seed ());
 
   for (guint i = 0; i < n_rounds (80); i++) {
@@ -72,7 +84,7 @@ GST_START_TEST (test_rapid_state_changes)
 GST_END_TEST
 
 static const gchar *const element_names[] = { "vkscale", "vkborderfill", "vktta", "vkttamerge",
-  "vkroi", "vknetwork", "vkupscale" };
+  "vkroi", "vknetwork", "vkupscale", "vkdetect" };
 
 typedef struct {
   GstElement *element;
@@ -119,7 +131,9 @@ GST_START_TEST (test_queries_in_every_state)
 {
   static const GstState states[] = { GST_STATE_NULL, GST_STATE_READY, GST_STATE_PAUSED,
     GST_STATE_READY, GST_STATE_PLAYING, GST_STATE_NULL };
-  g_autoptr (TestModel) model = test_model_new (3, 1, 0, NULL);
+  g_autoptr (TestModel) model = g_str_equal (element_names[__i__], "vkdetect")
+      ? test_model_new_detector ()
+      : test_model_new (3, 1, 0, NULL);
   g_autoptr (GstElement) element =
       gst_object_ref_sink (gst_element_factory_make (element_names[__i__], NULL));
   Querier querier = { element };
@@ -388,8 +402,8 @@ concurrency_suite (void)
   TCase *load = test_suite_add_shared_case (suite, "load");
   TCase *lifetimes = test_suite_add_bare_case (suite, "lifetimes");
 
-  test_add (load, test_seeks_under_load, TEST_LONG);
-  test_add (load, test_rapid_state_changes, TEST_LONG);
+  test_add_loop (load, test_seeks_under_load, 2, TEST_LONG);
+  test_add_loop (load, test_rapid_state_changes, 2, TEST_LONG);
   test_add_loop (load, test_queries_in_every_state, G_N_ELEMENTS (element_names), TEST_QUICK);
   test_add_loop (load, test_size_and_format_keep_changing, 2, TEST_LONG);
   test_add (load, test_properties_from_another_thread, TEST_LONG);

@@ -129,7 +129,7 @@ GST_END_TEST
 
 GST_START_TEST (test_errors_tell_where_they_arose)
 {
-  static const gchar *const cases[][2] = { { "vkscale crop-x=4", "config.c" },
+  static const gchar *const cases[][2] = { { "vkscale crop-x=4", "source-region.c" },
     { "vkborderfill left=4 inside=true", "vkborderfill.c" }, { "vkttamerge", "tile-meta.c" } };
   g_autoptr (TestFrame) frame = test_frame_new ("RGB", 4, 4);
 

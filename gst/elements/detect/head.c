@@ -28,10 +28,11 @@ count_anchors (const gint size[2])
   return count;
 }
 
+/* The outputs of an ncnn model are filled up to four axes. */
 static gboolean
 is_table (const VkfIndexing *shape)
 {
-  return shape->rank == 3 && shape->sizes[0] == 1;
+  return (shape->rank == 3 || (shape->rank == 4 && shape->sizes[3] == 1)) && shape->sizes[0] == 1;
 }
 
 static gboolean
