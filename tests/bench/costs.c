@@ -4,11 +4,11 @@
 
 #include "bench.h"
 
+#include "allocations.h"
 #include "plugin-log.h"
 #include "usage.h"
 #include "util.h"
 
-#define MEMORY_LOG "vkfmemory"
 #define CHILD_TIMEOUT 120
 #define STREAMS 16
 
@@ -193,31 +193,22 @@ measure_allocations (Bench *self, GError **error)
 {
   static const gchar *const jobs[] = { "chain", "rgba-malloc" };
   const BenchRun run = { self->seconds };
-  guint frames = 0, allocations = 0, pipelines = 0, at_start = 0;
+  BenchAllocations counts = { 0 };
   gboolean measured = TRUE;
 
-  bench_log_start (MEMORY_LOG);
+  bench_log_start (BENCH_MEMORY_LOG);
   for (guint i = 0; measured && i < G_N_ELEMENTS (jobs); i++) {
     gdouble launch = bench_now ();
     BenchTiming timing;
 
     measured = bench_measure_ours (self, jobs[i], FALSE, &run, &timing, error);
-    if (measured) {
-      frames += timing.timed_frames;
-      at_start += bench_log_count ("allocate ", launch, timing.start);
-      allocations += bench_log_count ("allocate ", timing.start, timing.end) +
-          bench_log_count ("import ", timing.start, timing.end);
-      pipelines += bench_log_count ("compile ", timing.start, timing.end);
-    }
+    if (measured)
+      bench_allocations_add (&counts, launch, timing.start, timing.end, timing.timed_frames);
   }
-  bench_log_stop (MEMORY_LOG);
+  bench_log_stop (BENCH_MEMORY_LOG);
 
-  if (measured) {
-    bench_report_figure (&self->report, "allocations while warming up", at_start, "");
-    bench_report_figure (&self->report, "frames after that", frames, "");
-    bench_report_target (&self->report, "allocations in them", allocations, "", BENCH_AT_MOST, 0);
-    bench_report_target (&self->report, "pipelines made in them", pipelines, "", BENCH_AT_MOST, 0);
-  }
+  if (measured)
+    bench_allocations_report (&counts, &self->report);
   return measured;
 }
 

@@ -4,16 +4,19 @@ copy_shader = custom_target(input: 'copy.comp', output: 'copy.spv.h',
     '-o', '@OUTPUT@'])
 
 bench_deps = [gst_dep, gst_base_dep, gst_video_dep, vulkan_dep, math_dep]
-bench_support = static_library('bench-support', 'gpu.c', 'rig.c', 'usage.c', 'util.c',
+bench_support = static_library('bench-support',
+  'allocations.c', 'gpu.c', 'loop.c', 'plugin-log.c', 'report.c', 'rig.c', 'usage.c', 'util.c',
   dependencies: bench_deps)
 
 bench = executable('vkfilters-bench',
   'bench.c', 'child.c', 'copy-timer.c', 'costs.c', 'jobs.c', 'kernels.c', 'measure.c', 'picture.c',
-  'plugin-log.c', 'report.c', 'startup.c', 'stream.c', 'transfers.c', copy_shader,
+  'startup.c', 'stream.c', 'transfers.c', copy_shader,
   link_with: bench_support, dependencies: bench_deps)
-bench_network = executable('vkfilters-bench-network', 'network.c', 'report.c',
+bench_network = executable('vkfilters-bench-network', 'network.c', 'program.c',
   link_with: bench_support, dependencies: [bench_deps, dependency('gio-2.0')])
-executable('vkfilters-bench-neighbours', 'foreign.c', 'neighbours.c', 'report.c',
+bench_vision = executable('vkfilters-bench-vision', 'program.c', 'vision.c',
+  link_with: bench_support, dependencies: [bench_deps, dependency('gio-2.0')])
+executable('vkfilters-bench-neighbours', 'foreign.c', 'neighbours.c',
   include_directories: plugin_includes, link_with: bench_support,
   dependencies: [bench_deps, have_cuda ? cuda_deps : [], have_gl ? gl_deps : [], gst_vulkan_dep])
 soak = executable('vkfilters-soak', 'soak.c', 'tour.c',
@@ -27,6 +30,12 @@ if fs.is_dir(models)
   test('bench-network-smoke', in_set, args: ['long', bench_network, '--smoke', models],
     env: test_env, depends: plugin, suite: 'bench', timeout: 180)
 endif
+
+vision_env = test_env
+vision_env.set('VKF_TEST_BENCH_VISION', bench_vision.full_path())
+test('bench-vision-smoke', in_set,
+  args: ['long', find_program('../scripts/run-pytest').full_path(), files('test_vision.py')],
+  env: vision_env, depends: [plugin, bench_vision], suite: 'bench', timeout: 180)
 
 # Sanitizers and the validation layer keep memory of their own, so this run is about pixels,
 # descriptors and threads.

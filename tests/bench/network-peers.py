@@ -21,15 +21,13 @@ import contextlib
 import functools
 import os
 import signal
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-WARM_UP_RUNS = 3
-MIN_RUNS, MAX_RUNS, TIMING_SECONDS = 5, 50, 2
+from clocks import cuda_clock, median_time, wall_clock
+
 # ncnn sums in float16.
 MIN_DB = 35
 # Every seventh row and column is compared, which meets each phase of a pixel shuffle.
@@ -96,32 +94,6 @@ def check(job, sample, expected):
     if not decibels >= MIN_DB:
         raise LeftOut(f"its result is only {decibels:.1f} dB from PyTorch's in float32")
     print(f"{job.peer}: {decibels:.1f} dB from PyTorch in float32", file=sys.stderr)
-
-
-def wall_clock(run):
-    start = time.perf_counter()
-    run()
-    return 1000 * (time.perf_counter() - start)
-
-
-def cuda_clock(run):
-    import torch
-
-    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    start.record()
-    run()
-    end.record()
-    end.synchronize()
-    return start.elapsed_time(end)
-
-
-def median_time(clock, run):
-    for _ in range(WARM_UP_RUNS):
-        clock(run)
-    times = []
-    while len(times) < MIN_RUNS or (len(times) < MAX_RUNS and sum(times) < 1000 * TIMING_SECONDS):
-        times.append(clock(run))
-    return statistics.median(times)
 
 
 def time_pytorch(job, compiled):

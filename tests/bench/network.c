@@ -4,20 +4,16 @@
  *
  * Each measurement has a process of its own, so that memory and caches start afresh. */
 
+#include "loop.h"
+#include "program.h"
 #include "report.h"
-#include "rig.h"
-#include "usage.h"
 #include "util.h"
 
-#include <gio/gio.h>
 #include <glib/gstdio.h>
-#include <gst/video/video.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #define SMOKE_DIVISOR 60
 #define SMOKE_MIN_SIDE 16
-#define WARM_UP_SHARE 0.25
 
 typedef struct {
   const gchar *name;
@@ -71,115 +67,7 @@ typedef struct {
   BenchReport report;
 } Options;
 
-typedef struct {
-  gdouble frame_ms, first_frame_s, peak_host_mb, device_mb;
-} Figures;
-
 /* ---- One measurement ---- */
-
-typedef struct {
-  GstBuffer *input;
-  gdouble seconds; /* how long to continue after the first frame */
-  gboolean maps;
-  guint n_sent;
-  gint is_over; /* atomic */
-  GArray *arrivals;
-  GstSample *first;
-} Run;
-
-static GstFlowReturn
-produce (gpointer data, GstBufferPool *pool, GstBuffer **buffer)
-{
-  Run *run = data;
-
-  if (g_atomic_int_get (&run->is_over) || (run->seconds == 0 && run->n_sent == 1))
-    return GST_FLOW_EOS;
-  run->n_sent++;
-  *buffer = gst_buffer_ref (run->input);
-  return GST_FLOW_OK;
-}
-
-static void
-consume (gpointer data, GstPad *pad, GstBuffer *buffer)
-{
-  Run *run = data;
-  GstMapInfo map;
-  gdouble now;
-
-  if (run->maps && gst_buffer_map (buffer, &map, GST_MAP_READ))
-    gst_buffer_unmap (buffer, &map);
-  now = bench_now ();
-  g_array_append_val (run->arrivals, now);
-  if (!run->first) {
-    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-
-    run->first = gst_sample_new (buffer, caps, NULL, NULL);
-  }
-  if (now > g_array_index (run->arrivals, gdouble, 0) + run->seconds)
-    g_atomic_int_set (&run->is_over, TRUE);
-}
-
-/* Runs the elements on `input` repeatedly, and returns the first output. `figures` may be NULL. */
-static GstSample *
-play (GstSample *input, const gchar *elements, const gchar *model, gboolean on_device,
-    gdouble seconds, Figures *figures)
-{
-  g_autoptr (GArray) arrivals = g_array_new (FALSE, FALSE, sizeof (gdouble));
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GstBuffer) frame = gst_buffer_copy (gst_sample_get_buffer (input));
-  Run run = { frame, seconds, !on_device, .arrivals = arrivals };
-  const BenchRig rig = { gst_sample_get_caps (input), BENCH_POOL_NONE, 0, on_device, produce,
-    consume, &run };
-  GstElement *pipeline = bench_rig_build (&rig, elements, &error);
-  const gdouble start = bench_now ();
-
-  /* With precision=auto, an element waits for the GPU on each DISCONT frame, which would distort
-   * the timing. */
-  GST_BUFFER_FLAG_UNSET (frame, GST_BUFFER_FLAG_DISCONT);
-  if (pipeline && model)
-    gst_child_proxy_set (GST_CHILD_PROXY (pipeline), "it::model", model, NULL);
-  if (pipeline) {
-    gst_element_set_state (pipeline, GST_STATE_PLAYING);
-    bench_rig_ended (pipeline, GST_CLOCK_TIME_NONE, &error);
-  }
-  if (error)
-    bench_fail ("%s", error->message);
-
-  if (figures) {
-    const gdouble *times = (gconstpointer) arrivals->data;
-    guint last = arrivals->len - 1, first = (guint) (last * WARM_UP_SHARE);
-    BenchGpu gpu = { 0 };
-    struct rusage usage;
-
-    getrusage (RUSAGE_SELF, &usage);
-    bench_gpu_find (&gpu);
-    *figures = (Figures){ 1e3 * (times[last] - times[first]) / MAX (last - first, 1),
-      times[0] - start, (gdouble) usage.ru_maxrss * 1024 / 1e6, bench_usage (&gpu).device_mb };
-    bench_gpu_clear (&gpu);
-  }
-  bench_element_free (pipeline);
-  return run.first;
-}
-
-/* The input is noise, because a GPU needs less power for flat pictures, and would run at an
- * unrealistically high clock rate. */
-static GstSample *
-new_noise (gint width, gint height)
-{
-  g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  g_autoptr (GstBuffer) buffer = NULL;
-  g_autoptr (GstCaps) caps = NULL;
-  GstVideoInfo info;
-  guint8 *bytes;
-
-  gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, (guint) width, (guint) height);
-  bytes = g_malloc (info.size);
-  for (gsize i = 0; i < info.size; i++)
-    bytes[i] = (guint8) g_rand_int_range (random, 64, 192);
-  buffer = gst_buffer_new_wrapped (bytes, info.size);
-  caps = gst_video_info_to_caps (&info);
-  return gst_sample_new (buffer, caps, NULL, NULL);
-}
 
 static gchar *
 model_path (const Options *options, const Job *job)
@@ -209,14 +97,14 @@ measure_here (const Options *options, const Job *job)
 {
   gint width = input_side (options, job->width), height = input_side (options, job->height);
   g_autofree gchar *model = model_path (options, job);
-  g_autoptr (GstSample) frame = new_noise (width, height);
+  g_autoptr (GstSample) frame = bench_loop_new_noise (width, height);
   g_autoptr (GstSample) input = job->is_video
       ? gst_sample_ref (frame)
-      : play (frame, "vkscale ! other/tensors", NULL, TRUE, 0, NULL);
+      : bench_loop_play (frame, "vkscale ! other/tensors", NULL, TRUE, 0, NULL);
   g_autofree gchar *elements = describe_elements (job, width, height);
-  Figures figures;
+  BenchLoopFigures figures;
   g_autoptr (GstSample) output =
-      play (input, elements, model, !job->is_video, options->seconds, &figures);
+      bench_loop_play (input, elements, model, !job->is_video, options->seconds, &figures);
 
   if (gst_buffer_get_size (gst_sample_get_buffer (output)) <
       3 * gst_buffer_get_size (gst_sample_get_buffer (input)))
@@ -226,29 +114,14 @@ measure_here (const Options *options, const Job *job)
 
 /* ---- The parent process ---- */
 
-static GBytes *
-run_program (const gchar *const *arguments)
-{
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GSubprocess) child =
-      g_subprocess_newv (arguments, G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error);
-  GBytes *output;
-
-  if (!child || !g_subprocess_communicate (child, NULL, NULL, &output, NULL, &error))
-    bench_fail ("%s", error->message);
-  if (!g_subprocess_get_successful (child))
-    bench_fail ("%s failed", arguments[0]);
-  return output;
-}
-
-static Figures
+static BenchLoopFigures
 measure (Options *options, gint job, gdouble seconds)
 {
   g_autofree gchar *which = g_strdup_printf ("--job=%d", job);
   g_autofree gchar *time = g_strdup_printf ("--seconds=%g", seconds);
-  g_autoptr (GBytes) output = run_program ((const gchar *[]){
+  g_autoptr (GBytes) output = bench_program_run ((const gchar *[]){
       options->program, which, time, options->models, options->is_smoke ? "--smoke" : NULL, NULL });
-  Figures figures;
+  BenchLoopFigures figures;
 
   if (g_bytes_get_size (output) != sizeof figures)
     bench_fail ("%s gave no figures", jobs[job].name);
@@ -288,17 +161,15 @@ time_pytorch (Options *options, const Job *job)
   g_autofree gchar *model = model_path (options, job);
   g_autofree gchar *width = g_strdup_printf ("%d", job->width);
   g_autofree gchar *height = g_strdup_printf ("%d", job->height);
-  g_autoptr (GBytes) output = run_program (
+  g_autoptr (GBytes) output = bench_program_run (
       (const gchar *[]){ "python3", options->peers, "--only=pytorch", model, width, height, NULL });
-  g_autofree gchar *line = g_strndup (g_bytes_get_data (output, NULL), g_bytes_get_size (output));
-  const gchar *tab = line ? strchr (line, '\t') : NULL;
 
-  return tab ? g_ascii_strtod (tab, NULL) : 0;
+  return bench_program_find_figure (output, "pytorch");
 }
 
 /* Measures the first frame twice: with an empty shader cache, and with the cache that results. */
 static void
-measure_first_frames (Options *options, gint job, Figures *cold, Figures *warm)
+measure_first_frames (Options *options, gint job, BenchLoopFigures *cold, BenchLoopFigures *warm)
 {
   gchar *cache = bench_shader_cache_new ();
 
@@ -311,7 +182,7 @@ static void
 run_compact (Options *options)
 {
   BenchReport *report = &options->report;
-  Figures network, other;
+  BenchLoopFigures network, other;
 
   if (!announce (options, &jobs[COMPACT]))
     return;
@@ -348,7 +219,7 @@ static void
 run_plus (Options *options)
 {
   BenchReport *report = &options->report;
-  Figures cold, warm;
+  BenchLoopFigures cold, warm;
 
   if (!announce (options, &jobs[PLUS]))
     return;
@@ -368,7 +239,7 @@ static void
 run_against_pytorch (Options *options, gint job)
 {
   BenchReport *report = &options->report;
-  Figures network;
+  BenchLoopFigures network;
   gdouble pytorch_ms;
 
   if (!announce (options, &jobs[job]))
@@ -393,7 +264,7 @@ run_loading (Options *options)
 {
   BenchReport *report = &options->report;
   g_autofree gchar *model = model_path (options, &jobs[ESRGAN_PTH]);
-  Figures cold, warm;
+  BenchLoopFigures cold, warm;
   gdouble without_mb;
   GStatBuf file;
 
