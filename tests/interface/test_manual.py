@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import cv2
+import networks
 import pytest
 from external import ffmpeg, media, missing, run_program
 from PIL import Image
@@ -17,8 +18,10 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODEL = "realesr-animevideov3-x4"
-# Debian does not package these elements, so a pipeline is cut off at the first of them.
-THIRD_PARTY = re.compile(r"!\s*(tensor_[a-z]+|onnxinference)\b.*", re.DOTALL)
+# Debian 12 does not package these elements, so a pipeline is cut off at the first of them.
+THIRD_PARTY = re.compile(
+    r"!\s*(tensor_[a-z]+|onnxinference|objectdetectionoverlay|ioutracker)\b.*", re.DOTALL
+)
 COMMAND = re.compile(r"gst-(launch|inspect)-1\.0 ")
 NEEDS_HARDWARE = re.compile(r"memory:(CUDAMemory|DMABuf)|\bvulkan[a-z]")
 NO_DISPLAY = {"GST_GL_PLATFORM": "egl", "GST_GL_WINDOW": "egl-device"}
@@ -51,9 +54,11 @@ def test_printed_command_runs(command, short_clip, tmp_path):
     (tmp_path / "input.mp4").symlink_to(short_clip)
     (tmp_path / "input.png").symlink_to(media("chelsea.png"))
     Image.open(media("chelsea.png")).save(tmp_path / "input.jpg")
+    (tmp_path / "background.jpg").symlink_to("input.jpg")
     # The real weights would take minutes without a GPU. tests/network runs them.
     (tmp_path / f"{MODEL}.param").write_text("7767517\n2 2\nInput in 0 1 a\nReLU out 1 1 a b\n")
     (tmp_path / f"{MODEL}.bin").touch()
+    networks.save_stand_ins(tmp_path)
     command = THIRD_PARTY.sub("! fakesink", command)
     # No window opens in a test, and only an application can drain an appsink.
     command = re.sub(r"\b(autovideosink|appsink)\b[^!]*$", "fakesink", command)
@@ -74,7 +79,7 @@ def test_printed_command_runs(command, short_clip, tmp_path):
 @pytest.mark.long
 def test_printed_zoom_ends_at_twice_the_size(tmp_path):
     recipes = (ROOT / "docs/recipes.md").read_text()
-    (program,) = re.findall(r"```python\n(.*?)```", recipes, re.DOTALL)
+    program = re.search(r"## A slow zoom.*?```python\n(.*?)```", recipes, re.DOTALL)[1]
     photo = Image.new("RGB", (320, 180))
     photo.paste("white", (180, 60, 200, 80))
     photo.save(tmp_path / "input.png")
@@ -100,7 +105,17 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "element", ["vkscale", "vkborderfill", "vktta", "vkttamerge", "vknetwork", "vkupscale", "vkroi"]
+    "element",
+    [
+        "vkscale",
+        "vkborderfill",
+        "vktta",
+        "vkttamerge",
+        "vknetwork",
+        "vkupscale",
+        "vkroi",
+        "vkdetect",
+    ],
 )
 def test_manual_names_every_property_and_choice(element):
     listing = (ROOT / "tests/interface/interface.txt").read_text()
@@ -108,7 +123,7 @@ def test_manual_names_every_property_and_choice(element):
     names = re.findall(r"^  (?:property|  -?\d+) ([\w-]+)", section, re.M)
     pages = (element, "common", "formats", "color")
     manual = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in pages)
-    if element in ("vkupscale", "vkroi"):
+    if element in ("vkupscale", "vkroi", "vkdetect"):
         manual += (ROOT / "docs/vkscale.md").read_text()
     assert names
     assert [name for name in names if f"`{name}`" not in manual] == []

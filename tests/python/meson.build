@@ -21,7 +21,7 @@ pipeline_tests = {
   'pytest-neighbours': files('test_consumers.py', 'test_decoders.py', 'test_neighbours.py',
     'test_orientation.py'),
   'pytest-vision': files('test_any_model.py', 'test_detect.py', 'test_detect_inputs.py'),
-  'pytest-manual': files('test_examples.py', '../interface/test_manual.py'),
+  'pytest-manual': files('test_examples.py', 'test_recipes.py', '../interface/test_manual.py'),
 }
 
 if can_load_plugin

@@ -88,10 +88,10 @@ class Upscaler:
         return np.mean(results, axis=0)[inner, inner].clip(0, 1) * 255
 
 
-def save_colour_classifier(path, side, batch=1):
+def save_colour_classifier(path, side):
     """Its logits are the means of the three channels."""
     nodes = [helper.make_node("ReduceMean", ["image"], ["logits"], axes=[2, 3], keepdims=0)]
-    return save(path, nodes, [batch, 3, side, side], {"logits": [batch, 3]}, {})
+    return save(path, nodes, [1, 3, side, side], {"logits": [1, 3]}, {})
 
 
 def save_constant(path, side, outputs, **metadata):
@@ -107,3 +107,14 @@ def save_redness(path, side=None):
     nodes = [helper.make_node("Conv", ["image", "red"], ["mask"])]
     weights = {"red": np.float32([1, 0, 0]).reshape(1, 3, 1, 1)}
     return save(path, nodes, [1, 3, side, side], {"mask": [1, 1, side, side]}, weights)
+
+
+def save_stand_ins(folder):
+    """Writes small models under the names that the manual uses, with the real models' inputs."""
+    # An end-to-end head, whose boxes lie inside a letterboxed picture of up to 2:1.
+    boxes = [[80, 200, 240, 320, 0.9, 1], [400, 240, 480, 440, 0.8, 0]]
+    save_constant(folder / "yolo11n.onnx", 640, {"output0": [boxes]}, names={0: "person", 1: "car"})
+    save_colour_classifier(folder / "resnet18.onnx", 224)
+    (folder / "imagenet.txt").write_text("red\ngreen\nblue\n")
+    save_redness(folder / "u2netp.onnx", 320)
+    save_redness(folder / "depth-anything.onnx")

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The programs in docs/examples, run as a user runs them, through the real ONNX Runtime."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ import pytest
 from compare import assert_close
 from external import run_program
 from PIL import Image
-from pipelines import Gst, run
+from pipelines import Gst
 
 pytestmark = pytest.mark.long
 
@@ -30,24 +29,8 @@ def example(name, *arguments, status=0, **environment):
     return result
 
 
-def detect(*arguments):
-    return [json.loads(line) for line in example("detect.py", *arguments).stdout.splitlines()]
-
-
 def png(path, pixels):
     Image.fromarray(pixels).save(path)
-    return path
-
-
-def make_clip(path):
-    """Five frames of a moving ball, with a tone."""
-    run(
-        "videotestsrc pattern=ball num-buffers=5 ! "
-        "video/x-raw,format=I420,width=96,height=64,framerate=10/1 ! x264enc ! "
-        "mp4mux name=muxer ! filesink "
-        "audiotestsrc num-buffers=24 ! audio/x-raw,rate=48000 ! avenc_aac ! queue ! muxer.",
-        target=path,
-    )
     return path
 
 
@@ -88,97 +71,24 @@ def test_upscale_keeps_alpha(tmp_path, upscaler, noise):
 def test_a_missing_onnx_runtime_is_explained(tmp_path, upscaler):
     (tmp_path / "onnxruntime.py").write_text("raise ImportError")
     path = os.pathsep.join([str(tmp_path), *sys.path])
-    result = example("detect.py", upscaler, "in.png", status=1, PYTHONPATH=path)
+    result = example("upscale-tiles.py", upscaler, "in.png", "out.png", status=1, PYTHONPATH=path)
     assert "pip install onnxruntime" in result.stderr
 
 
-@pytest.mark.quick
-def test_detect_maps_a_box_back_through_the_letterbox(tmp_path):
-    picture = np.zeros((301, 517, 3), np.uint8)
-    picture[40:170, 333:480, 0] = 255
-    model = networks.save_red_finder(tmp_path / "finder.onnx", side=256)
-
-    (frame,) = detect(model, png(tmp_path / "in.png", picture))
-    (found,) = frame["results"]
-    assert (found["label"], found["score"]) == ("red", 0.9)
-    # A pixel of the tensor is two of the source.
-    assert found["box"] == pytest.approx([333, 40, 480, 170], abs=1.1)
-
-
 @pytest.mark.parametrize(
-    ("outputs", "box"),
+    ("channels", "source", "target", "message"),
     [
-        # 96x64 lies in the tensor as 64x43 from row 10. One box starts in the bar, one ends there.
-        (
-            {"output0": [[[16, 0, 48, 32, 0.5, 1], [0, 0, 9, 9, 0.9, 0], [0, 20, 9, 29, 0.1, 0]]]},
-            [24, 0, 72, round((32 - 10) * 64 / 43, 1)],
-        ),
-        (
-            {"logits": np.log([[[1, 2, 1], [1, 1, 8]]]), "boxes": [[[0.5, 0.25, 0.5, 0.5]] * 2]},
-            [24, 0, 72, 32],
-        ),
+        (1, "in.png", "out.png", "expected one float or uint8 input"),
+        (3, "absent.png", "out.png", "absent.png: no such file"),
+        (3, "model.onnx", "out.png", "upscale-tiles.py: "),
+        (3, "in.png", "absent/out.png", "Could not open file"),
     ],
-    ids=["suppressed-yolo", "detr"],
 )
-def test_detect_reads_other_detectors_in_every_frame(tmp_path, outputs, box):
-    model = networks.save_constant(tmp_path / "constant.onnx", 64, outputs)
-    frames = detect(model, make_clip(tmp_path / "in.mp4"))
-
-    assert [frame["time"] for frame in frames] == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])
-    assert all(frame["results"] == [{"label": "1", "score": 0.5, "box": box}] for frame in frames)
-
-
-def test_detect_classifies_the_normalised_centre(tmp_path):
-    picture = np.full((60, 100, 3), (255, 0, 0), np.uint8)
-    picture[:, 15:85] = colour = (40, 200, 120)
-    labels = tmp_path / "labels.txt"
-    labels.write_text("red\ngreen\nblue\n")
-    model = networks.save_colour_classifier(tmp_path / "colour.onnx", side=32)
-
-    (frame,) = detect(model, png(tmp_path / "in.png", picture), "--labels", labels)
-    powers = np.exp((np.divide(colour, 255) - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225))
-    scores = sorted(powers / powers.sum(), reverse=True)
-    assert [found["label"] for found in frame["results"]] == ["green", "blue", "red"]
-    assert [found["score"] for found in frame["results"]] == pytest.approx(scores, abs=1e-4)
-    assert frame["results"][0]["box"] == [20, 0, 80, 60]
-
-
-@pytest.mark.parametrize("batch", [None, 2], ids=["any-batch", "batch-of-2"])
-def test_each_box_of_a_detector_is_classified(tmp_path, batch):
-    picture = np.zeros((200, 400, 3), np.uint8)
-    boxes = [[20, 40, 120, 100], [300, 0, 400, 50], [160, 120, 200, 200]]
-    for (left, top, right, bottom), channel in zip(boxes, (2, 0, 1), strict=True):
-        picture[top:bottom, left:right, channel] = 255
-    # The picture lies in the detector's tensor at a quarter of its size, from row 25.
-    shift = np.array([0, 25, 0, 25])
-    rows = [[*np.divide(box, 4) + shift, 0.9 - i / 10, 0] for i, box in enumerate(boxes)]
-    detector = networks.save_constant(tmp_path / "detector.onnx", 100, {"output0": [rows]})
-    classifier = networks.save_colour_classifier(tmp_path / "colour.onnx", 16, batch)
-    labels = tmp_path / "labels.txt"
-    labels.write_text("red\ngreen\nblue\n")
-
-    arguments = [detector, png(tmp_path / "in.png", picture), "--classifier", classifier]
-    result = example("detect-and-classify.py", *arguments, "--classifier-labels", labels)
-    found = json.loads(result.stdout)["results"]
-    assert [each["box"] for each in found] == boxes
-    assert [each["class"] for each in found] == ["blue", "red", "green"]
-    powers = np.exp((np.array([0, 0, 1]) - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225))
-    assert found[0]["class-score"] == pytest.approx(powers[2] / powers.sum(), abs=1e-4)
-
-
-def test_frames_without_boxes_are_printed_too(tmp_path):
-    outputs = {"output0": [[[16, 16, 48, 32, 0.5, 1]]]}
-    arguments = [
-        networks.save_constant(tmp_path / "detector.onnx", 64, outputs),
-        make_clip(tmp_path / "in.mp4"),
-        "--classifier",
-        networks.save_colour_classifier(tmp_path / "colour.onnx", 16),
-    ]
-
-    for threshold, count in ((0.4, 1), (0.6, 0)):
-        result = example("detect-and-classify.py", *arguments, "--threshold", threshold)
-        frames = [json.loads(line)["results"] for line in result.stdout.splitlines()]
-        assert [sum("class" in each for each in found) for found in frames] == [count] * 5
+def test_upscale_explains_bad_files(tmp_path, noise, channels, source, target, message):
+    png(tmp_path / "in.png", noise)
+    model = networks.save_identity(tmp_path / "model.onnx", channels)
+    result = example("upscale-tiles.py", model, tmp_path / source, tmp_path / target, status=1)
+    assert message in result.stderr
 
 
 @pytest.mark.quick
