@@ -92,6 +92,7 @@ sources = files(
   'gpu/scheduler.c',
   'gpu/submission.c',
   'gpu/tuning.c',
+  'infer/arena.c',
   'infer/inference.c',
   'infer/overflow.c',
   'infer/predictor.c',

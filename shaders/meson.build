@@ -24,6 +24,7 @@ kernels = [
   'image/spread',
   'image/tta',
   'nn/across-channels',
+  'nn/conv-depthwise',
   'nn/conv-direct',
   'nn/conv-winograd',
   'nn/elementwise',
@@ -42,7 +43,8 @@ tools_support_matrices = (
 have_matrices = get_option('matrices').require(tools_support_matrices,
   error_message: 'glslc or the Vulkan headers lack VK_KHR_cooperative_matrix').allowed()
 if have_matrices
-  kernels += ['nn/conv-coopmat', 'nn/conv-winograd-coopmat', 'nn/matmul-coopmat', 'nn/pack']
+  kernels += ['nn/conv-coopmat', 'nn/conv-im2col-coopmat', 'nn/conv-winograd-coopmat',
+    'nn/matmul-coopmat', 'nn/pack']
 elif get_option('matrices').auto()
   warning('The network\'s fast kernels are left out: glslc or the Vulkan headers lack ' +
     'VK_KHR_cooperative_matrix. On Debian 12, run tests/scripts/fetch-shaderc and reconfigure. ' +

@@ -168,8 +168,10 @@ vkf_job_reserve_rows (VkfJob *job, guint64 work_per_row, guint32 n_rows)
    * workgroups if an empty batch could hold them, and otherwise one row. Splitting a dispatch is
    * avoided because the GPU is partly idle while each part finishes. */
   guint64 needed = work_per_row > max_work / n_rows ? work_per_row : work_per_row * n_rows;
+  gboolean ends_early = job->n_early_dispatches > 0 && job->n_dispatches == job->n_early_dispatches;
 
-  if (!job->error && job->work > 0 && job->work + needed > max_work)
+  job->n_dispatches++;
+  if (!job->error && job->work > 0 && (ends_early || job->work + needed > max_work))
     begin_next_batch (job);
   if (job->error)
     return 0;

@@ -28,10 +28,14 @@ typedef struct {
    * batches, without the scheduler's lock. If it returns TRUE, the rest of the job is dropped. */
   gboolean (*should_cancel) (gpointer user_data);
   gpointer user_data;
+  /* If the caller sets this, the first batch ends after that many dispatches. The GPU then works
+   * while the rest is recorded, which shortens the wait for a job with many small dispatches. */
+  guint n_early_dispatches;
 
   VkfSubmission *submission; /* the batch that is being recorded; may be NULL after an error */
   VkCommandBuffer commands;
   guint64 work; /* the estimated work in that batch; see VKF_WORK_PER_TAP in kernel.h */
+  guint n_dispatches; /* in all batches so far */
   GSList *held; /* see vkf_job_hold () */
   GError *error;
   gboolean is_cancelled; /* `error` is then set too, but is not reported */

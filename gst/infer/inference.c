@@ -172,7 +172,7 @@ vkf_inference_prepare (VkfInference *self, const VkfInferenceParams *params, GEr
 {
   const VkfSessionKey key = { params->model,
     { params->region.size[VKF_X], params->region.size[VKF_Y] },
-    (gint) vkf_frame_info_n_tensors (params->in), params->finds_hidden_overflows,
+    (gint) vkf_frame_info_n_tensors (params->in), { params->finds_hidden_overflows, 1 },
     params->pre_post };
 
   self->range_check = params->range_check;
@@ -197,7 +197,7 @@ vkf_inference_encode (VkfInference *self, VkfJob *job, const VkfView *src, gbool
 
   for (gint n = 0; n < conversions->n_images && !job->error; n++) {
     VkfSessionCall call = { (guint) transposed, { self->source }, { { self->result } },
-      non_finite_flag };
+      non_finite_flag, 1 };
 
     if (conversions->to_source)
       vkf_image_renderer_encode (

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * Scales and converts each image to planar floats, and runs the session (the model, compiled for
- * the GPU) on it. The results go straight to the output's tensors, or as a mask to a video frame.
+ * Scales and converts the images to planar floats, and runs the session (the model, compiled for
+ * the GPU) on them. The results go straight to the output's tensors, or as a mask to a video frame.
  */
 #include "predictor.h"
 
@@ -11,8 +11,8 @@ G_STATIC_ASSERT (VKF_MAX_OUTPUTS <= VKF_MAX_TENSORS && VKF_MAX_RANK < VKF_MAX_TE
 
 struct VkfPredictor {
   VkfDeviceContext *context;
-  VkfPredictorParams params; /* `in` describes one image */
-  gint n_images;
+  VkfPredictorParams params; /* `in` has as many images as the session runs at once */
+  gint n_images; /* of an input buffer */
   VkfSessionCache cache;
 
   VkfFrameInfo source_info, mask_info; /* the planar floats that the model reads and writes */
@@ -79,8 +79,9 @@ new_picture (VkfPredictor *self, const gint size[2], gint n_channels, gint type,
 {
   if (!vkf_float_picture_init (info, size, n_channels, type, NULL, NULL, error))
     return FALSE;
+  info->n_images = self->params.in.n_images;
   *mirrored = vkf_mirrored_buffer_new (vkf_device_context_get_device (self->context), VKF_ON_DEVICE,
-      info->image_bytes, FALSE, error);
+      info->image_bytes * (gsize) info->n_images, FALSE, error);
   return *mirrored != NULL;
 }
 
@@ -122,7 +123,7 @@ vkf_predictor_prepare (VkfPredictor *self, const VkfPredictorParams *params, GEr
 {
   const VkfFrameInfo *out = &params->out;
   VkfSessionKey key = { params->model, { params->size[VKF_X], params->size[VKF_Y] }, 1,
-    params->finds_hidden_overflows, params->pre_post };
+    { params->finds_hidden_overflows, params->in.n_images }, params->pre_post };
 
   key.pre_post.n_tensors = vkf_frame_info_n_tensors (out);
   key.pre_post.tensor_type = out->is_flat && out->format.type == VKF_TYPE_F16
@@ -131,10 +132,11 @@ vkf_predictor_prepare (VkfPredictor *self, const VkfPredictorParams *params, GEr
   clear_conversions (self);
   self->params = *params;
   self->n_images = params->in.n_images;
-  self->params.in.n_images = 1;
-  return (vkf_session_cache_has (&self->cache, &key) ||
-             vkf_session_cache_load (&self->cache, self->context, &key, error)) &&
-      prepare_source (self, error) && (out->is_flat || prepare_mask (self, error));
+  if (!vkf_session_cache_has (&self->cache, &key) &&
+      !vkf_session_cache_load (&self->cache, self->context, &key, error))
+    return FALSE;
+  self->params.in.n_images = vkf_session_get_max_images (self->cache.session);
+  return prepare_source (self, error) && (out->is_flat || prepare_mask (self, error));
 }
 
 gboolean
@@ -178,13 +180,15 @@ vkf_predictor_encode (VkfPredictor *self, VkfJob *job, const VkfView *src, GstBu
   VkfSessionCall call = { 0, { self->source }, .non_finite_flag = non_finite_flag };
   VkfView view = *src;
 
-  for (gint image = 0; image < self->n_images && !job->error; image++) {
+  for (gint image = 0; image < self->n_images && !job->error; image += call.n_images) {
+    call.n_images = MIN (self->params.in.n_images, self->n_images - image);
     vkf_image_renderer_encode (
-        self->to_source[self->field], job, &(VkfImageCall){ &view, self->source, 1 });
+        self->to_source[self->field], job, &(VkfImageCall){ &view, self->source, call.n_images });
     for (guint n = 0; n < n_outputs; n++)
       call.dst[n] = find_destination (self, output, n, image);
     vkf_session_encode (self->cache.session, job, &call);
-    view.layout = vkf_layout_moved (&view.layout, (gssize) self->params.in.image_bytes);
+    view.layout =
+        vkf_layout_moved (&view.layout, (gssize) self->params.in.image_bytes * call.n_images);
   }
   if (self->to_output)
     vkf_image_renderer_encode (

@@ -6,8 +6,13 @@
 gboolean
 vkf_session_cache_has (const VkfSessionCache *self, const VkfSessionKey *key)
 {
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
-  return memcmp (key, &self->key, sizeof *key) == 0;
+  const VkfSessionKey *own = &self->key;
+
+  return key->model == own->model && vkf_size_is_equal (key->size, own->size) &&
+      key->n_graphs == own->n_graphs &&
+      memcmp (&key->options, &own->options, sizeof key->options) == 0 &&
+      /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
+      memcmp (&key->pre_post, &own->pre_post, sizeof key->pre_post) == 0;
 }
 
 gboolean
@@ -29,8 +34,8 @@ vkf_session_cache_load (
       return FALSE;
     g_ptr_array_add (graphs, compiled);
   }
-  self->session = vkf_session_new (
-      context, (gconstpointer) graphs->pdata, graphs->len, key->finds_hidden_overflows, error);
+  self->session =
+      vkf_session_new (context, (gconstpointer) graphs->pdata, graphs->len, &key->options, error);
   if (!self->session)
     return FALSE;
   self->key = *key;

@@ -8,12 +8,12 @@
 #include "nn/model.h"
 #include "session.h"
 
-/* Everything that a session depends on. It must have no padding bytes, because of memcmp (). */
+/* Everything that a session depends on */
 typedef struct {
   VkfModel *model;
   gint size[2];
   gint n_graphs; /* 2 adds a graph for the transposed size */
-  gboolean finds_hidden_overflows;
+  VkfSessionOptions options;
   VkfPrePostProcessing pre_post;
 } VkfSessionKey;
 

@@ -4,6 +4,7 @@
  */
 #include "session.h"
 
+#include "arena.h"
 #include "config.h"
 #include "kernels/nn/dispatch.h"
 
@@ -42,6 +43,8 @@ struct VkfSession {
   guint *graph_starts; /* the index of each graph's first dispatch, and then the end of the last */
   gboolean needs_packing; /* pack.comp has yet to run; its dispatch is last in `list` */
   GString *kernels;
+  gint max_images;
+  GArray *work; /* a guint64 for each layer: the work of its dispatch for one image */
 };
 
 /* The builder visits all layers twice: first to measure the upload buffers, then to fill them. */
@@ -51,6 +54,7 @@ typedef struct {
   const VkfDevice *device;
   gboolean finds_hidden_overflows;
   Upload uploads[N_UPLOADS];
+  const VkfArena *arena;
 } Builder;
 
 guint64
@@ -183,16 +187,21 @@ build_layer (
   VkfDispatch dispatch;
   guint8 *params, *weights = NULL;
 
-  vkf_layer_dispatch_init (&chosen, compiled, layer, &limits);
+  vkf_layer_dispatch_init (&chosen, compiled, layer, builder->arena->n_images, &limits);
   dispatch = new_dispatch (&chosen);
   if (checks ||
       (builder->finds_hidden_overflows && chosen.sums_in_float16 && can_hide_overflow (layer))) {
     chosen.specs[VKF_LAYER_SPEC_FLAGS] |= VKF_LAYER_CHECKS;
     dispatch.bindings[VKF_LAYER_NON_FINITE_FLAG] = NON_FINITE_FLAG_BINDING;
   }
-  for (gint i = 0; i < layer->n_inputs; i++)
-    bind_tensor (builder, compiled, layer->inputs[i], &dispatch, VKF_LAYER_SRC + i);
-  bind_tensor (builder, compiled, layer->output, &dispatch, VKF_LAYER_DST);
+  for (gint i = 0; i <= layer->n_inputs; i++) {
+    VkfTensor *tensor = i < layer->n_inputs ? layer->inputs[i] : layer->output;
+    const gint operand = i < layer->n_inputs ? VKF_LAYER_SRC + i : VKF_LAYER_DST;
+
+    bind_tensor (builder, compiled, tensor, &dispatch, operand);
+    chosen.specs[VKF_LAYER_SPEC_IMAGE_STRIDES + operand] =
+        (gint32) vkf_arena_get_image_stride (builder->arena, compiled, tensor);
+  }
   params = reserve (data, VKF_LAYER_PARAMS_BYTES + chosen.table_bytes, &dispatch, VKF_LAYER_PARAMS);
   if (chosen.write_weights)
     weights = reserve (chosen.kernel->uses_coop_matrix ? matrices : data, chosen.weight_bytes,
@@ -214,6 +223,7 @@ build_layer (
       chosen.push.dst_extent.height, chosen.push.dst_extent.width);
   g_string_append_printf (builder->session->kernels, "%s%s",
       builder->session->kernels->len > 0 ? "," : "", chosen.kernel->name);
+  g_array_append_val (builder->session->work, chosen.work);
   return vkf_dispatch_list_add (builder->session->list, &dispatch, error);
 }
 
@@ -257,25 +267,6 @@ build_packing (Builder *builder, GError **error)
   return TRUE;
 }
 
-/* Call this before adding other buffers, so that chunk n gets binding VKF_N_CALLER_BINDINGS + n. */
-static gboolean
-add_arena_chunks (
-    Builder *builder, const VkfCompiledGraph *const *graphs, guint n_graphs, GError **error)
-{
-  for (guint arena_chunk = 0;; arena_chunk++) {
-    guint64 size = 0;
-    guint binding;
-
-    for (guint i = 0; i < n_graphs; i++)
-      if (arena_chunk < graphs[i]->arena_chunk_sizes->len)
-        size = MAX (size, g_array_index (graphs[i]->arena_chunk_sizes, guint64, arena_chunk));
-    if (size == 0)
-      return TRUE;
-    if (!vkf_dispatch_list_add_scratch (builder->session->list, size, &binding, error))
-      return FALSE;
-  }
-}
-
 static gboolean
 map_uploads (Builder *builder, GError **error)
 {
@@ -303,18 +294,22 @@ map_uploads (Builder *builder, GError **error)
 
 VkfSession *
 vkf_session_new (VkfDeviceContext *context, const VkfCompiledGraph *const *graphs, guint n_graphs,
-    gboolean finds_hidden_overflows, GError **error)
+    const VkfSessionOptions *options, GError **error)
 {
+  g_auto (VkfArena) arena = { 0 };
   g_autoptr (VkfSession) self = g_new (VkfSession, 1);
   Builder builder = { self, context, vkf_device_context_get_device (context),
-    finds_hidden_overflows };
+    options->finds_hidden_overflows, .arena = &arena };
   gboolean is_built;
 
   *self = (VkfSession){ vkf_dispatch_list_new (context), n_graphs, graphs[0]->n_outputs,
-    g_new0 (guint, n_graphs + 1), FALSE, g_string_new (NULL) };
+    g_new0 (guint, n_graphs + 1), FALSE, g_string_new (NULL),
+    .work = g_array_new (FALSE, FALSE, sizeof (guint64)) };
   for (guint i = 0; i < n_graphs; i++)
     self->graph_starts[i + 1] = self->graph_starts[i] + graphs[i]->layers->len;
-  is_built = add_arena_chunks (&builder, graphs, n_graphs, error) &&
+  vkf_arena_init (&arena, graphs, n_graphs, options->n_images);
+  self->max_images = arena.n_images;
+  is_built = vkf_arena_add_chunks (&arena, self->list, error) &&
       build_layers (&builder, graphs, n_graphs, error) && map_uploads (&builder, error) &&
       build_layers (&builder, graphs, n_graphs, error) && build_packing (&builder, error);
   for (gint i = 0; i < N_UPLOADS; i++)
@@ -328,8 +323,15 @@ vkf_session_free (VkfSession *self)
 {
   vkf_dispatch_list_free (self->list);
   g_free (self->graph_starts);
+  g_array_unref (self->work);
   g_string_free (self->kernels, TRUE);
   g_free (self);
+}
+
+gint
+vkf_session_get_max_images (const VkfSession *self)
+{
+  return self->max_images;
 }
 
 const gchar *
@@ -346,6 +348,12 @@ vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
   const guint *starts = self->graph_starts;
   const guint first_output = starts[call->graph_index + 1] - self->n_outputs;
 
+  for (guint n = starts[call->graph_index]; n < starts[call->graph_index + 1]; n++) {
+    VkfLaunch *launch = vkf_dispatch_list_get_launch (self->list, n);
+
+    launch->workgroups[2] = (guint32) call->n_images;
+    launch->work = g_array_index (self->work, guint64, n) * (guint64) call->n_images;
+  }
   /* pack.comp reorders the weights in place, so it must run exactly once. Its `launch.work` is 0,
    * so it is never split between submissions, and a cancelled job cannot leave it half done. */
   if (self->needs_packing) {

@@ -15,13 +15,20 @@ guint64 vkf_session_max_bytes (const VkfDevice *device);
 /* Returns why float16 convolutions cannot use cooperative matrices, or NULL if they can. */
 const gchar *vkf_session_why_direct (const VkfDevice *device);
 
-/* Not to be called while recording a VkfJob. With `finds_hidden_overflows`, a call's
- * `non_finite_flag` is also set for NaN or infinity that a later layer, such as a clamp, hides. */
+typedef struct {
+  /* A call's `non_finite_flag` is also set for NaN or infinity that a later layer hides. */
+  gboolean finds_hidden_overflows;
+  gint n_images; /* the images that the caller would like to run at once */
+} VkfSessionOptions;
+
+/* Not to be called while recording a VkfJob. */
 VkfSession *vkf_session_new (VkfDeviceContext *context, const VkfCompiledGraph *const *graphs,
-    guint n_graphs, gboolean finds_hidden_overflows, GError **error);
+    guint n_graphs, const VkfSessionOptions *options, GError **error);
 void vkf_session_free (VkfSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VkfSession, vkf_session_free)
 
+/* Returns the most images of one call. It is less than was asked for if they need much memory. */
+gint vkf_session_get_max_images (const VkfSession *session);
 /* Returns the name of each layer's kernel, in order and separated by commas (transfer none). */
 const gchar *vkf_session_get_kernels (const VkfSession *session);
 
@@ -30,6 +37,7 @@ typedef struct {
   VkfBinding src; /* planar, in the graph's precision */
   VkfBinding dst[VKF_MAX_OUTPUTS]; /* for each of VkfCompiledGraph.outputs */
   VkfMirroredBuffer *non_finite_flag; /* 32 bits, set if an output has NaN or infinity */
+  gint n_images; /* they follow each other without padding, in `src` and in each of `dst` */
 } VkfSessionCall;
 
 void vkf_session_encode (VkfSession *session, VkfJob *job, const VkfSessionCall *call);

@@ -13,6 +13,15 @@ layout (constant_id = VKF_LAYER_SPEC_SRC_UPSAMPLE) const uint SRC_UPSAMPLE = 1;
 layout (constant_id = VKF_LAYER_SPEC_OTHER_UPSAMPLE) const uint FIRST_UPSAMPLE = 1;
 layout (constant_id = VKF_LAYER_SPEC_OTHER_UPSAMPLE + 1) const uint SECOND_UPSAMPLE = 1;
 layout (constant_id = VKF_LAYER_SPEC_RESIDUAL_OP) const int RESIDUAL_OP = VKF_OP_ADD;
+// Only the shaders that are specialized for the filter's shape use these.
+layout (constant_id = VKF_LAYER_SPEC_KERNEL) const uint KERNEL_X = 1;
+layout (constant_id = VKF_LAYER_SPEC_KERNEL + 1) const uint KERNEL_Y = 1;
+layout (constant_id = VKF_LAYER_SPEC_STRIDE) const uint STRIDE_X = 1;
+layout (constant_id = VKF_LAYER_SPEC_STRIDE + 1) const uint STRIDE_Y = 1;
+layout (constant_id = VKF_LAYER_SPEC_DILATION) const uint DILATION_X = 1;
+layout (constant_id = VKF_LAYER_SPEC_DILATION + 1) const uint DILATION_Y = 1;
+#define STRIDE uvec2 (STRIDE_X, STRIDE_Y)
+#define DILATION uvec2 (DILATION_X, DILATION_Y)
 
 layout (buffer_reference, std430, buffer_reference_align = 16) readonly restrict buffer Params {
   VkfConvParams conv;
@@ -94,7 +103,7 @@ finish_plane (VkfConvParams conv, uint row_group, uvec2 pixel, Lanes lanes)
   UNROLL (n, N_RESIDUALS)
     lanes = apply_residual (conv, n, lanes,
         load_lanes (
-            args.others[n], OTHER_FORMAT, args.other_extents[n], plane, pixel / UPSAMPLE_OF (n)));
+            OTHER (n), OTHER_FORMAT, args.other_extents[n], plane, pixel / UPSAMPLE_OF (n)));
   clamp_and_store (conv, plane, pixel, lanes);
 }
 
@@ -112,7 +121,7 @@ finish_pixels (VkfConvParams conv, uint row, uvec2 pixel, vec4 values)
     float residual;
     UNROLL (i, PIXELS_PER_STORE) {
       if (i == 0 || UPSAMPLE_OF (n) % PIXELS_PER_STORE != 0)
-        residual = load_channel (args.others[n], OTHER_FORMAT, args.other_extents[n], channel,
+        residual = load_channel (OTHER (n), OTHER_FORMAT, args.other_extents[n], channel,
             index_of (args.other_extents[n], 0, (pixel + uvec2 (i, 0)) / UPSAMPLE_OF (n)));
       values[i] = apply_residual (conv, n, vec4 (values[i]), vec4 (residual)).x;
     }

@@ -55,15 +55,20 @@
 #define VKF_LAYER_SPEC_SUBGROUPS_Y 19
 #define VKF_LAYER_SPEC_SUBGROUPS_N 20 /* a workgroup's subgroups along the output channels */
 #define VKF_LAYER_SPEC_STAGED_PLANES 21 /* input planes in shared memory at a time */
-#define VKF_LAYER_SPEC_KERNEL_X 22
-#define VKF_LAYER_SPEC_KERNEL_Y 23
-#define VKF_LAYER_SPEC_STRIDE 24
-#define VKF_LAYER_SPEC_SHARED_VEC4S 25 /* the size of shared memory, in uvec4s */
-#define VKF_LAYER_SPEC_MATRICES_N 26 /* a subgroup computes this many times N output channels */
+#define VKF_LAYER_SPEC_SUBGROUPS_K 22 /* the subgroups that share the inputs of a sum */
+#define VKF_LAYER_SPEC_SHARED_VEC4S 23 /* the size of shared memory, in uvec4s */
+#define VKF_LAYER_SPEC_MATRICES_N 24 /* a subgroup computes this many times N output channels */
 /* The binary VKF_OP_ that combines a convolution's result with its first residual */
-#define VKF_LAYER_SPEC_RESIDUAL_OP 27
-#define VKF_LAYER_SPEC_PREFETCHES 28 /* conv-winograd.comp loads inputs while it multiplies */
-#define VKF_N_LAYER_SPECS 29
+#define VKF_LAYER_SPEC_RESIDUAL_OP 25
+#define VKF_LAYER_SPEC_PREFETCHES 26 /* conv-winograd.comp loads inputs while it multiplies */
+/* The shape of a convolution's filter. Each of these is the id for x, and the next is for y. */
+#define VKF_LAYER_SPEC_KERNEL 27
+#define VKF_LAYER_SPEC_STRIDE 29
+#define VKF_LAYER_SPEC_DILATION 31
+/* Four ids, for the three inputs and the output of any layer: the bytes from the tensor of one
+ * image of a batch to that of the next. A constant, and any tensor without a batch, has 0. */
+#define VKF_LAYER_SPEC_IMAGE_STRIDES 33
+#define VKF_N_LAYER_SPECS 37
 
 /* The bits of VKF_LAYER_SPEC_FLAGS. */
 #define VKF_LAYER_CHECKS 1 /* a NaN or infinite result sets non_finite_flag */

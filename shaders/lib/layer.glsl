@@ -14,6 +14,10 @@ layout (constant_id = VKF_LAYER_SPEC_SRC_FORMAT) const int SRC_FORMAT = 0;
 layout (constant_id = VKF_LAYER_SPEC_OTHER_FORMAT) const int OTHER_FORMAT = 0;
 layout (constant_id = VKF_LAYER_SPEC_DST_FORMAT) const int DST_FORMAT = 0;
 layout (constant_id = VKF_LAYER_SPEC_FLAGS) const int FLAGS = 0;
+layout (constant_id = VKF_LAYER_SPEC_IMAGE_STRIDES) const uint SRC_IMAGE_STRIDE = 0;
+layout (constant_id = VKF_LAYER_SPEC_IMAGE_STRIDES + 1) const uint FIRST_IMAGE_STRIDE = 0;
+layout (constant_id = VKF_LAYER_SPEC_IMAGE_STRIDES + 2) const uint SECOND_IMAGE_STRIDE = 0;
+layout (constant_id = VKF_LAYER_SPEC_IMAGE_STRIDES + 3) const uint DST_IMAGE_STRIDE = 0;
 
 layout (push_constant, std430) uniform PushConstants { VkfLayerPushConstants args; };
 
@@ -47,6 +51,13 @@ advance (uvec2 address, uint bytes)
   address.x = uaddCarry (address.x, bytes, carry);
   return uvec2 (address.x, address.y + carry);
 }
+
+// The addresses of the tensors of this workgroup's image. A batch has one image for each z.
+#define IN_IMAGE(address, stride) \
+  (stride == 0 ? address : advance (address, gl_WorkGroupID.z * stride))
+#define SRC IN_IMAGE (args.src, SRC_IMAGE_STRIDE)
+#define OTHER(n) IN_IMAGE (args.others[n], (n == 0 ? FIRST_IMAGE_STRIDE : SECOND_IMAGE_STRIDE))
+#define DST IN_IMAGE (args.dst, DST_IMAGE_STRIDE)
 
 // The VKF_LANES channels of one pixel in one plane.
 #define Lanes mat2x4
@@ -132,23 +143,23 @@ check_finite (vec4 values)
     Words (args.non_finite_flag).data[0] = 1;
 }
 
-// Stores `count` values at element `index` of args.dst. `count` is 1, 2 or 4, and divides `index`.
+// Stores `count` values at element `index` of DST. `count` is 1, 2 or 4, and divides `index`.
 void
 store_elements (uint index, vec4 values, int count)
 {
   if (IS (DST_FORMAT, F32)) {
     if (count == 4)
-      Floats4 (args.dst).data[index / 4] = values;
+      Floats4 (DST).data[index / 4] = values;
     else if (count == 2)
-      Floats2 (args.dst).data[index / 2] = values.xy;
+      Floats2 (DST).data[index / 2] = values.xy;
     else
-      Floats (args.dst).data[index] = values.x;
+      Floats (DST).data[index] = values.x;
   } else if (count == 4) {
-    Halves4 (args.dst).data[index / 4] = f16vec4 (values);
+    Halves4 (DST).data[index / 4] = f16vec4 (values);
   } else if (count == 2) {
-    Halves2 (args.dst).data[index / 2] = f16vec2 (values.xy);
+    Halves2 (DST).data[index / 2] = f16vec2 (values.xy);
   } else {
-    Halves (args.dst).data[index] = float16_t (values.x);
+    Halves (DST).data[index] = float16_t (values.x);
   }
 }
 
@@ -175,7 +186,7 @@ store_lanes (uint plane, uvec2 pixel, Lanes lanes)
   }
 #ifdef HAS_FLOAT16
   if (!IS (DST_FORMAT, F32)) {
-    Words4 (args.dst).data[index] =
+    Words4 (DST).data[index] =
         uvec4 (packFloat2x16 (f16vec2 (lanes[0].xy)), packFloat2x16 (f16vec2 (lanes[0].zw)),
             packFloat2x16 (f16vec2 (lanes[1].xy)), packFloat2x16 (f16vec2 (lanes[1].zw)));
     return;

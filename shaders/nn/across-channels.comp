@@ -16,7 +16,7 @@ const float LOWEST = -3.4e38;
 Lanes
 load (uint plane, uint pixel, uint n_channels, float fill)
 {
-  Lanes lanes = load_lanes (args.src, SRC_FORMAT, args.src_extent, plane, uvec2 (pixel, 0));
+  Lanes lanes = load_lanes (SRC, SRC_FORMAT, args.src_extent, plane, uvec2 (pixel, 0));
   UNROLL (i, VKF_LANES)
     LANE (lanes, i) = plane * VKF_LANES + i < n_channels ? LANE (lanes, i) : fill;
   return lanes;

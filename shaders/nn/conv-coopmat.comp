@@ -12,9 +12,6 @@
 layout (constant_id = VKF_LAYER_SPEC_SUBGROUPS_Y) const uint SUBGROUPS_Y = 1;
 layout (constant_id = VKF_LAYER_SPEC_SUBGROUPS_N) const uint SUBGROUPS_N = 1;
 layout (constant_id = VKF_LAYER_SPEC_STAGED_PLANES) const uint STAGED_PLANES = 2;
-layout (constant_id = VKF_LAYER_SPEC_KERNEL_X) const uint KERNEL_X = 1;
-layout (constant_id = VKF_LAYER_SPEC_KERNEL_Y) const uint KERNEL_Y = 1;
-layout (constant_id = VKF_LAYER_SPEC_STRIDE) const uint STRIDE = 1;
 layout (constant_id = VKF_LAYER_SPEC_SHARED_VEC4S) const uint SHARED_VEC4S = 1;
 layout (constant_id = VKF_LAYER_SPEC_MATRICES_N) const uint MATRICES_N = 1;
 
@@ -31,8 +28,8 @@ const uint RESULT_VEC4S = 1;
 #endif
 
 const uint GROUP_SIZE = SUBGROUP_SIZE * SUBGROUPS_Y * SUBGROUPS_N;
-const uint HALO_WIDTH = (M - 1) * STRIDE + KERNEL_X;
-const uint HALO_PIXELS = HALO_WIDTH * ((ROWS * SUBGROUPS_Y - 1) * STRIDE + KERNEL_Y);
+const uint HALO_WIDTH = (M - 1) * STRIDE_X + KERNEL_X;
+const uint HALO_PIXELS = HALO_WIDTH * ((ROWS * SUBGROUPS_Y - 1) * STRIDE_Y + KERNEL_Y);
 const uint K_PLANES = K / VKF_LANES, N_PLANES = N / VKF_LANES;
 // An odd stride between pixels avoids bank conflicts in shared memory.
 const uint INPUT_STRIDE = STAGED_PLANES | 1, RESULT_STRIDE = N_PLANES * RESULT_VEC4S | 1;
@@ -82,7 +79,7 @@ stage_planes (uint first_plane)
 
   UNROLL (p, STAGED_PLANES) {
     uint plane = min (first_plane + p, count_planes (args.src_extent) - 1);
-    uvec2 address = advance (args.src, 16 * index_of (args.src_extent, plane, uvec2 (0)));
+    uvec2 address = advance (SRC, 16 * index_of (args.src_extent, plane, uvec2 (0)));
 
     UNROLL (i, N_LOADS)
       loaded[i * STAGED_PLANES + p] = Words4 (address).data[source_pixels[i] & MAX_VEC4_INDEX];
@@ -134,14 +131,14 @@ main ()
       if (unrolled == UNROLLED_X - 1)
         next_weights += UNROLLED_X * KERNEL_Y;
       // Each row of input pixels is loaded once, and added to every output row that depends on it.
-      UNROLL (row, (ROWS - 1) * STRIDE + KERNEL_Y) {
+      UNROLL (row, (ROWS - 1) * STRIDE_Y + KERNEL_Y) {
         Inputs inputs;
 
-        coopMatLoad (inputs, staged, staged_index (x, first_row * STRIDE + row) + k * K_PLANES,
-            STRIDE * INPUT_STRIDE, gl_CooperativeMatrixLayoutRowMajor);
+        coopMatLoad (inputs, staged, staged_index (x, first_row * STRIDE_Y + row) + k * K_PLANES,
+            STRIDE_X * INPUT_STRIDE, gl_CooperativeMatrixLayoutRowMajor);
         UNROLL (w, MATRICES_N) UNROLL (y, KERNEL_Y) {
-          uint r = (row - y) / STRIDE;
-          if (row >= y && (row - y) % STRIDE == 0 && r < ROWS)
+          uint r = (row - y) / STRIDE_Y;
+          if (row >= y && (row - y) % STRIDE_Y == 0 && r < ROWS)
             sums[w * ROWS + r] =
                 coopMatMulAdd (inputs, weights[w * KERNEL_Y + y], sums[w * ROWS + r]);
         }

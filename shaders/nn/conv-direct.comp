@@ -42,7 +42,7 @@ main ()
       uvec2 coord =
           corner + tap * uvec2 (conv.dilation_x, conv.dilation_y) + uvec2 (0, r * conv.stride_y);
       inputs[r] = is_in_source (coord)
-          ? load_lanes (args.src, SRC_FORMAT, args.src_extent, first_plane + plane,
+          ? load_lanes (SRC, SRC_FORMAT, args.src_extent, first_plane + plane,
                 coord / SRC_UPSAMPLE)
           : splat (0);
     }

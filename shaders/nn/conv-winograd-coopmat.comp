@@ -63,7 +63,7 @@ find_column (uint x)
 {
   uint bytes = 16 * index_of (args.src_extent, PLANE, uvec2 (x, 0)) + 8 * PARITY;
   uint borrow;
-  uvec2 address = advance (args.src, bytes);
+  uvec2 address = advance (SRC, bytes);
 
   address.x = usubBorrow (address.x, 16 * args.pad_x, borrow);
   return uvec2 (address.x, address.y - borrow);
@@ -95,7 +95,7 @@ load_residuals (uint plane, uvec2 pixel, out uvec4 residuals[2])
     uint index =
         index_of (args.dst_extent, min (plane, count_planes (args.dst_extent) - 1), within);
 
-    residuals[n] = Words4 (args.others[0]).data[index & MAX_VEC4_INDEX];
+    residuals[n] = Words4 (OTHER (0)).data[index & MAX_VEC4_INDEX];
   }
 }
 

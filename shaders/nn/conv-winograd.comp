@@ -56,8 +56,8 @@ load_pixels (uint vector, uvec2 corner, uint n, out uvec4 pixels[N_POINTS])
     pixels[p] = uvec4 (0);
     if (n < POINT_SIZE && is_in_source (pixel))
       pixels[p] = WORD_CHANNELS == 2 || IS (SRC_FORMAT, F32)
-          ? Words4 (args.src).data[index & MAX_VEC4_INDEX]
-          : floatBitsToUint (vec4 (Halves4 (args.src).data[index]));
+          ? Words4 (SRC).data[index & MAX_VEC4_INDEX]
+          : floatBitsToUint (vec4 (Halves4 (SRC).data[index]));
   }
 }
 

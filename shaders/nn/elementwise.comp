@@ -31,9 +31,9 @@ main ()
     return;
 
   VkfElementwiseParams params = Params (args.params).params;
-  Lanes x = load_operand (args.src, SRC_FORMAT, args.src_extent, position);
+  Lanes x = load_operand (SRC, SRC_FORMAT, args.src_extent, position);
   Lanes y = OP >= VKF_OP_FIRST_BINARY
-      ? load_operand (args.others[0], OTHER_FORMAT, args.other_extents[0], position)
+      ? load_operand (OTHER (0), OTHER_FORMAT, args.other_extents[0], position)
       : splat (params.alpha);
 
   store_lanes (position.z, position.xy, apply_to_lanes (x, y, params.beta));

@@ -31,7 +31,7 @@ main ()
 
   VkfGridSampleParams params = Params (args.params).params;
   uvec2 size = uvec2 (args.src_extent.width, args.src_extent.height);
-  Lanes grid = load_lanes (args.others[0], OTHER_FORMAT, args.other_extents[0], 0, position.xy);
+  Lanes grid = load_lanes (OTHER (0), OTHER_FORMAT, args.other_extents[0], 0, position.xy);
   vec2 source = find_source (params, grid[0].xy, vec2 (size));
   vec2 corner = params.is_nearest != 0 ? roundEven (source) : floor (source);
   vec2 fraction = params.is_nearest != 0 ? vec2 (0) : source - corner;
@@ -45,7 +45,7 @@ main ()
 
     if (all (lessThan (pixel, size)))
       result += weights.x * weights.y *
-          load_lanes (args.src, SRC_FORMAT, args.src_extent, position.z, pixel);
+          load_lanes (SRC, SRC_FORMAT, args.src_extent, position.z, pixel);
   }
   store_lanes (position.z, position.xy, result);
 }

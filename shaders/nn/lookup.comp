@@ -26,7 +26,7 @@ look_up (VkfLookupParams params, uint n, float number)
     n = rest;
   }
   found += n * params.strides[0];
-  return load_channel (args.src, SRC_FORMAT, args.src_extent, found / pixels, found % pixels);
+  return load_channel (SRC, SRC_FORMAT, args.src_extent, found / pixels, found % pixels);
 }
 
 void
@@ -38,7 +38,7 @@ main ()
 
   VkfLookupParams params = Params (args.params).params;
   Lanes lanes =
-      load_lanes (args.others[0], OTHER_FORMAT, args.other_extents[0], position.z, position.xy);
+      load_lanes (OTHER (0), OTHER_FORMAT, args.other_extents[0], position.z, position.xy);
 
   UNROLL (i, VKF_LANES) {
     uint channel = position.z * VKF_LANES + i;

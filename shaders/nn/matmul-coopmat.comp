@@ -59,8 +59,8 @@ main ()
   [[dont_unroll]] for (uint plane = 0; plane * VKF_LANES < matmul.depth; plane += K_PLANES) {
     Inputs rows;
 
-    stage (args.src, args.src_extent, plane, first_row, end_row, TILE_ROWS, 0);
-    stage (args.others[0], args.other_extents[0], plane, batch * matmul.n_columns + first_column,
+    stage (SRC, args.src_extent, plane, first_row, end_row, TILE_ROWS, 0);
+    stage (OTHER (0), args.other_extents[0], plane, batch * matmul.n_columns + first_column,
         (batch + 1) * matmul.n_columns, TILE_COLUMNS, TILE_ROWS);
     barrier ();
     coopMatLoad (rows, staged, gl_SubgroupID * M * INPUT_STRIDE, INPUT_STRIDE,

@@ -21,12 +21,12 @@ main ()
   Lanes sums = splat (0);
 
   for (uint plane = 0; plane * VKF_LANES < matmul.depth; plane++) {
-    Lanes a = load_lanes (args.src, SRC_FORMAT, args.src_extent, plane, uvec2 (row, 0));
+    Lanes a = load_lanes (SRC, SRC_FORMAT, args.src_extent, plane, uvec2 (row, 0));
 
     UNROLL (i, VKF_LANES) {
       uint column = first_column + min (position.z * VKF_LANES + i, matmul.n_columns - 1);
       Lanes b = load_lanes (
-          args.others[0], OTHER_FORMAT, args.other_extents[0], plane, uvec2 (column, 0));
+          OTHER (0), OTHER_FORMAT, args.other_extents[0], plane, uvec2 (column, 0));
 
       LANE (sums, i) += dot (a[0], b[0]) + dot (a[1], b[1]);
     }

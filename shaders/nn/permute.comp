@@ -30,8 +30,8 @@ gather (VkfPermuteParams permute, uint index)
   uint found = find_element (permute, index);
 
   return IS (SRC_FORMAT, PLANAR)
-      ? load_element (args.src, SRC_FORMAT, found)
-      : load_channel (args.src, SRC_FORMAT, args.src_extent, found / pixels, found % pixels);
+      ? load_element (SRC, SRC_FORMAT, found)
+      : load_channel (SRC, SRC_FORMAT, args.src_extent, found / pixels, found % pixels);
 }
 
 void
@@ -51,13 +51,13 @@ main ()
     uint found = find_element (permute, index_of (permute.box, start - first, position.xy));
 
     store_lanes (plane, pixel,
-        load_lanes (args.src, SRC_FORMAT, args.src_extent, found / pixels / VKF_LANES,
+        load_lanes (SRC, SRC_FORMAT, args.src_extent, found / pixels / VKF_LANES,
             uvec2 (found % pixels, 0)));
     return;
   }
   // A store writes VKF_LANES channels (a plane), so load the output's channels outside the box.
   if (start < first || (start + VKF_LANES > end && end < args.dst_extent.channels))
-    lanes = load_lanes (args.dst, DST_FORMAT, args.dst_extent, plane, pixel);
+    lanes = load_lanes (DST, DST_FORMAT, args.dst_extent, plane, pixel);
   UNROLL (i, VKF_LANES)
     if (start + i >= first && start + i < end)
       LANE (lanes, i) = gather (permute, index_of (permute.box, start + i - first, position.xy));

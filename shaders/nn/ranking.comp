@@ -32,10 +32,10 @@ load_candidate (VkfRankingParams params, uint n, uint pixel)
 {
   uint index = params.is_first_stage != 0
       ? n
-      : uint (load_channel (args.others[0], OTHER_FORMAT, args.other_extents[0], n, pixel));
+      : uint (load_channel (OTHER (0), OTHER_FORMAT, args.other_extents[0], n, pixel));
   index = min (index, uint (args.src_extent.channels - 1));
 
-  uint key = to_key (load_channel (args.src, SRC_FORMAT, args.src_extent, index, pixel));
+  uint key = to_key (load_channel (SRC, SRC_FORMAT, args.src_extent, index, pixel));
   return Candidate (index, params.takes_smallest != 0 ? ~key : key);
 }
 

@@ -30,7 +30,7 @@ main ()
       Lanes lanes = min (column.index, row.index) < 0
           ? splat (resample.fill)
           : load_lanes (
-                args.src, SRC_FORMAT, args.src_extent, position.z, uvec2 (column.index, row.index));
+                SRC, SRC_FORMAT, args.src_extent, position.z, uvec2 (column.index, row.index));
 
       if (HAS (TAKES_MAX))
         result = Lanes (max (result[0], lanes[0]), max (result[1], lanes[1]));

@@ -149,5 +149,5 @@ def test_network_kernels(device, tmp_path, rng):
     # Only NVIDIA's own driver gets the kernel that keeps its weights in registers.
     expected = list_kernels("nn") - {"conv-winograd-coopmat"}
     if not device.has_matrices:
-        expected -= {"conv-coopmat", "matmul-coopmat", "pack"}
+        expected -= {"conv-coopmat", "conv-im2col-coopmat", "matmul-coopmat", "pack"}
     assert check_log(device, log) >= expected

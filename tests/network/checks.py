@@ -8,7 +8,8 @@ import reference
 
 PRECISIONS = ["float16", "float32"]
 FLOAT16_SUMS = ["conv-winograd-coopmat", "conv-winograd-float16"]
-CONVOLUTIONS = ["conv-coopmat", "conv-direct", "conv-winograd", *FLOAT16_SUMS]
+MATRIX_CONVOLUTIONS = {"conv-coopmat", "conv-im2col-coopmat", "conv-winograd-coopmat"}
+CONVOLUTIONS = {*MATRIX_CONVOLUTIONS, *FLOAT16_SUMS, "conv-depthwise", "conv-direct", "conv-winograd"}
 # Relative to the result's largest magnitude. One rounding to float16 is up to 5e-4.
 TOLERANCES = {"float16": 2e-3, "float32": 1e-5}
 # What a convolution adds to that if it rounds its sums to float16 as it goes.
@@ -28,15 +29,8 @@ def assert_close(actual, expected, tolerance):
     )
 
 
-def suits_cooperative_matrices(graph, node):
-    attributes = reference.attributes_of(node)
-    return (
-        node.op_type == "Conv"
-        and attributes.get("group", 1) == 1
-        and attributes.get("strides", [1, 1]) in ([1, 1], [2, 2])
-        and attributes.get("dilations", [1, 1]) == [1, 1]
-        and max(graph.values[node.input[1]].shape[2:]) <= 17
-    )
+def suits_cooperative_matrices(node):
+    return node.op_type == "Conv" and reference.attributes_of(node).get("group", 1) == 1
 
 
 def multiplies_activations(graph):
@@ -48,8 +42,8 @@ def assert_right_kernels(kernels, graph, precision):
     matrices = os.environ.get("VKF_TEST_MATRICES")
     if matrices == "0" or precision == "float32":
         assert "coopmat" not in str(kernels), f"cooperative matrices were used: {kernels}"
-    elif matrices == "1" and any(suits_cooperative_matrices(graph, node) for node in graph.nodes):
-        used = {"conv-coopmat", "conv-winograd-coopmat"} & set(kernels)
+    elif matrices == "1" and any(map(suits_cooperative_matrices, graph.nodes)):
+        used = MATRIX_CONVOLUTIONS & set(kernels)
         assert used, f"cooperative matrices were not used: {kernels}"
     if matrices == "1" and precision == "float16" and multiplies_activations(graph):
         assert "matmul-coopmat" in kernels, f"cooperative matrices were not used: {kernels}"

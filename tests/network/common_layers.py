@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Short graphs with the convolutions of common upscalers. A function returns a graph's output."""
+"""Short graphs with the convolutions of common models. A function returns a graph's output."""
 
 from builder import Graph
 
@@ -35,7 +35,14 @@ def other_kernel_sizes(g):
     return g.deconv(x, 3, (4, 4), strides=[2, 2], pads=[1] * 4)
 
 
-MODELS = [compact, esrgan, span, other_kernel_sizes]
+def classifier(g):
+    """A dilation or a stride of 4 rules out the kernels for large pictures."""
+    x = g.Relu(g.conv(g.input, 64, (4, 4), strides=[4, 4], pads=[0] * 4))
+    x = g.Add(g.conv(x, 64, dilations=[2, 2], pads=[2] * 4), x)
+    return g.conv(g.Clip(g.conv(x, 64, group=64, strides=[2, 2]), 0.0, 6.0), 16, (1, 1), group=2)
+
+
+MODELS = [compact, esrgan, span, other_kernel_sizes, classifier]
 
 
 def build(model, rng, height, width):

@@ -120,12 +120,13 @@ run (VkfDeviceContext *context, gchar **fields, GError **error)
   VkfSessionCall call;
 
   if (compiled)
-    session = vkf_session_new (context, &(const VkfCompiledGraph *){ compiled }, 1, FALSE, error);
+    session = vkf_session_new (context, &(const VkfCompiledGraph *){ compiled }, 1,
+        &(VkfSessionOptions){ .n_images = 1 }, error);
   if (!session)
     return FALSE;
 
   call = (VkfSessionCall){ 0, { read_input (context, compiled, fields[INPUT]) },
-    .non_finite_flag = new_mirrored (context, 4) };
+    .non_finite_flag = new_mirrored (context, 4), .n_images = 1 };
   for (guint i = 0; i < compiled->n_outputs; i++)
     call.dst[i].mirrored =
         new_mirrored (context, vkf_compiled_graph_get_bytes (compiled, compiled->outputs[i]));

@@ -1,14 +1,28 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Convolutions and matrix products match the reference, at odd sizes and channel counts."""
 
+import os
+
 import pytest
 from builder import Graph
-from checks import PRECISIONS
+from checks import PRECISIONS, check_graph
 from parameters import CHANNELS, cases, picture
 from sets import HALF, thin
 
 # `quick` and `long` together have about every case in one of the two precisions.
 pytestmark = [pytest.mark.parametrize("precision", PRECISIONS), thin(quick=2, long=HALF)]
+
+
+@pytest.fixture
+def check(runner, fast_runner, tmp_path):
+    """On cooperative matrices, small and large pictures get different kernels. This checks both."""
+
+    def check_both(graph, output, precision):
+        check_graph(runner, tmp_path / "model.onnx", graph, output, precision)
+        if precision == "float16" and os.environ.get("VKF_TEST_MATRICES") == "1":
+            check_graph(fast_runner, tmp_path / "model.onnx", graph, output, precision)
+
+    return check_both
 
 
 @thin(quick=6, long=HALF)
@@ -92,6 +106,21 @@ def test_conv_attributes(check, rng, precision, options):
 def test_groups(check, rng, precision, method, group, inputs, outputs):
     g = Graph(rng, (1, group * inputs, 9, 35))
     check(g, getattr(g, method)(g.input, group * outputs, group=group, strides=[2, 1]), precision)
+
+
+@cases(
+    ("channels", "options"),
+    [
+        (32, {}),
+        (3, {"kernel": (5, 5), "strides": [2, 2]}),
+        (13, {"kernel": (7, 2), "dilations": [2, 3], "pads": [0, 4, 5, 1]}),
+        (17, {"kernel": (1, 9), "strides": [1, 3], "bias": False}),
+        (9, {"kernel": (3, 11)}),
+    ],
+)
+def test_depthwise(check, rng, precision, channels, options):
+    g = Graph(rng, (1, channels, 15, 19))
+    check(g, g.prelu(g.conv(g.input, channels, group=channels, **options)), precision)
 
 
 @thin(quick=4, long=HALF)

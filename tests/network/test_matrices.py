@@ -22,6 +22,7 @@ def test_conv_sizes_without_a_float16_accumulator(tmp_path, rng):
         "VK_INSTANCE_LAYERS": ":".join(layers),
         # The tuning for a software device has small workgroups, which compile sooner.
         "VKF_TEST_DEVICE": "software+no-float16-accumulator",
+        "GST_VKF_FAST_PATHS": "1",
     }
     runner = Runner([program], tmp_path, environment)
     try:

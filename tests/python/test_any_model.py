@@ -95,6 +95,39 @@ def test_a_batch_is_the_first_axis_or_a_new_one(tmp_path, rng, dtype):
         assert_close(result, np.reshape(expected, result.shape), 2e-3)
 
 
+def check_batch(folder, g, output, images, properties, tolerance):
+    (sample,) = run(
+        f"{batch_source(len(images))} ! vknetwork {properties} ! fakesink name=out",
+        images.tobytes(),
+        model=save(folder, g, output),
+    )
+    expected = np.concatenate([reference.run(g.model(output), image[None]) for image in images])
+    assert_close(tensors_of(sample)[0], expected, tolerance * np.abs(expected).max())
+
+
+@thin(quick=1)
+@pytest.mark.parametrize(("precision", "tolerance"), [("float16", 5e-3), ("float32", 1e-5)])
+def test_the_images_of_a_batch_stay_apart_in_every_layer(tmp_path, rng, precision, tolerance):
+    g = Graph(rng, (1, 3, HEIGHT, WIDTH))
+    first = g.Relu(g.conv(g.input, 16))
+    x = g.Add(g.conv(g.conv(first, 16, group=16), 16, (1, 1), group=2), first)
+    x = g.Concat(g.Mul(x, g.random(1, 16, HEIGHT, WIDTH)), g.Softmax(first, axis=1), axis=1)
+    tokens = g.Reshape(g.MaxPool(x, kernel_shape=[2, 2]), [1, 32, -1])
+    output = g.Flatten(g.MatMul(tokens, g.Transpose(tokens, perm=[0, 2, 1])))
+    images = rng.random((5, 3, HEIGHT, WIDTH), np.float32)
+    check_batch(tmp_path, g, output, images, f"precision={precision}", tolerance)
+
+
+@pytest.mark.full
+def test_a_batch_that_needs_much_memory_runs_in_parts(tmp_path, rng):
+    """An image takes over 200 MiB, so two run at once, and the third alone."""
+    g = Graph(rng, (1, 3, HEIGHT, WIDTH))
+    large = g.enlarge(g.enlarge(g.conv(g.input, 8), 14), 20)
+    output = g.Flatten(g.MaxPool(large, kernel_shape=[1, 1], strides=[280, 280]))
+    images = rng.random((3, 3, HEIGHT, WIDTH), np.float32)
+    check_batch(tmp_path, g, output, images, "precision=float32", 1e-5)
+
+
 def test_mean_and_std_are_not_undone(tmp_path):
     (sample,) = run(
         f'{VIDEO} ! vknetwork mean="<0.1,0.2,0.3>" std="<0.5>" channel-order=bgr ! '

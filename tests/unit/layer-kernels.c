@@ -2,8 +2,8 @@
  * Tests which kernel and workgroup shape a layer gets, for the limits of several devices.
  *
  * graph-text.h explains the graphs. The expected text describes the layer after the one that copies
- * the input. For conv-coopmat it lists the specialization constants ROWS, SUBGROUPS_Y x
- * SUBGROUPS_N, MATRICES_N and STAGED_PLANES, which shaders/lib/layer-interface.h explains.
+ * the input. For matrices it lists the specialization constants ROWS, SUBGROUPS_Y (or
+ * SUBGROUPS_K) x SUBGROUPS_N, MATRICES_N and STAGED_PLANES, which layer-interface.h explains.
  */
 #include "common/test-suite.h"
 #include "config.h"
@@ -38,6 +38,7 @@ static const struct {
   const gchar *graph, *dispatch;
   VkfPrecision precision;
   gboolean is_large; /* the layer takes the fast paths of a large picture */
+  gint n_images; /* 0 means 1 */
 } cases[] = {
   { &no_matrices, 64, CONV ("[64x64x3x3]"), "conv-direct rows=8" },
   { &no_matrices, 3, "y = Sigmoid x", "elementwise" },
@@ -61,20 +62,19 @@ static const struct {
   { &small_no_matrices, 64, CONV ("[64x64x3x3]"), "conv-winograd rows=3 by 128", LARGE },
   { &iris_xe, 64, CONV ("[64x64x3x3] strides=2,2"), "conv-direct rows=3", LARGE },
 
-  /* conv-coopmat does not support these layers. */
+  /* Cooperative matrices cannot run these layers. */
   { &h100, 64, CONV ("[64x64x3x3]"), "conv-direct rows=8", VKF_PRECISION_FLOAT32 },
-  { &h100, 64, CONV ("[64x64x1x18] pads=0,9,0,9"), "conv-direct rows=8" },
   { &h100, 64, CONV ("[64x32x3x3] group=2"), "conv-direct rows=8" },
-  { &h100, 64, CONV ("[64x64x2x2] dilations=2,1"), "conv-direct rows=8" },
-  { &h100, 64, CONV ("[64x64x2x2] dilations=1,2"), "conv-direct rows=8" },
-  { &h100, 64, CONV ("[64x64x3x3] strides=1,2"), "conv-direct rows=8" },
-  { &h100, 64, CONV ("[64x64x3x3] strides=3,3"), "conv-direct rows=8" },
+  { &h100, 64, CONV ("[128x1x3x3] group=64"), "conv-direct rows=8" },
+  { &h100, 64, CONV ("[64x1x3x3] group=64"), "conv-depthwise rows=0" },
 
 #ifdef HAVE_MATRICES
   /* These are the tuned shapes for a model's first layer, body, and layer before the shuffle. */
-  { &h100, 3, CONV ("[64x3x3x3]"), "conv-coopmat rows=4 subgroups=1x2 matrices=2 planes=2" },
-  { &h100, 64, CONV ("[64x64x3x3]"), "conv-coopmat rows=6 subgroups=2x2 matrices=2 planes=4" },
-  { &h100, 64, CONV ("[48x64x3x3]"), "conv-coopmat rows=6 subgroups=1x3 matrices=1 planes=4" },
+  { &h100, 3, CONV ("[64x3x3x3]"), "conv-coopmat rows=4 subgroups=1x2 matrices=2 planes=2", LARGE },
+  { &h100, 128, CONV ("[64x128x3x3]"), "conv-coopmat rows=6 subgroups=2x2 matrices=2 planes=4",
+      LARGE },
+  { &h100, 128, CONV ("[48x128x3x3]"), "conv-coopmat rows=6 subgroups=1x3 matrices=1 planes=4",
+      LARGE },
   { &h100, 96, CONV ("[32x96x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=2 planes=2",
       LARGE },
   { &b580, 64, CONV ("[64x64x3x3]"), "conv-coopmat rows=2 subgroups=1x4 matrices=1 planes=2",
@@ -85,26 +85,42 @@ static const struct {
   { &h100, 192, CONV ("[64x192x3x3]"), "conv-coopmat rows=6 subgroups=2x2 matrices=2 planes=4",
       LARGE },
   /* Other layers get up to four subgroups, and a number of planes that divides the input's. */
-  { &h100, 48, CONV ("[16x48x3x3]"), "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2" },
-  { &h100, 64, CONV ("[96x64x1x1]"), "conv-coopmat rows=8 subgroups=1x3 matrices=1 planes=8" },
+  { &h100, 48, CONV ("[16x48x3x3]"), "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2",
+      LARGE },
+  { &h100, 64, CONV ("[96x64x1x1]"), "conv-coopmat rows=8 subgroups=1x3 matrices=1 planes=8",
+      LARGE },
   /* A shape shrinks until it fits the shared memory and the workgroup size. */
   { &h100, 64, CONV ("[64x64x3x3] strides=2,2"),
-      "conv-coopmat rows=8 subgroups=1x4 matrices=1 planes=4" },
-  { &minimal, 64, CONV ("[16x64x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=1 planes=2" },
-  { &wave64, 64, CONV ("[16x64x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=1 planes=4" },
+      "conv-coopmat rows=8 subgroups=1x4 matrices=1 planes=4", LARGE },
+  { &minimal, 64, CONV ("[16x64x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=1 planes=2",
+      LARGE },
+  { &wave64, 64, CONV ("[16x64x3x3]"), "conv-coopmat rows=8 subgroups=2x1 matrices=1 planes=4",
+      LARGE },
   /* This is PLKSR's large kernel. */
   { &h100, 16, CONV ("[16x16x17x17] pads=8,8,8,8"),
-      "conv-coopmat rows=4 subgroups=4x1 matrices=1 planes=2" },
+      "conv-coopmat rows=4 subgroups=4x1 matrices=1 planes=2", LARGE },
   { &h100, 16, PRODUCT, "matmul-coopmat" },
-  /* No shape fits. */
-  { &minimal, 64, CONV ("[64x64x3x3] strides=2,2"), "conv-direct rows=8" },
+  /* No shape fits, or conv-coopmat does not support the filter. */
+  { &minimal, 64, CONV ("[64x64x3x3] strides=2,2"),
+      "conv-im2col-coopmat rows=1 subgroups=4x1 matrices=1 planes=8", LARGE },
+  { &h100, 64, CONV ("[64x64x1x18] pads=0,9,0,9"),
+      "conv-im2col-coopmat rows=1 subgroups=8x1 matrices=1 planes=8", LARGE },
+  { &h100, 64, CONV ("[64x64x2x2] dilations=2,1"),
+      "conv-im2col-coopmat rows=1 subgroups=8x1 matrices=1 planes=4", LARGE },
+  { &h100, 64, CONV ("[64x64x3x3] strides=1,2"),
+      "conv-im2col-coopmat rows=1 subgroups=8x1 matrices=1 planes=8", LARGE },
+  /* A small picture is divided finely, and a batch of them coarsely. */
+  { &h100, 64, CONV ("[64x64x3x3]"),
+      "conv-im2col-coopmat rows=1 subgroups=8x1 matrices=1 planes=8" },
+  { &h100, 64, CONV ("[64x64x1x1]"), "conv-im2col-coopmat rows=1 subgroups=1x4 matrices=4 planes=8",
+      .n_images = 512 },
   /* The optional steps after the accumulation are enabled only where a layer needs them. */
   { &h100, 16, CONV ("[13x16x1x1]"),
-      "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2 spare-lanes" },
+      "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2 spare-lanes", LARGE },
   { &h100, 16, "c = Conv x [16x16x1x1]; y = Mul c 2",
-      "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2 scales" },
+      "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2 scales", LARGE },
   { &h100, 16, "c = Conv x [16x16x1x1]; r = Relu c; y = Clip r 0 1",
-      "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2 clamps" },
+      "conv-coopmat rows=8 subgroups=4x1 matrices=1 planes=2 clamps", LARGE },
 #endif
 };
 
@@ -122,9 +138,10 @@ describe (const VkfLayerDispatch *dispatch)
     g_string_append (text, " planes");
   if (dispatch->layer->kind == VKF_LAYER_CONV && dispatch->kernel->uses_coop_matrix)
     g_string_append_printf (text, " subgroups=%dx%d matrices=%d planes=%d%s%s%s",
-        specs[VKF_LAYER_SPEC_SUBGROUPS_Y], specs[VKF_LAYER_SPEC_SUBGROUPS_N],
-        specs[VKF_LAYER_SPEC_MATRICES_N], specs[VKF_LAYER_SPEC_STAGED_PLANES],
-        flags & VKF_LAYER_SCALES ? " scales" : "", flags & VKF_LAYER_CLAMPS ? " clamps" : "",
+        specs[VKF_LAYER_SPEC_SUBGROUPS_Y] + specs[VKF_LAYER_SPEC_SUBGROUPS_K],
+        specs[VKF_LAYER_SPEC_SUBGROUPS_N], specs[VKF_LAYER_SPEC_MATRICES_N],
+        specs[VKF_LAYER_SPEC_STAGED_PLANES], flags & VKF_LAYER_SCALES ? " scales" : "",
+        flags & VKF_LAYER_CLAMPS ? " clamps" : "",
         flags & VKF_LAYER_HAS_SPARE_LANES ? " spare-lanes" : "");
   return g_string_free (text, FALSE);
 }
@@ -140,8 +157,8 @@ GST_START_TEST (test_kernel_and_shape)
   if (!compiled)
     ck_abort_msg ("%s: %s", cases[__i__].graph, error->message);
   g_setenv ("GST_VKF_FAST_PATHS", cases[__i__].is_large ? "1" : "", TRUE);
-  vkf_layer_dispatch_init (
-      &dispatch, compiled, vkf_compiled_graph_layer (compiled, 1), cases[__i__].limits);
+  vkf_layer_dispatch_init (&dispatch, compiled, vkf_compiled_graph_layer (compiled, 1),
+      MAX (cases[__i__].n_images, 1), cases[__i__].limits);
   text = describe (&dispatch);
   fail_unless_equals_string (text, cases[__i__].dispatch);
 }

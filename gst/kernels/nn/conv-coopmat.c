@@ -5,6 +5,8 @@
  */
 #include "conv.h"
 
+#include "plan/pass.h"
+
 /* The tuned shapes are for filters up to this size. A larger one leaves registers for fewer rows.
  */
 #define MAX_SMALL_KERNEL 3
@@ -148,11 +150,31 @@ supports_layer (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits)
 {
   const VkfConv *conv = &dispatch->layer->conv;
 
-  return dispatch->specs[VKF_LAYER_SPEC_SRC_FORMAT] == 0 && conv->n_groups == 1 &&
-      dispatch->compiled->precision == VKF_PRECISION_FLOAT16 && conv->dilation[VKF_X] == 1 &&
+  return vkf_conv_suits_matrices (dispatch, &limits->coop_matrix) && conv->dilation[VKF_X] == 1 &&
       conv->dilation[VKF_Y] == 1 && conv->stride[VKF_X] == conv->stride[VKF_Y] &&
       conv->stride[VKF_X] <= MAX_STRIDE &&
       MAX (conv->kernel[VKF_X], conv->kernel[VKF_Y]) <= limits->tuning->coop_matrix.kernel_size;
+}
+
+/* This shader loads each input once, where conv-im2col-coopmat.comp loads it for every tap. For a
+ * small picture, that pays only if its tiles are at least half full, and occupy half the cores. */
+static gboolean
+is_faster (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, WorkgroupShape shape)
+{
+  const VkfCoopMatrix *matrix = &limits->coop_matrix;
+  const VkfConv *conv = &dispatch->layer->conv;
+  const gint64 pixels = vkf_conv_count_pixels (conv),
+               height = (gint64) shape.rows * shape.subgroups_y;
+  const gint64 n_tiles =
+      vkf_divide_up (conv->size[VKF_X], matrix->m) * vkf_divide_up (conv->size[VKF_Y], height);
+  const gint64 n_channel_blocks = vkf_divide_up (
+      vkf_conv_count_rows (dispatch), (gint64) shape.subgroups_n * shape.matrices_n * matrix->n);
+
+  return vkf_fast_path_pays (pixels) ||
+      (conv->kernel[VKF_X] * conv->kernel[VKF_Y] > 1 && conv->stride[VKF_X] == 1 &&
+          dispatch->push.src_extent.channels >= (gint) matrix->k &&
+          2 * pixels >= n_tiles * matrix->m * height &&
+          2 * n_tiles * n_channel_blocks * dispatch->n_images >= vkf_conv_guess_cores (limits));
 }
 
 gboolean
@@ -165,13 +187,14 @@ vkf_conv_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *li
   guint64 n_weights;
   WorkgroupShape shape;
 
-  if (!coop_matrix->m || !supports_layer (dispatch, limits) ||
-      !choose_shape (dispatch, limits, &shape))
+  if (!supports_layer (dispatch, limits) || !choose_shape (dispatch, limits, &shape) ||
+      !is_faster (dispatch, limits, shape))
     return FALSE;
 
   vkf_conv_configure (dispatch, shape.subgroups_n * shape.matrices_n * (gint) coop_matrix->n,
       (gint) coop_matrix->m, shape.rows * shape.subgroups_y);
   vkf_conv_configure_matrices (dispatch, coop_matrix);
+  vkf_conv_specialize_filter (dispatch);
   dispatch->kernel = coop_matrix->has_float16_accumulator ? &kernel : &float32_results_kernel;
   specs[VKF_LAYER_SPEC_GROUP_SIZE] =
       shape.subgroups_y * shape.subgroups_n * (gint) coop_matrix->subgroup_size;
@@ -180,9 +203,6 @@ vkf_conv_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *li
   specs[VKF_LAYER_SPEC_SUBGROUPS_N] = shape.subgroups_n;
   specs[VKF_LAYER_SPEC_MATRICES_N] = shape.matrices_n;
   specs[VKF_LAYER_SPEC_STAGED_PLANES] = shape.staged_planes;
-  specs[VKF_LAYER_SPEC_KERNEL_X] = conv->kernel[VKF_X];
-  specs[VKF_LAYER_SPEC_KERNEL_Y] = conv->kernel[VKF_Y];
-  specs[VKF_LAYER_SPEC_STRIDE] = conv->stride[VKF_X];
   specs[VKF_LAYER_SPEC_SHARED_VEC4S] = count_shared_vec4s (conv, coop_matrix, shape);
 
   params->n_planes = shape.staged_planes *

@@ -133,6 +133,25 @@ vkf_conv_configure (
 }
 
 void
+vkf_conv_specialize_filter (VkfLayerDispatch *dispatch)
+{
+  const VkfConv *conv = &dispatch->layer->conv;
+
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    dispatch->specs[VKF_LAYER_SPEC_KERNEL + d] = conv->kernel[d];
+    dispatch->specs[VKF_LAYER_SPEC_STRIDE + d] = conv->stride[d];
+    dispatch->specs[VKF_LAYER_SPEC_DILATION + d] = conv->dilation[d];
+  }
+}
+
+gboolean
+vkf_conv_suits_matrices (const VkfLayerDispatch *dispatch, const VkfCoopMatrix *coop_matrix)
+{
+  return coop_matrix->m > 0 && dispatch->specs[VKF_LAYER_SPEC_SRC_FORMAT] == 0 &&
+      dispatch->layer->conv.n_groups == 1 && dispatch->compiled->precision == VKF_PRECISION_FLOAT16;
+}
+
+void
 vkf_conv_configure_matrices (VkfLayerDispatch *dispatch, const VkfCoopMatrix *coop_matrix)
 {
   const VkfConv *conv = &dispatch->layer->conv;

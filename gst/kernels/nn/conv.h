@@ -17,10 +17,30 @@ VkfConvRow vkf_conv_get_row (const VkfLayerDispatch *dispatch, gint n);
 /* Reads one output channel's weights times conv->scales[output], in input channel, y, x order. */
 void vkf_conv_read_weights (const VkfConv *conv, gint output, gfloat *weights);
 
+static inline gint64
+vkf_conv_count_pixels (const VkfConv *conv)
+{
+  return (gint64) conv->size[VKF_X] * conv->size[VKF_Y];
+}
+
+/* A device that does not report its cores is taken for a GPU of medium size. */
+static inline gint64
+vkf_conv_guess_cores (const VkfLayerLimits *limits)
+{
+  const gint64 medium = 40;
+
+  return limits->n_cores ? limits->n_cores : medium;
+}
+
 /* Configures workgroups that each compute `rows_per_block` rows for a tile of output pixels. The
  * caller must still set the kernel, the weights and params.conv.n_planes. */
 void vkf_conv_configure (
     VkfLayerDispatch *dispatch, gint rows_per_block, gint tile_width, gint tile_height);
+/* Sets the specialization constants for the filter's size, stride and dilation. */
+void vkf_conv_specialize_filter (VkfLayerDispatch *dispatch);
+/* Returns whether the device has cooperative matrices, and the layer is one float16 product. */
+gboolean vkf_conv_suits_matrices (
+    const VkfLayerDispatch *dispatch, const VkfCoopMatrix *coop_matrix);
 /* For a shader that uses cooperative matrices, sets their size and the flags of the epilogue. */
 void vkf_conv_configure_matrices (VkfLayerDispatch *dispatch, const VkfCoopMatrix *coop_matrix);
 /* Writes the table of biases, followed by the table of PRelu slopes. */

@@ -49,6 +49,7 @@ typedef struct VkfLayerDispatch VkfLayerDispatch;
 struct VkfLayerDispatch {
   const VkfCompiledGraph *compiled;
   const VkfLayer *layer;
+  gint n_images; /* that run at once; `n_groups` and `work` are for one of them */
 
   const VkfKernel *kernel;
   gint32 specs[VKF_N_LAYER_SPECS]; /* the specialization constants */
@@ -83,7 +84,7 @@ struct VkfLayerDispatch {
 VkfLayerLimits vkf_layer_limits_of_device (const VkfDevice *device);
 /* Chooses the kernel for `layer` and configures `dispatch`. `compiled` must outlive `dispatch`. */
 void vkf_layer_dispatch_init (VkfLayerDispatch *dispatch, const VkfCompiledGraph *compiled,
-    const VkfLayer *layer, const VkfLayerLimits *limits);
+    const VkfLayer *layer, gint n_images, const VkfLayerLimits *limits);
 
 /* vkf_layer_dispatch_init () sets the tensor formats and extents, then calls one of these. */
 
@@ -98,13 +99,16 @@ void vkf_ranking_configure (VkfLayerDispatch *dispatch);
 void vkf_resample_configure (VkfLayerDispatch *dispatch);
 
 /* Each function that returns a gboolean changes nothing if its shader does not suit the layer. */
+gboolean vkf_conv_depthwise_configure (VkfLayerDispatch *dispatch);
 gboolean vkf_conv_winograd_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 
-/* The next four functions are built only with VK_KHR_cooperative_matrix support (HAVE_MATRICES). */
+/* The next five functions are built only with VK_KHR_cooperative_matrix support (HAVE_MATRICES). */
 gboolean vkf_conv_winograd_coopmat_configure (
     VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 gboolean vkf_matmul_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 gboolean vkf_conv_coopmat_configure (VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
+gboolean vkf_conv_im2col_coopmat_configure (
+    VkfLayerDispatch *dispatch, const VkfLayerLimits *limits);
 /* Sets up pack.comp, which must run once on the uploaded `weight_bytes` of weight matrices. */
 void vkf_pack_configure (
     VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, guint64 weight_bytes);

@@ -26,10 +26,10 @@ configure_conv (VkfLayerDispatch *self, const VkfLayerLimits *limits)
 {
 #ifdef HAVE_MATRICES
   if (vkf_conv_winograd_coopmat_configure (self, limits) ||
-      vkf_conv_coopmat_configure (self, limits))
+      vkf_conv_coopmat_configure (self, limits) || vkf_conv_im2col_coopmat_configure (self, limits))
     return;
 #endif
-  if (!vkf_conv_winograd_configure (self, limits))
+  if (!vkf_conv_depthwise_configure (self) && !vkf_conv_winograd_configure (self, limits))
     vkf_conv_direct_configure (self, limits);
 }
 
@@ -45,11 +45,11 @@ configure_matmul (VkfLayerDispatch *self, const VkfLayerLimits *limits)
 
 void
 vkf_layer_dispatch_init (VkfLayerDispatch *self, const VkfCompiledGraph *compiled,
-    const VkfLayer *layer, const VkfLayerLimits *limits)
+    const VkfLayer *layer, gint n_images, const VkfLayerLimits *limits)
 {
   VkfLayerPushConstants *push = &self->push;
 
-  *self = (VkfLayerDispatch){ compiled, layer };
+  *self = (VkfLayerDispatch){ compiled, layer, n_images };
   push->src_extent = layer->inputs[0]->extent;
   push->dst_extent = layer->output->extent;
   for (gint i = 1; i < layer->n_inputs; i++) {
