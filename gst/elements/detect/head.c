@@ -13,8 +13,8 @@
 #define YOLOV5_BOXES_PER_ANCHOR 3
 /* The largest integer up to which float32 holds all integers */
 #define MAX_CLASS_ID (1 << 24)
-/* Scores are compared in runs of this constant length, which compilers vectorise. */
-#define RUN_LENGTH 16
+/* Scores are compared in blocks of this length. Compilers vectorise a loop of constant length. */
+#define BLOCK_LENGTH 1024
 
 /* ---- Recognising the head ---- */
 
@@ -153,36 +153,45 @@ find_largest (const gfloat *values, gint count, gsize step)
   return best;
 }
 
-/* Returns whether any class scores above `threshold` in RUN_LENGTH adjacent boxes. */
-static gboolean
-run_has_candidate (const VkfHead *self, const gfloat *scores, gfloat threshold)
-{
-  gint found[RUN_LENGTH] = { 0 }, any = 0;
+/* The best score and class so far of each of some adjacent boxes */
+typedef struct {
+  gfloat scores[BLOCK_LENGTH];
+  gint classes[BLOCK_LENGTH];
+} Best;
 
-  for (gint c = 0; c < self->n_classes; c++, scores += self->n_boxes)
-    for (gint i = 0; i < RUN_LENGTH; i++)
-      found[i] |= scores[i] > threshold;
-  for (gint i = 0; i < RUN_LENGTH; i++)
-    any |= found[i];
-  return any;
+/* It has no branch, so that compilers vectorise it. NaN never wins. */
+static inline void
+keep_better (Best *best, const gfloat *restrict scores, gint class_id, gsize count)
+{
+  for (gsize i = 0; i < count; i++) {
+    const gint wins = -(scores[i] > best->scores[i]);
+
+    best->classes[i] = (best->classes[i] & ~wins) | (class_id & wins);
+    best->scores[i] = scores[i] > best->scores[i] ? scores[i] : best->scores[i];
+  }
 }
 
+/* Each class has a row of scores. Reading the rows in blocks keeps the reads sequential. */
 static void
 decode_yolov8 (const VkfHead *self, const gfloat *output, gfloat threshold, GArray *candidates)
 {
   const gsize n_boxes = (gsize) self->n_boxes;
-  const gfloat *scores = output + N_COORDINATES * n_boxes;
 
-  for (gsize first = 0; first < n_boxes; first += RUN_LENGTH) {
-    if (first + RUN_LENGTH <= n_boxes && !run_has_candidate (self, scores + first, threshold))
-      continue;
-    for (gsize n = first; n < MIN (first + RUN_LENGTH, n_boxes); n++) {
-      const gint best = find_largest (scores + n, self->n_classes, n_boxes);
-      const gfloat score = scores[n + (gsize) best * n_boxes];
+  for (gsize first = 0; first < n_boxes; first += BLOCK_LENGTH) {
+    const gsize count = MIN (BLOCK_LENGTH, n_boxes - first);
+    const gfloat *scores = output + N_COORDINATES * n_boxes + first;
+    Best best = { 0 };
 
-      if (score > threshold)
-        add_box (candidates, read_centred_area (output + n, n_boxes, 1, 1), score, best);
+    for (gint c = 0; c < self->n_classes; c++, scores += n_boxes) {
+      if (count == BLOCK_LENGTH)
+        keep_better (&best, scores, c, BLOCK_LENGTH);
+      else
+        keep_better (&best, scores, c, count);
     }
+    for (gsize i = 0; i < count; i++)
+      if (best.scores[i] > threshold)
+        add_box (candidates, read_centred_area (output + first + i, n_boxes, 1, 1), best.scores[i],
+            best.classes[i]);
   }
 }
 

@@ -35,10 +35,14 @@ intersection_over_union (const VkfArea *a, const VkfArea *b)
 {
   gdouble shared = 1;
 
-  for (gint d = VKF_X; d <= VKF_Y; d++)
-    shared *= fmax (0,
-        fmin (a->origin[d] + a->size[d], b->origin[d] + b->size[d]) -
-            fmax (a->origin[d], b->origin[d]));
+  for (gint d = VKF_X; d <= VKF_Y; d++) {
+    const gdouble length = MIN (a->origin[d] + a->size[d], b->origin[d] + b->size[d]) -
+        MAX (a->origin[d], b->origin[d]);
+
+    if (length <= 0)
+      return 0;
+    shared *= length;
+  }
   return shared / (a->size[VKF_X] * a->size[VKF_Y] + b->size[VKF_X] * b->size[VKF_Y] - shared);
 }
 
