@@ -150,9 +150,9 @@ GST_START_TEST (test_detected_frames_stay_in_their_memory)
 {
   g_autoptr (TestModel) model = test_model_new_detector ();
   g_autoptr (TestFrame) frame = random_frame ("NV12", test_memory_round_width (42), 30);
-  g_autofree gchar *chain = g_strdup_printf (
-      "vkdetect {on} model=%s size=%d ! vkroi {on} ! {out},width=16,height=12", model->path,
-      TEST_DETECTOR_SIZE);
+  g_autofree gchar *chain =
+      g_strdup_printf ("vkdetect {on} model=%s size=%d ! vkroi {on} ! {out},width=16,height=12",
+          model->path, TEST_DETECTOR_SIZE);
   g_autoptr (TestRun) plain = NULL, shared = NULL;
   g_autoptr (TestFrame) expected = NULL;
 

@@ -9,7 +9,13 @@ import reference
 PRECISIONS = ["float16", "float32"]
 FLOAT16_SUMS = ["conv-winograd-coopmat", "conv-winograd-float16"]
 MATRIX_CONVOLUTIONS = {"conv-coopmat", "conv-im2col-coopmat", "conv-winograd-coopmat"}
-CONVOLUTIONS = {*MATRIX_CONVOLUTIONS, *FLOAT16_SUMS, "conv-depthwise", "conv-direct", "conv-winograd"}
+CONVOLUTIONS = {
+    *MATRIX_CONVOLUTIONS,
+    *FLOAT16_SUMS,
+    "conv-depthwise",
+    "conv-direct",
+    "conv-winograd",
+}
 # Relative to the result's largest magnitude. One rounding to float16 is up to 5e-4.
 TOLERANCES = {"float16": 2e-3, "float32": 1e-5}
 # What a convolution adds to that if it rounds its sums to float16 as it goes.

@@ -140,7 +140,9 @@ def test_mean_and_std_are_not_undone(tmp_path):
 
 @pytest.mark.long
 def test_video_and_vkscales_tensors_give_the_same_result(tmp_path, rng):
-    source = "appsrc name=in caps=video/x-raw,format=P010_10LE,width=16,height=8,colorimetry=bt2100-pq"
+    source = (
+        "appsrc name=in caps=video/x-raw,format=P010_10LE,width=16,height=8,colorimetry=bt2100-pq"
+    )
     g = Graph(rng, (1, 3, 8, 16))
     model, data = save(tmp_path, g, g.Flatten(g.input)), rng.bytes(16 * 8 * 3)
     results = [
@@ -221,7 +223,9 @@ def test_a_mask_of_another_size_in_16_bits(tmp_path, rng, pixels):
 
 @pytest.mark.long
 def test_the_mask_of_hdr_video_is_plain_grey(tmp_path, rng):
-    source = "appsrc name=in caps=video/x-raw,format=P010_10LE,width=16,height=8,colorimetry=bt2100-pq"
+    source = (
+        "appsrc name=in caps=video/x-raw,format=P010_10LE,width=16,height=8,colorimetry=bt2100-pq"
+    )
     model, data = networks.save_redness(tmp_path / "m.onnx"), rng.bytes(16 * 8 * 3)
     (video,) = run(f"{source} ! vknetwork ! fakesink name=out", data, model=model)
     (tensor,) = run(f"{source} ! vknetwork ! other/tensors ! fakesink name=out", data, model=model)
