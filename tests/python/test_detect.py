@@ -231,7 +231,8 @@ def test_each_box_is_classified(tmp_path):
     for (left, top, right, bottom), channel in zip(boxes, (2, 0, 1), strict=True):
         picture[top:bottom, left:right, channel] = 255
     # The picture lies in the detector's input at a quarter of its size, from row 16.
-    rows = [[*np.divide(box, 4) + (0, 16, 0, 16), 0.9 - i / 10, 0] for i, box in enumerate(boxes)]
+    corners = np.divide(boxes, 4) + np.array([0, 16, 0, 16])
+    rows = [[*box, 0.9 - i / 10, 0] for i, box in enumerate(corners)]
     pipeline = Pipeline(
         "appsrc name=in caps=video/x-raw,format=RGBx,width=256,height=128 ! vkdetect name=find ! "
         "vkroi fit=fill ! other/tensors,dimensions=16:16:3:2 ! vknetwork ! fakesink name=out",
