@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import networks
 import pytest
-from external import ffmpeg, media, missing, run_program
+from external import excuse_stock_leaks, ffmpeg, media, missing, run_program
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -63,8 +63,7 @@ def test_printed_command_runs(command, short_clip, tmp_path):
     # No window opens in a test, and only an application can drain an appsink.
     command = re.sub(r"\b(autovideosink|appsink)\b[^!]*$", "fakesink", command)
     command = command.replace("glimagesink", "glupload ! fakesink")
-    # GStreamer 1.22's ivtc leaks its last buffers, even without our elements.
-    environment = NO_DISPLAY | ({"GST_TRACERS": ""} if " ivtc " in command else {})
+    environment = NO_DISPLAY | excuse_stock_leaks(command)
     done = run_program("bash", "-o", "pipefail", "-c", command, cwd=tmp_path, **environment)
     if lacking := re.search(r'no element "(?!vk).*', done.stderr):
         missing(lacking[0])

@@ -68,11 +68,20 @@ alloc_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParam
   return GST_FLOW_OK;
 }
 
+static gboolean
+remove_unless_pooled (GstBuffer *buffer, GstMeta **meta, gpointer unused)
+{
+  if (!GST_META_FLAG_IS_SET (*meta, GST_META_FLAG_POOLED))
+    *meta = NULL;
+  return TRUE;
+}
+
 /* GstBufferPool's default reset_buffer () would resize the memories, and lose their offsets. */
 static void
 reset_buffer (GstBufferPool *pool, GstBuffer *buffer)
 {
   GST_BUFFER_FLAG_UNSET (buffer, GST_BUFFER_FLAG_TAG_MEMORY);
+  gst_buffer_foreach_meta (buffer, remove_unless_pooled, NULL);
 }
 
 static void

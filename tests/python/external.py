@@ -69,3 +69,12 @@ def ffmpeg(*arguments, data=None, program="ffmpeg"):
         missing(f"a part of ffmpeg: {lacking[0]}")
     assert result.returncode == 0, messages
     return result.stdout
+
+
+def excuse_stock_leaks(command):
+    """Returns the variable that turns the leaks tracer off, if a stock element would set it off.
+
+    In GStreamer 1.22, ivtc leaks its last buffers, and compositor can leak a reference to the
+    allocator that downstream proposes.
+    """
+    return {"GST_TRACERS": ""} if {"ivtc", "compositor"} & set(command.split()) else {}

@@ -10,7 +10,7 @@ import networks
 import numpy as np
 import pytest
 from compare import assert_close
-from external import ffmpeg, run_program
+from external import excuse_stock_leaks, ffmpeg, run_program
 from PIL import Image
 from pipelines import Gst, Pipeline, contents
 
@@ -57,7 +57,7 @@ def save_clip(frames):
 
 
 def launch(heading):
-    done = run_program("bash", "-c", recipe(heading))
+    done = run_program("bash", "-c", recipe(heading), **excuse_stock_leaks(recipe(heading)))
     assert done.returncode == 0, done.stderr
     assert "WARNING" not in done.stdout + done.stderr
 
