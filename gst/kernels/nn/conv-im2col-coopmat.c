@@ -83,22 +83,22 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Sh
   gint64 n_tiles;
 
   *shape = (Shape){ MAX_ROWS, divide_evenly (n_matrices, max_matrices), 1, 1, 2 };
-  while (shape->rows / 2 * (gint64) matrix->m >= vkf_conv_count_pixels (&dispatch->layer->conv))
-    shape->rows /= 2;
+  if (vkf_conv_count_pixels (&dispatch->layer->conv) <= matrix->m)
+    shape->rows = 1;
   for (;;) {
     n_tiles = count_tiles (dispatch, matrix, *shape) * dispatch->n_images;
     if (n_tiles * CLAMP (n_steps / 2, 1, MAX_SUBGROUPS_K) >= wanted_subgroups ||
         shape->rows * shape->matrices_n == 1)
       break;
     if (shape->rows >= shape->matrices_n)
-      shape->rows /= 2;
+      shape->rows = 1;
     else
       shape->matrices_n = divide_evenly (n_matrices, (shape->matrices_n + 1) / 2);
   }
-  while (shape->subgroups_k < MAX_SUBGROUPS_K && 4 * shape->subgroups_k <= n_steps &&
+  while (shape->subgroups_k < MAX_SUBGROUPS_K && n_steps / shape->subgroups_k >= 4 &&
       n_tiles * shape->subgroups_k < wanted_subgroups)
     shape->subgroups_k *= 2;
-  if (shape->rows * shape->matrices_n <= MAX_MATRICES && n_steps >= 4 * shape->subgroups_k)
+  if (shape->rows * shape->matrices_n <= MAX_MATRICES && n_steps / shape->subgroups_k >= 4)
     shape->staged_steps = 4;
   shape->staged_steps = (gint) MIN (shape->staged_steps, n_steps);
   shape->tiles_per_group = MAX (MIN_SUBGROUPS_PER_GROUP / shape->subgroups_k, 1);
