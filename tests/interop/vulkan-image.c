@@ -342,6 +342,7 @@ vulkan_image_suite (void)
   Suite *suite = suite_create ("vulkan-image");
   TCase *tcase = test_memory_add_case (suite, "vulkan-image");
 
+  vkf_test_layer_keep_semaphores ();
   test_add_loop (tcase, test_vulkancolorconvert, 2, TEST_QUICK, TEST_LONG);
   test_add_loop (tcase, test_adopts_or_shares, 5, TEST_QUICK, TEST_LONG);
   test_add (tcase, test_numbered_frames_on_two_devices, TEST_LONG);

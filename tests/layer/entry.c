@@ -169,6 +169,7 @@ layer_CreateDevice (VkPhysicalDevice physical_handle, const VkDeviceCreateInfo *
   instance->next.GetPhysicalDeviceMemoryProperties (physical.real, &self->real_memory);
   layer_GetPhysicalDeviceMemoryProperties (physical_handle, &self->shown_memory);
   self->allocations = g_hash_table_new (NULL, NULL);
+  self->kept_semaphores = g_array_new (FALSE, FALSE, sizeof (VkSemaphore));
   remember (&devices, *handle, self);
   return VK_SUCCESS;
 }
@@ -182,6 +183,10 @@ layer_DestroyDevice (VkDevice handle, const VkAllocationCallbacks *allocator)
   if (self->live_objects != 0)
     g_critical ("%d Vulkan objects outlive their device", self->live_objects);
   self->next.DestroySemaphore (handle, self->gate, NULL);
+  for (guint i = 0; i < self->kept_semaphores->len; i++)
+    self->next.DestroySemaphore (
+        handle, g_array_index (self->kept_semaphores, VkSemaphore, i), NULL);
+  g_array_unref (self->kept_semaphores);
   g_hash_table_unref (self->allocations);
   forget (devices, handle);
   destroy (handle, allocator);

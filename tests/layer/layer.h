@@ -15,9 +15,10 @@
 
 /* clang-format off */
 /* The object types whose vkCreate* () and vkDestroy* () functions have the usual signature. */
-#define PLAIN_OBJECTS(X) \
+#define PLAIN_OBJECTS(X) PLAIN_OBJECTS_BUT_SEMAPHORES (X) X (Semaphore)
+#define PLAIN_OBJECTS_BUT_SEMAPHORES(X) \
   X (Buffer) X (CommandPool) X (DescriptorPool) X (DescriptorSetLayout) X (Fence) X (Image) \
-  X (PipelineCache) X (PipelineLayout) X (QueryPool) X (Semaphore) X (ShaderModule)
+  X (PipelineCache) X (PipelineLayout) X (QueryPool) X (ShaderModule)
 
 #ifdef VK_KHR_cooperative_matrix
 #define MATRIX_CALLS(X) X (GetPhysicalDeviceCooperativeMatrixPropertiesKHR)
@@ -117,6 +118,7 @@ typedef struct {
   GHashTable *allocations;
   VkDeviceSize first_heap_bytes;
   gint live_objects;
+  GArray *kept_semaphores; /* see vkf_test_layer_keep_semaphores () */
   gboolean lost;
   struct {
     VkSemaphore semaphores[MAX_TIMELINES];

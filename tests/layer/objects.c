@@ -41,8 +41,34 @@ inspect_shader (const VkShaderModuleCreateInfo *info)
   }
 
 PLAIN_OBJECTS (DEFINE_CREATE)
-PLAIN_OBJECTS (DEFINE_DESTROY)
+PLAIN_OBJECTS_BUT_SEMAPHORES (DEFINE_DESTROY)
 DEFINE_DESTROY (Pipeline)
+
+static gboolean keeps_semaphores;
+
+void
+vkf_test_layer_keep_semaphores (void)
+{
+  keeps_semaphores = TRUE;
+}
+
+void
+layer_DestroySemaphore (
+    VkDevice handle, VkSemaphore semaphore, const VkAllocationCallbacks *allocator)
+{
+  Device *device = device_of (handle);
+
+  if (semaphore == VK_NULL_HANDLE)
+    return;
+  if (keeps_semaphores) {
+    layer_lock ();
+    g_array_append_val (device->kept_semaphores, semaphore);
+    layer_unlock ();
+  } else {
+    device->next.DestroySemaphore (handle, semaphore, allocator);
+  }
+  count_objects (device, -1);
+}
 
 VkResult
 layer_CreateComputePipelines (VkDevice handle, VkPipelineCache cache, uint32_t count,

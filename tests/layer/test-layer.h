@@ -79,6 +79,11 @@ void vkf_test_layer_enable_alone (void);
  * VKF_TEST_LAYER_ABOVE_VALIDATION. */
 void vkf_test_layer_simulate (const gchar *devices);
 
+/* Passes vkDestroySemaphore () on only when the device is destroyed. Call it before any device is
+ * open. Mesa 25.0's lavapipe writes to a timeline semaphore after it has signalled the submission's
+ * fence, and so can crash when libgstvulkan destroys an image as soon as that fence allows it. */
+void vkf_test_layer_keep_semaphores (void);
+
 /* Returns the NULL-terminated names of the calls that are counted and can be made to fail. They are
  * Vulkan's names, except "import": a vkAllocateMemory () that imports a host pointer or an fd. */
 const gchar *const *vkf_test_layer_call_names (void);
