@@ -89,6 +89,7 @@ sources = files(
   'gpu/pipeline-statistics.c',
   'gpu/pipeline.c',
   'gpu/region-copy.c',
+  'gpu/replay.c',
   'gpu/scheduler.c',
   'gpu/submission.c',
   'gpu/tuning.c',

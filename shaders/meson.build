@@ -31,6 +31,7 @@ kernels = [
   'nn/grid-sample',
   'nn/lookup',
   'nn/matmul-direct',
+  'nn/move-flag',
   'nn/permute',
   'nn/ranking',
   'nn/resample',

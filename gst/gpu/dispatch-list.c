@@ -8,27 +8,18 @@
 #include <string.h>
 
 #include "fork.h"
+#include "replay.h"
 
 /* Vulkan's upper bound for minStorageBufferOffsetAlignment */
 #define DESCRIPTOR_ALIGNMENT ((gsize) 256)
 
-typedef struct {
-  const VkfKernel *kernel;
-  const VkPipeline *pipeline; /* vkf_job_begin () waits until it is compiled */
-  guint bindings[VKF_MAX_OPERANDS];
-  gsize offsets[VKF_MAX_OPERANDS];
-  VkfLaunch launch;
-
-  VkfMirroredBuffer *data; /* the uniforms followed by the tables; NULL if there are neither */
-  VkDescriptorBufferInfo ranges[2]; /* the two parts of `data`; bind_operands () sets `buffer` */
-  VkDescriptorSet descriptors;
-} StoredDispatch;
-
-/* Each job in flight holds a reference to the list, which keeps its descriptor sets valid. */
+/* Each job in flight holds a reference to the list, which keeps its descriptor sets and
+ * secondary command buffers valid. */
 struct VkfDispatchList {
   VkfDeviceContext *context;
-  GArray *dispatches; /* of StoredDispatch */
+  GArray *dispatches; /* of VkfStoredDispatch */
   GPtrArray *scratch; /* of VkfMirroredBuffer */
+  VkfReplayCache *replay_cache; /* NULL until the list is replayed */
 };
 
 VkfDispatchList *
@@ -36,7 +27,7 @@ vkf_dispatch_list_new (VkfDeviceContext *context)
 {
   VkfDispatchList *self = g_atomic_rc_box_new (VkfDispatchList);
 
-  *self = (VkfDispatchList){ context, g_array_new (FALSE, FALSE, sizeof (StoredDispatch)),
+  *self = (VkfDispatchList){ context, g_array_new (FALSE, FALSE, sizeof (VkfStoredDispatch)),
     g_ptr_array_new_with_free_func ((GDestroyNotify) vkf_mirrored_buffer_free) };
   return self;
 }
@@ -46,8 +37,9 @@ list_clear (gpointer data)
 {
   VkfDispatchList *self = data;
 
+  g_clear_pointer (&self->replay_cache, vkf_replay_cache_free);
   for (guint i = 0; i < self->dispatches->len; i++) {
-    StoredDispatch *stored = &g_array_index (self->dispatches, StoredDispatch, i);
+    VkfStoredDispatch *stored = &g_array_index (self->dispatches, VkfStoredDispatch, i);
 
     if (!stored->data)
       continue;
@@ -87,7 +79,7 @@ vkf_dispatch_list_add_scratch (VkfDispatchList *self, gsize size, guint *binding
 
 static gboolean
 store_data (
-    VkfDispatchList *self, StoredDispatch *stored, const VkfDispatch *dispatch, GError **error)
+    VkfDispatchList *self, VkfStoredDispatch *stored, const VkfDispatch *dispatch, GError **error)
 {
   VkDescriptorBufferInfo *uniforms = &stored->ranges[0], *tables = &stored->ranges[1];
   guint8 *bytes;
@@ -114,7 +106,7 @@ gboolean
 vkf_dispatch_list_add (VkfDispatchList *self, const VkfDispatch *dispatch, GError **error)
 {
   VkfDevice *device = vkf_device_context_get_device (self->context);
-  StoredDispatch stored = { dispatch->kernel, .launch = dispatch->launch };
+  VkfStoredDispatch stored = { dispatch->kernel, .launch = dispatch->launch };
   gboolean has_data = dispatch->uniform_bytes + dispatch->table_bytes > 0;
 
   memcpy (stored.bindings, dispatch->bindings, sizeof stored.bindings);
@@ -134,13 +126,13 @@ vkf_dispatch_list_add (VkfDispatchList *self, const VkfDispatch *dispatch, GErro
 VkfLaunch *
 vkf_dispatch_list_get_launch (VkfDispatchList *self, guint n)
 {
-  return &g_array_index (self->dispatches, StoredDispatch, n).launch;
+  return &g_array_index (self->dispatches, VkfStoredDispatch, n).launch;
 }
 
 VkfBinding
 vkf_dispatch_list_get_tables (VkfDispatchList *self, guint n)
 {
-  const StoredDispatch *stored = &g_array_index (self->dispatches, StoredDispatch, n);
+  const VkfStoredDispatch *stored = &g_array_index (self->dispatches, VkfStoredDispatch, n);
 
   return (VkfBinding){ stored->data, stored->ranges[1].offset };
 }
@@ -149,7 +141,7 @@ void
 vkf_dispatch_list_write_tables (
     VkfDispatchList *self, VkfJob *job, guint n, gconstpointer words, gsize bytes)
 {
-  StoredDispatch *stored = &g_array_index (self->dispatches, StoredDispatch, n);
+  VkfStoredDispatch *stored = &g_array_index (self->dispatches, VkfStoredDispatch, n);
   VkfUse use = vkf_mirrored_buffer_use (stored->data, job, VKF_ACCESS_READ | VKF_ACCESS_WRITE);
 
   if (use.buffer)
@@ -159,6 +151,8 @@ vkf_dispatch_list_write_tables (
 static VkfBinding
 find_binding (const VkfDispatchList *self, const VkfBinding *bindings, guint index)
 {
+  if (index == VKF_NO_BINDING)
+    return (VkfBinding){ NULL };
   if (index < VKF_N_CALLER_BINDINGS)
     return bindings[index];
   return (VkfBinding){ g_ptr_array_index (self->scratch, index - VKF_N_CALLER_BINDINGS) };
@@ -172,17 +166,15 @@ is_empty (const VkfLaunch *launch)
 
 static void
 reserve_buffers (
-    VkfDispatchList *self, StoredDispatch *stored, VkfJob *job, const VkfBinding *bindings)
+    VkfDispatchList *self, VkfStoredDispatch *stored, VkfJob *job, const VkfBinding *bindings)
 {
-  const VkfOperand *operands = stored->kernel->operands;
-
   if (stored->data)
     vkf_mirrored_buffer_reserve (stored->data, job, VKF_ACCESS_READ);
-  for (guint i = 0; i < VKF_MAX_OPERANDS && operands[i].access; i++) {
+  for (guint i = 0; vkf_stored_dispatch_has_operand (stored, i); i++) {
     VkfMirroredBuffer *mirrored = find_binding (self, bindings, stored->bindings[i]).mirrored;
 
     if (mirrored)
-      vkf_mirrored_buffer_reserve (mirrored, job, operands[i].access | stored->launch.access[i]);
+      vkf_mirrored_buffer_reserve (mirrored, job, vkf_stored_dispatch_get_access (stored, i));
   }
 }
 
@@ -190,9 +182,8 @@ reserve_buffers (
  * records the transfers and barriers that the dispatch needs. Returns FALSE after an error. */
 static gboolean
 bind_operands (
-    VkfDispatchList *self, StoredDispatch *stored, VkfJob *job, const VkfBinding *bindings)
+    VkfDispatchList *self, VkfStoredDispatch *stored, VkfJob *job, const VkfBinding *bindings)
 {
-  const VkfOperand *operands = stored->kernel->operands;
   VkfUse uses[1 + VKF_MAX_OPERANDS];
   guint n_uses = 0;
 
@@ -204,20 +195,16 @@ bind_operands (
     stored->ranges[0].buffer = stored->ranges[1].buffer = uses[0].buffer->handle;
     vkf_pipelines_write_set (job->device->pipelines, stored->descriptors, stored->ranges);
   }
-  for (guint i = 0; i < VKF_MAX_OPERANDS && operands[i].access; i++) {
+  for (guint i = 0; vkf_stored_dispatch_has_operand (stored, i); i++) {
     VkfBinding binding = find_binding (self, bindings, stored->bindings[i]);
-    VkDeviceAddress address = 0;
+    VkfUse use = { NULL };
 
     if (binding.mirrored) {
-      VkfUse *use = &uses[n_uses++];
-
-      *use = vkf_mirrored_buffer_use (
-          binding.mirrored, job, operands[i].access | stored->launch.access[i]);
-      if (!use->buffer)
-        return FALSE;
-      address = use->buffer->address + binding.offset + stored->offsets[i];
+      use = vkf_mirrored_buffer_use (
+          binding.mirrored, job, vkf_stored_dispatch_get_access (stored, i));
+      uses[n_uses++] = use;
     }
-    memcpy (stored->launch.push + operands[i].address, &address, sizeof address);
+    vkf_stored_dispatch_set_operand (stored, i, use.buffer, binding.offset);
   }
   return vkf_job_begin_dispatch (job, uses, n_uses);
 }
@@ -225,49 +212,63 @@ bind_operands (
 /* Splits a dispatch that would run too long for one batch into ranges of workgroup rows (Y). */
 static void
 encode_dispatch (
-    VkfDispatchList *self, StoredDispatch *stored, VkfJob *job, const VkfBinding *bindings)
+    VkfDispatchList *self, guint n, VkfJob *job, const VkfBinding *bindings, guint32 depth)
 {
-  VkPipelineLayout layout = vkf_pipelines_get_layout (job->device->pipelines);
-  const VkfLaunch *launch = &stored->launch;
-  const guint32 *groups = launch->workgroups;
+  VkfStoredDispatch *stored = &g_array_index (self->dispatches, VkfStoredDispatch, n);
+  const guint32 all_rows = is_empty (&stored->launch) ? 0 : stored->launch.workgroups[1];
 
-  for (guint32 row = 0, n_rows; row < groups[1]; row += n_rows) {
-    n_rows = vkf_job_reserve_rows (job, launch->work / groups[1], groups[1] - row);
+  for (guint32 row = 0, n_rows; row < all_rows; row += n_rows) {
+    n_rows = vkf_job_reserve_rows (job, stored->launch.work * depth / all_rows, all_rows - row);
     if (!bind_operands (self, stored, job, bindings))
       return;
-    vkCmdBindPipeline (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, *stored->pipeline);
-    if (stored->descriptors)
-      vkCmdBindDescriptorSets (job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
-          &stored->descriptors, 0, NULL);
-    vkCmdPushConstants (job->commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-        (guint32) stored->kernel->push_bytes, launch->push);
-    vkCmdDispatchBase (job->commands, 0, row, 0, groups[0], n_rows, groups[2]);
+    vkf_stored_dispatch_record (stored, job->device, job->commands, row, n_rows, depth);
     vkf_submission_end_dispatch (job->submission, stored->kernel->name);
   }
 }
 
-void
-vkf_dispatch_list_encode_range (VkfDispatchList *self, VkfJob *job,
-    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end)
+/* vkf_job_allocate () submits the commands recorded so far. This allocates the VkBuffers of all
+ * dispatches before any is recorded, so that the dispatches can share one batch. */
+static void
+begin_encoding (
+    VkfDispatchList *self, VkfJob *job, const VkfBinding *bindings, guint first, guint end)
 {
-  StoredDispatch *stored = (gpointer) self->dispatches->data;
+  VkfStoredDispatch *stored = (gpointer) self->dispatches->data;
 
-  if (job->error)
-    return;
   vkf_job_hold (job, g_atomic_rc_box_acquire (self), (GDestroyNotify) vkf_dispatch_list_free);
-  /* vkf_job_allocate () submits the commands recorded so far. Allocate the VkBuffers of all
-   * dispatches before recording any, so that the dispatches can share one batch. */
   for (guint i = first; i < end; i++)
     if (!is_empty (&stored[i].launch))
       reserve_buffers (self, &stored[i], job, bindings);
-  for (guint i = first; i < end; i++)
-    if (!is_empty (&stored[i].launch))
-      encode_dispatch (self, &stored[i], job, bindings);
 }
 
 void
 vkf_dispatch_list_encode (
     VkfDispatchList *self, VkfJob *job, const VkfBinding bindings[VKF_N_CALLER_BINDINGS])
 {
-  vkf_dispatch_list_encode_range (self, job, bindings, 0, self->dispatches->len);
+  if (job->error)
+    return;
+  begin_encoding (self, job, bindings, 0, self->dispatches->len);
+  for (guint i = 0; i < self->dispatches->len; i++)
+    encode_dispatch (self, i, job, bindings, 1);
+}
+
+void
+vkf_dispatch_list_replay (VkfDispatchList *self, VkfJob *job,
+    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end, guint32 depth)
+{
+  if (job->error)
+    return;
+  if (!self->replay_cache)
+    self->replay_cache = vkf_replay_cache_new (job->device, self->dispatches, self->scratch);
+  begin_encoding (self, job, bindings, first, end);
+  for (guint i = first; i < end && !job->error;) {
+    const VkfDispatchSequence sequence =
+        vkf_replay_cache_find_sequence (self->replay_cache, job, i, end, depth);
+
+    if (sequence.end > i + 1) {
+      vkf_replay_cache_execute (self->replay_cache, job, &sequence);
+      i = sequence.end;
+    } else {
+      encode_dispatch (self, i++, job, bindings, depth);
+    }
+  }
 }

@@ -16,6 +16,8 @@
 
 /* The caller passes the bindings below this index when it encodes. The list owns the others. */
 #define VKF_N_CALLER_BINDINGS 4
+/* The binding index of an operand that the shader does not use. Its address is 0. */
+#define VKF_NO_BINDING G_MAXUINT
 
 typedef struct VkfDispatchList VkfDispatchList;
 
@@ -68,6 +70,8 @@ void vkf_dispatch_list_write_tables (
 /* Records all dispatches into `job`, with the transfers and barriers that they need. */
 void vkf_dispatch_list_encode (
     VkfDispatchList *list, VkfJob *job, const VkfBinding bindings[VKF_N_CALLER_BINDINGS]);
-/* Encodes only the dispatches from index `first` up to, but not including, `end`. */
-void vkf_dispatch_list_encode_range (VkfDispatchList *list, VkfJob *job,
-    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end);
+/* Encodes the dispatches from index `first` up to, but not including, `end`, each with `depth`
+ * times as many workgroups along Z. Those that use no caller's binding, uniforms or tables are
+ * recorded only once, so do not change their launches afterwards. */
+void vkf_dispatch_list_replay (VkfDispatchList *list, VkfJob *job,
+    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end, guint32 depth);

@@ -158,20 +158,25 @@ begin_next_batch (VkfJob *job)
   lock_and_open_batch (job);
 }
 
+guint64
+vkf_job_get_max_batch_work (const VkfJob *job)
+{
+  const VkfTuning *tuning = job->device->tuning;
+
+  return vkf_device_is_unified (job->device) ? tuning->max_unified_batch_work
+                                             : tuning->max_batch_work;
+}
+
 guint32
 vkf_job_reserve_rows (VkfJob *job, guint64 work_per_row, guint32 n_rows)
 {
-  const VkfTuning *tuning = job->device->tuning;
-  guint64 max_work =
-      vkf_device_is_unified (job->device) ? tuning->max_unified_batch_work : tuning->max_batch_work;
+  guint64 max_work = vkf_job_get_max_batch_work (job);
   /* `needed` is the work (estimated GPU time) that must fit in the open batch: all `n_rows` rows of
    * workgroups if an empty batch could hold them, and otherwise one row. Splitting a dispatch is
    * avoided because the GPU is partly idle while each part finishes. */
   guint64 needed = work_per_row > max_work / n_rows ? work_per_row : work_per_row * n_rows;
-  gboolean ends_early = job->n_early_dispatches > 0 && job->n_dispatches == job->n_early_dispatches;
 
-  job->n_dispatches++;
-  if (!job->error && job->work > 0 && (ends_early || job->work + needed > max_work))
+  if (!job->error && job->work > 0 && job->work + needed > max_work)
     begin_next_batch (job);
   if (job->error)
     return 0;

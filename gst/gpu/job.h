@@ -28,14 +28,10 @@ typedef struct {
    * batches, without the scheduler's lock. If it returns TRUE, the rest of the job is dropped. */
   gboolean (*should_cancel) (gpointer user_data);
   gpointer user_data;
-  /* If the caller sets this, the first batch ends after that many dispatches. The GPU then works
-   * while the rest is recorded, which shortens the wait for a job with many small dispatches. */
-  guint n_early_dispatches;
 
   VkfSubmission *submission; /* the batch that is being recorded; may be NULL after an error */
   VkCommandBuffer commands;
   guint64 work; /* the estimated work in that batch; see VKF_WORK_PER_TAP in kernel.h */
-  guint n_dispatches; /* in all batches so far */
   GSList *held; /* see vkf_job_hold () */
   GError *error;
   gboolean is_cancelled; /* `error` is then set too, but is not reported */
@@ -70,6 +66,8 @@ void vkf_job_zero (VkfJob *job, VkfGpuBuffer *buffer);
 void vkf_job_write (
     VkfJob *job, VkfGpuBuffer *buffer, gsize offset, gconstpointer data, gsize bytes);
 
+/* Returns the most work that one batch holds. */
+guint64 vkf_job_get_max_batch_work (const VkfJob *job);
 /* Returns how many of `n_rows` rows of workgroups to dispatch next, or 0 after an error. A full
  * batch is submitted first, which drops the lock, so call this before
  * vkf_mirrored_buffer_use (). */

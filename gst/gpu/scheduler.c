@@ -248,7 +248,7 @@ vkf_scheduler_next_timeline_value (VkfScheduler *self)
 }
 
 void
-vkf_scheduler_order_after (VkfScheduler *self, VkCommandBuffer commands, VkfSyncPoint earlier)
+vkf_record_memory_barrier (VkCommandBuffer commands)
 {
   const VkPipelineStageFlags stages =
       VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
@@ -256,9 +256,15 @@ vkf_scheduler_order_after (VkfScheduler *self, VkCommandBuffer commands, VkfSync
   const VkMemoryBarrier barrier = { VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, writes,
     writes | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT };
 
+  vkCmdPipelineBarrier (commands, stages, stages, 0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+void
+vkf_scheduler_order_after (VkfScheduler *self, VkCommandBuffer commands, VkfSyncPoint earlier)
+{
   if (earlier.command <= self->last_command_before_barrier)
     return;
-  vkCmdPipelineBarrier (commands, stages, stages, 0, 1, &barrier, 0, NULL, 0, NULL);
+  vkf_record_memory_barrier (commands);
   self->last_command_before_barrier = self->last_command;
 }
 

@@ -42,6 +42,9 @@ gboolean vkf_scheduler_has_failed (VkfScheduler *scheduler);
 /* Returns FALSE, with a copy of the first error, if the scheduler has failed. */
 gboolean vkf_scheduler_check (VkfScheduler *scheduler, GError **error);
 
+/* Orders all dispatches and transfers before this barrier ahead of all after it. */
+void vkf_record_memory_barrier (VkCommandBuffer commands);
+
 /* ---- Call these with the lock held ---- */
 
 /* Returns the value for a new batch. Submit that batch before unlocking, unless it is empty. */

@@ -133,10 +133,16 @@ vkf_submission_time_kernels (VkfSubmission *self, gboolean running)
         self->timestamps, self->n_timestamps++);
 }
 
+gboolean
+vkf_submission_times_each_dispatch (const VkfSubmission *self)
+{
+  return self->max_timestamps == MAX_TIMESTAMPS;
+}
+
 void
 vkf_submission_end_dispatch (VkfSubmission *self, const gchar *kernel_name)
 {
-  if (self->max_timestamps < MAX_TIMESTAMPS)
+  if (!vkf_submission_times_each_dispatch (self))
     return;
   g_ptr_array_add (self->timed_kernels, (gpointer) kernel_name);
   vkf_submission_time_kernels (self, FALSE);

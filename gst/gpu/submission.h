@@ -41,7 +41,9 @@ gboolean vkf_submission_upload (VkfSubmission *submission, VkBuffer to, VkBuffer
 
 /* Starts (`running`) or stops timing dispatches, if the debug category vkftiming is at LOG. */
 void vkf_submission_time_kernels (VkfSubmission *submission, gboolean running);
-/* Call this after each dispatch. If vkftiming is at TRACE, the dispatch is timed separately. */
+/* Returns whether each dispatch is timed separately, as it is if vkftiming is at TRACE. */
+gboolean vkf_submission_times_each_dispatch (const VkfSubmission *submission);
+/* Call this after each dispatch, so that it can be timed separately. */
 void vkf_submission_end_dispatch (VkfSubmission *submission, const gchar *kernel_name);
 /* Returns the GPU time of a completed batch's dispatches in ns, or 0 if nothing was measured. It
  * logs the times of those that were timed separately. */

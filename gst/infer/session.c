@@ -19,8 +19,7 @@
 enum {
   SRC_BINDING,
   DST_BINDING,
-  NON_FINITE_FLAG_BINDING,
-  EMPTY_BINDING
+  NON_FINITE_FLAG_BINDING
 };
 
 /* The buffers that the CPU fills */
@@ -40,11 +39,12 @@ typedef struct {
 struct VkfSession {
   VkfDispatchList *list;
   guint n_graphs, n_outputs; /* all graphs have as many outputs */
-  guint *graph_starts; /* the index of each graph's first dispatch, and then the end of the last */
-  gboolean needs_packing; /* pack.comp has yet to run; its dispatch is last in `list` */
+  /* The index of each graph's first dispatch, and then the end of the last. That is the index of
+   * move-flag.comp's dispatch, which pack.comp's follows if there is one. */
+  guint *graph_starts;
+  gboolean needs_packing; /* pack.comp has yet to run */
   GString *kernels;
   gint max_images;
-  GArray *work; /* a guint64 for each layer: the work of its dispatch for one image */
 };
 
 /* The builder visits all layers twice: first to measure the upload buffers, then to fill them. */
@@ -55,6 +55,9 @@ typedef struct {
   gboolean finds_hidden_overflows;
   Upload uploads[N_UPLOADS];
   const VkfArena *arena;
+  /* The layers set a flag of the session's own, because the address of the caller's flag changes
+   * from frame to frame, and their dispatches could then not be replayed. */
+  guint flag_binding;
 } Builder;
 
 guint64
@@ -127,7 +130,7 @@ new_dispatch (VkfLayerDispatch *chosen)
       (guint32) MAX (vkf_divide_up ((gint64) chosen->n_groups, MAX_ROWS), MIN_GROUPS_PER_ROW);
 
   for (guint i = 0; i < VKF_MAX_OPERANDS; i++)
-    dispatch.bindings[i] = EMPTY_BINDING;
+    dispatch.bindings[i] = VKF_NO_BINDING;
   dispatch.launch.workgroups[0] = (guint32) MIN (groups_per_row, chosen->n_groups);
   dispatch.launch.workgroups[1] =
       (guint32) vkf_divide_up ((gint64) chosen->n_groups, groups_per_row);
@@ -192,7 +195,7 @@ build_layer (
   if (checks ||
       (builder->finds_hidden_overflows && chosen.sums_in_float16 && can_hide_overflow (layer))) {
     chosen.specs[VKF_LAYER_SPEC_FLAGS] |= VKF_LAYER_CHECKS;
-    dispatch.bindings[VKF_LAYER_NON_FINITE_FLAG] = NON_FINITE_FLAG_BINDING;
+    dispatch.bindings[VKF_LAYER_NON_FINITE_FLAG] = builder->flag_binding;
   }
   for (gint i = 0; i <= layer->n_inputs; i++) {
     VkfTensor *tensor = i < layer->n_inputs ? layer->inputs[i] : layer->output;
@@ -223,7 +226,6 @@ build_layer (
       chosen.push.dst_extent.height, chosen.push.dst_extent.width);
   g_string_append_printf (builder->session->kernels, "%s%s",
       builder->session->kernels->len > 0 ? "," : "", chosen.kernel->name);
-  g_array_append_val (builder->session->work, chosen.work);
   return vkf_dispatch_list_add (builder->session->list, &dispatch, error);
 }
 
@@ -246,6 +248,20 @@ build_layers (
     }
   }
   return TRUE;
+}
+
+static gboolean
+build_flag_move (Builder *builder, GError **error)
+{
+  VkfLayerDispatch chosen;
+  VkfDispatch dispatch;
+
+  vkf_move_flag_configure (&chosen);
+  dispatch = new_dispatch (&chosen);
+  dispatch.bindings[VKF_LAYER_NON_FINITE_FLAG] = builder->flag_binding;
+  dispatch.bindings[VKF_LAYER_DST] = NON_FINITE_FLAG_BINDING;
+  dispatch.launch.access[VKF_LAYER_DST] = VKF_ACCESS_READ | VKF_ACCESS_OVER_PCIE;
+  return vkf_dispatch_list_add (builder->session->list, &dispatch, error);
 }
 
 static gboolean
@@ -303,15 +319,16 @@ vkf_session_new (VkfDeviceContext *context, const VkfCompiledGraph *const *graph
   gboolean is_built;
 
   *self = (VkfSession){ vkf_dispatch_list_new (context), n_graphs, graphs[0]->n_outputs,
-    g_new0 (guint, n_graphs + 1), FALSE, g_string_new (NULL),
-    .work = g_array_new (FALSE, FALSE, sizeof (guint64)) };
+    g_new0 (guint, n_graphs + 1), FALSE, g_string_new (NULL) };
   for (guint i = 0; i < n_graphs; i++)
     self->graph_starts[i + 1] = self->graph_starts[i] + graphs[i]->layers->len;
   vkf_arena_init (&arena, graphs, n_graphs, options->n_images);
   self->max_images = arena.n_images;
   is_built = vkf_arena_add_chunks (&arena, self->list, error) &&
+      vkf_dispatch_list_add_scratch (self->list, sizeof (guint32), &builder.flag_binding, error) &&
       build_layers (&builder, graphs, n_graphs, error) && map_uploads (&builder, error) &&
-      build_layers (&builder, graphs, n_graphs, error) && build_packing (&builder, error);
+      build_layers (&builder, graphs, n_graphs, error) && build_flag_move (&builder, error) &&
+      build_packing (&builder, error);
   for (gint i = 0; i < N_UPLOADS; i++)
     if (builder.uploads[i].bytes)
       vkf_mirrored_buffer_unmap (builder.uploads[i].mirrored, TRUE);
@@ -323,7 +340,6 @@ vkf_session_free (VkfSession *self)
 {
   vkf_dispatch_list_free (self->list);
   g_free (self->graph_starts);
-  g_array_unref (self->work);
   g_string_free (self->kernels, TRUE);
   g_free (self);
 }
@@ -345,27 +361,22 @@ vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
 {
   VkfBinding bindings[VKF_N_CALLER_BINDINGS] = { call->src, call->dst[0],
     { call->non_finite_flag } };
-  const guint *starts = self->graph_starts;
+  const guint *starts = self->graph_starts, flag_move = starts[self->n_graphs];
   const guint first_output = starts[call->graph_index + 1] - self->n_outputs;
+  const guint32 depth = (guint32) call->n_images;
 
-  for (guint n = starts[call->graph_index]; n < starts[call->graph_index + 1]; n++) {
-    VkfLaunch *launch = vkf_dispatch_list_get_launch (self->list, n);
-
-    launch->workgroups[2] = (guint32) call->n_images;
-    launch->work = g_array_index (self->work, guint64, n) * (guint64) call->n_images;
-  }
   /* pack.comp reorders the weights in place, so it must run exactly once. Its `launch.work` is 0,
    * so it is never split between submissions, and a cancelled job cannot leave it half done. */
   if (self->needs_packing) {
-    vkf_dispatch_list_encode_range (
-        self->list, job, bindings, starts[self->n_graphs], starts[self->n_graphs] + 1);
+    vkf_dispatch_list_replay (self->list, job, bindings, flag_move + 1, flag_move + 2, 1);
     self->needs_packing = job->error != NULL;
   }
-  vkf_dispatch_list_encode_range (
-      self->list, job, bindings, starts[call->graph_index], first_output + 1);
+  vkf_dispatch_list_replay (
+      self->list, job, bindings, starts[call->graph_index], first_output + 1, depth);
   for (guint n = 1; n < self->n_outputs; n++) {
     bindings[DST_BINDING] = call->dst[n];
-    vkf_dispatch_list_encode_range (
-        self->list, job, bindings, first_output + n, first_output + n + 1);
+    vkf_dispatch_list_replay (
+        self->list, job, bindings, first_output + n, first_output + n + 1, depth);
   }
+  vkf_dispatch_list_replay (self->list, job, bindings, flag_move, flag_move + 1, 1);
 }

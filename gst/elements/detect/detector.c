@@ -7,8 +7,6 @@
 #include "memory/pool.h"
 
 #define MAX_HEAD_OUTPUTS 2
-/* The GPU needs about as long for the upload and these as the CPU needs to record the others. */
-#define EARLY_DISPATCHES 16
 
 struct VkfDetector {
   GstVkfElement *element;
@@ -101,7 +99,6 @@ run_once (VkfDetector *self, const VkfView *frame, GstBuffer *outputs, VkfOverfl
   vkf_job_begin (&job, context);
   job.should_cancel = is_flushing;
   job.user_data = self->element;
-  job.n_early_dispatches = EARLY_DISPATCHES;
   vkf_predictor_encode (
       self->predictor, &job, frame, outputs, vkf_overflow_flag_get_mirrored (flag));
   vkf_overflow_flag_read_after (flag, &job);

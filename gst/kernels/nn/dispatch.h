@@ -31,7 +31,7 @@ enum {
           VKF_LAYER_OPERAND (dst, VKF_ACCESS_WRITE), VKF_LAYER_OPERAND (params, VKF_ACCESS_READ), \
           VKF_LAYER_OPERAND (weights, weights_access), \
           VKF_LAYER_OPERAND ( \
-              non_finite_flag, VKF_ACCESS_READ | VKF_ACCESS_WRITE | VKF_ACCESS_OVER_PCIE) }, \
+              non_finite_flag, VKF_ACCESS_READ | VKF_ACCESS_WRITE | VKF_ACCESS_CLEAR) }, \
         uses_coop_matrix \
   }
 
@@ -97,6 +97,9 @@ void vkf_matmul_direct_configure (VkfLayerDispatch *dispatch);
 void vkf_permute_configure (VkfLayerDispatch *dispatch);
 void vkf_ranking_configure (VkfLayerDispatch *dispatch);
 void vkf_resample_configure (VkfLayerDispatch *dispatch);
+
+/* Sets up move-flag.comp, which runs after a graph's layers. */
+void vkf_move_flag_configure (VkfLayerDispatch *dispatch);
 
 /* Each function that returns a gboolean changes nothing if its shader does not suit the layer. */
 gboolean vkf_conv_depthwise_configure (VkfLayerDispatch *dispatch);
