@@ -12,7 +12,6 @@
 #define MAX_SMALL_KERNEL 3
 #define MAX_ROWS_WITH_LARGE_KERNEL 4
 #define MAX_STRIDE 2
-#define VEC4_BYTES 16
 
 static const guint32 code[] = {
 #include "conv-coopmat.spv.inc"
@@ -50,11 +49,8 @@ count_shared_vec4s (const VkfConv *conv, const VkfCoopMatrix *coop_matrix, Workg
 static gboolean
 fits_limits (const VkfConv *conv, const VkfLayerLimits *limits, WorkgroupShape shape)
 {
-  guint n_subgroups = (guint) (shape.subgroups_y * shape.subgroups_n);
-  guint shared_bytes = (guint) count_shared_vec4s (conv, &limits->coop_matrix, shape) * VEC4_BYTES;
-
-  return n_subgroups * limits->coop_matrix.subgroup_size <= limits->max_group_size &&
-      shared_bytes <= limits->max_shared_bytes;
+  return vkf_conv_fits_workgroup (limits, shape.subgroups_y * shape.subgroups_n,
+      count_shared_vec4s (conv, &limits->coop_matrix, shape));
 }
 
 /* Sets `shape` to the one that measured fastest for such a layer, or returns FALSE if there is
@@ -104,7 +100,7 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Wo
   *shape = (WorkgroupShape){ limits->tuning->coop_matrix.rows, .matrices_n = 1 };
   if (!is_small)
     shape->rows = MIN (shape->rows, MAX_ROWS_WITH_LARGE_KERNEL);
-  shape->subgroups_n = (gint) vkf_divide_up (n_matrices, vkf_divide_up (n_matrices, 4));
+  shape->subgroups_n = vkf_divide_evenly (n_matrices, 4);
   for (shape->subgroups_y = 4 / shape->subgroups_n; shape->subgroups_y > 0;
        shape->subgroups_y /= 2) {
     gint max_planes =

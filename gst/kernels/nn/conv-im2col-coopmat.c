@@ -5,7 +5,6 @@
  */
 #include "conv.h"
 
-#define VEC4_BYTES 16
 /* The largest tile, in matrices. A larger one measured slower, as fewer subgroups fit on a core. */
 #define MAX_ROWS 2
 #define MAX_MATRICES 4
@@ -54,23 +53,6 @@ count_shared_vec4s (const VkfCoopMatrix *matrix, Shape shape)
       (MAX (inputs, sums) | 1);
 }
 
-static gboolean
-fits_limits (const VkfLayerLimits *limits, Shape shape)
-{
-  const VkfCoopMatrix *matrix = &limits->coop_matrix;
-
-  return (guint) (shape.subgroups_k * shape.tiles_per_group) * matrix->subgroup_size <=
-      limits->max_group_size &&
-      (guint) count_shared_vec4s (matrix, shape) * VEC4_BYTES <= limits->max_shared_bytes;
-}
-
-/* Returns the size of the fewest equal parts of `count` that are no larger than `limit`. */
-static gint
-divide_evenly (gint64 count, gint limit)
-{
-  return (gint) vkf_divide_up (count, vkf_divide_up (count, limit));
-}
-
 /* Takes the largest tile that still gives every core work, and then splits K among subgroups. */
 static gboolean
 choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Shape *shape)
@@ -79,10 +61,11 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Sh
   const gint64 n_steps = vkf_divide_up (count_vectors (dispatch) * VKF_LANES, matrix->k);
   const gint64 n_matrices = vkf_divide_up (vkf_conv_count_rows (dispatch), matrix->n);
   const gint64 wanted_subgroups = vkf_conv_guess_cores (limits) * SUBGROUPS_PER_CORE;
+  /* A tuning that limits the unrolled code of conv-coopmat.comp to few rows limits this too. */
   const gint max_matrices = MIN (limits->tuning->coop_matrix.rows, MAX_MATRICES);
   gint64 n_tiles;
 
-  *shape = (Shape){ MAX_ROWS, divide_evenly (n_matrices, max_matrices), 1, 1, 2 };
+  *shape = (Shape){ MAX_ROWS, vkf_divide_evenly (n_matrices, max_matrices), 1, 1, 2 };
   if (vkf_conv_count_pixels (&dispatch->layer->conv) <= matrix->m)
     shape->rows = 1;
   for (;;) {
@@ -93,7 +76,7 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Sh
     if (shape->rows >= shape->matrices_n)
       shape->rows = 1;
     else
-      shape->matrices_n = divide_evenly (n_matrices, (shape->matrices_n + 1) / 2);
+      shape->matrices_n = vkf_divide_evenly (n_matrices, (shape->matrices_n + 1) / 2);
   }
   while (shape->subgroups_k < MAX_SUBGROUPS_K && n_steps / shape->subgroups_k >= 4 &&
       n_tiles * shape->subgroups_k < wanted_subgroups)
@@ -103,7 +86,8 @@ choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Sh
   shape->staged_steps = (gint) MIN (shape->staged_steps, n_steps);
   shape->tiles_per_group = MAX (MIN_SUBGROUPS_PER_GROUP / shape->subgroups_k, 1);
 
-  while (!fits_limits (limits, *shape)) {
+  while (!vkf_conv_fits_workgroup (
+      limits, shape->subgroups_k * shape->tiles_per_group, count_shared_vec4s (matrix, *shape))) {
     if (shape->tiles_per_group * shape->subgroups_k == 1)
       return FALSE;
     *(shape->tiles_per_group > 1 ? &shape->tiles_per_group : &shape->subgroups_k) /= 2;

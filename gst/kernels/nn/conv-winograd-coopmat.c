@@ -12,7 +12,8 @@
  * submissions. It takes at least MIN_ROWS, over which the cost of loading the weights is spread. */
 #define MAX_ROWS 512
 #define MIN_ROWS 4
-/* A core holds one workgroup. This many are assumed if the device does not report its cores. */
+/* A core holds one workgroup. The GPUs that get this kernel report their cores, so this number is
+ * for lavapipe, where it makes small test pictures span several workgroups. */
 #define DEFAULT_CORES 3
 
 static const guint32 code[] = {
@@ -54,7 +55,7 @@ static gboolean
 choose_shape (const VkfLayerDispatch *dispatch, const VkfLayerLimits *limits, Shape *shape)
 {
   gint64 total = vkf_divide_up (vkf_conv_count_rows (dispatch), limits->coop_matrix.n);
-  gint n_matrices = (gint) vkf_divide_up (total, vkf_divide_up (total, MAX_OUTPUT_MATRICES));
+  gint n_matrices = vkf_divide_evenly (total, MAX_OUTPUT_MATRICES);
   gint k_steps = (gint) vkf_divide_up (dispatch->push.src_extent.channels, limits->coop_matrix.k);
 
   for (gint subgroups = 1; subgroups <= n_matrices; subgroups++) {

@@ -32,6 +32,21 @@ vkf_conv_guess_cores (const VkfLayerLimits *limits)
   return limits->n_cores ? limits->n_cores : medium;
 }
 
+/* Returns the size of the fewest equal parts of `count` that are no larger than `limit`. */
+static inline gint
+vkf_divide_evenly (gint64 count, gint limit)
+{
+  return (gint) vkf_divide_up (count, vkf_divide_up (count, limit));
+}
+
+/* Returns whether the device can run a workgroup with that many subgroups and shared vec4s. */
+static inline gboolean
+vkf_conv_fits_workgroup (const VkfLayerLimits *limits, gint n_subgroups, gint n_shared_vec4s)
+{
+  return (guint) n_subgroups * limits->coop_matrix.subgroup_size <= limits->max_group_size &&
+      (gsize) n_shared_vec4s * sizeof (gfloat[4]) <= limits->max_shared_bytes;
+}
+
 /* Configures workgroups that each compute `rows_per_block` rows for a tile of output pixels. The
  * caller must still set the kernel, the weights and params.conv.n_planes. */
 void vkf_conv_configure (
