@@ -130,6 +130,7 @@ sources = files(
   'nn/adapters.c',
   'nn/compiled-graph.c',
   'nn/deduplicate.c',
+  'nn/depth-map.c',
   'nn/fuse.c',
   'nn/graph.c',
   'nn/indexing.c',

@@ -5,6 +5,7 @@
 #include "predictor.h"
 
 #include "memory/allocator.h"
+#include "nn/depth-map.h"
 #include "plan/border.h"
 
 G_STATIC_ASSERT (VKF_MAX_OUTPUTS <= VKF_MAX_TENSORS && VKF_MAX_RANK < VKF_MAX_TENSOR_RANK);
@@ -129,6 +130,7 @@ vkf_predictor_prepare (VkfPredictor *self, const VkfPredictorParams *params, GEr
   key.pre_post.tensor_type = out->is_flat && out->format.type == VKF_TYPE_F16
       ? VKF_PRECISION_FLOAT16
       : VKF_PRECISION_FLOAT32;
+  key.pre_post.scales_depth_map = !out->is_flat && vkf_graph_makes_depth_map (params->model->graph);
   clear_conversions (self);
   self->params = *params;
   self->n_images = params->in.n_images;

@@ -3,6 +3,7 @@
  */
 #include "lower.h"
 
+#include "depth-map.h"
 #include "nn/ops/operators.h"
 
 /* The amounts charged to VKF_PLANNING_BUDGET per node, and per input or attribute of a node. */
@@ -222,8 +223,10 @@ lower_with_processing (VkfLowering *lowering, const VkfIndexing *input,
   x = add_preprocessing (lowering, x, pre_post);
   if (!lower_nodes (lowering, x, results, MAX (pre_post->n_tensors, 1)))
     return FALSE;
+  if (pre_post->scales_depth_map)
+    results[0] = vkf_lower_division_by_maximum (lowering, results[0]);
   if (pre_post->n_tensors > 0)
-    return TRUE;
+    return !lowering->error;
 
   x = results[0];
   if (pre_post->size[VKF_X] > 0 &&

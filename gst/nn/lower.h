@@ -25,6 +25,7 @@ typedef struct {
    * clamped or cropped. Otherwise the first output is a picture, in the type of `precision`. */
   guint n_tensors;
   VkfPrecision tensor_type;
+  gboolean scales_depth_map; /* the first tensor is divided by its largest value, if above 1 */
 } VkfPrePostProcessing;
 
 /* Fails with all unsupported operators, or else with the first such attribute. The graph must be

@@ -4,6 +4,7 @@
 #include "model.h"
 
 #include "adapters.h"
+#include "depth-map.h"
 #include "error.h"
 #include "format/limits.h"
 #include "nn/import/import.h"
@@ -15,6 +16,8 @@
 /* The number of consecutive sizes that are tried in search of one that the model accepts. */
 #define MAX_SEARCH 192
 #define MAX_SCALE 64
+/* The largest patch, in pixels, into which a vision transformer cuts its input. */
+#define MAX_PATCH 32
 
 /* The first input whose shapes could be inferred, and the first output for it */
 typedef struct {
@@ -195,9 +198,32 @@ get_mask_size (const VkfIndexing *shape, gint64 size[2])
   return vkf_indexing_count (shape) == size[VKF_X] * size[VKF_Y];
 }
 
+static VkfIndexing
+get_input_shape (const VkfModel *self, const gint size[2])
+{
+  return (VkfIndexing){ 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } };
+}
+
+/* A transformer's depth map covers only whole patches, and an exporter may have fixed its size. So
+ * this asks for a map of `size` with an input of that size, if the model takes one. */
+static gboolean
+covers_its_input (const VkfModel *self, const gint64 size[2])
+{
+  gint64 budget = VKF_PLANNING_BUDGET, out_size[2];
+  VkfIndexing input, output;
+  gint in_size[2];
+
+  for (gint d = VKF_X; d <= VKF_Y; d++)
+    in_size[d] = self->fixed_size[d] ? self->fixed_size[d] : (gint) MIN (size[d], VKF_MAX_EXTENT);
+  input = get_input_shape (self, in_size);
+  return vkf_graph_infer_shapes (self->graph, &input, &budget, &output, 1, NULL) &&
+      get_mask_size (&output, out_size) && ABS (in_size[VKF_X] - out_size[VKF_X]) < MAX_PATCH &&
+      ABS (in_size[VKF_Y] - out_size[VKF_Y]) < MAX_PATCH;
+}
+
 /* 1xHxW and 1xHxWx1 are also shapes of a detector's boxes, so they must have the input's size. */
 static gboolean
-makes_mask (const AcceptedInput *accepted)
+makes_mask (const VkfModel *self, const AcceptedInput *accepted)
 {
   const VkfIndexing *shape = &accepted->output;
   gint64 size[2];
@@ -206,14 +232,14 @@ makes_mask (const AcceptedInput *accepted)
     return FALSE;
   if (shape->rank == 4 && shape->sizes[1] == 1)
     return size[VKF_X] > 1 && size[VKF_Y] > 1;
-  return size[VKF_X] == accepted->size[VKF_X] && size[VKF_Y] == accepted->size[VKF_Y];
+  return (size[VKF_X] == accepted->size[VKF_X] && size[VKF_Y] == accepted->size[VKF_Y]) ||
+      (vkf_graph_makes_depth_map (self->graph) && covers_its_input (self, size));
 }
 
 /* Completes a model that takes the input `accepted`, but makes no picture of it. */
 static gboolean
 infer_tensors (VkfModel *self, const AcceptedInput *accepted, GError **error)
 {
-  self->kind = makes_mask (accepted) ? VKF_MODEL_MASK : VKF_MODEL_TENSORS;
   self->n_channels = accepted->n_channels;
   self->scale = 0;
   memcpy (self->fixed_size, accepted->fixed_size, sizeof self->fixed_size);
@@ -221,6 +247,7 @@ infer_tensors (VkfModel *self, const AcceptedInput *accepted, GError **error)
     return FALSE;
   if (accepted->is_nhwc)
     vkf_graph_transpose_input (self->graph);
+  self->kind = makes_mask (self, accepted) ? VKF_MODEL_MASK : VKF_MODEL_TENSORS;
   return TRUE;
 }
 
@@ -276,12 +303,6 @@ void
 vkf_model_unref (VkfModel *self)
 {
   g_atomic_rc_box_release_full (self, clear_model);
-}
-
-static VkfIndexing
-get_input_shape (const VkfModel *self, const gint size[2])
-{
-  return (VkfIndexing){ 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } };
 }
 
 gboolean

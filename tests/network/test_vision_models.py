@@ -80,6 +80,14 @@ def test_u2netp(run_both, precision):
     assert_within("levels", levels, 2 if precision == "float32" else 64)
 
 
+def test_depth_anything(run_both, precision):
+    (actual,), (expected,) = run_both("depth-anything", (322, 238), IMAGENET)
+
+    assert expected.max() > 1
+    levels = 255 * (actual - expected) / expected.max()
+    assert_within("levels", levels, 0.1 if precision == "float32" else 4)
+
+
 def test_detr(run_both, precision):
     size = (480, 320)
     (logits, boxes), (expected_logits, expected_boxes) = run_both("detr", size, IMAGENET)

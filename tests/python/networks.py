@@ -109,6 +109,16 @@ def save_redness(path, side=None):
     return save(path, nodes, [1, 3, side, side], {"mask": [1, 1, side, side]}, weights)
 
 
+def save_depth_from_red(path):
+    """Ends as Depth Anything does. Its depth is 90 times the red channel, where that is positive."""
+    nodes = [
+        helper.make_node("Conv", ["image", "red"], ["signed"]),
+        helper.make_node("Relu", ["signed"], ["depth"]),
+    ]
+    weights = {"red": np.float32([90, 0, 0]).reshape(1, 3, 1, 1)}
+    return save(path, nodes, [1, 3, None, None], {"depth": [1, 1, None, None]}, weights)
+
+
 def save_stand_ins(folder):
     """Writes small models under the names that the manual uses, with the real models' inputs."""
     # An end-to-end head, whose boxes lie inside a letterboxed picture of up to 2:1.
@@ -117,4 +127,4 @@ def save_stand_ins(folder):
     save_colour_classifier(folder / "resnet18.onnx", 224)
     (folder / "imagenet.txt").write_text("red\ngreen\nblue\n")
     save_redness(folder / "u2netp.onnx", 320)
-    save_redness(folder / "depth-anything.onnx")
+    save_depth_from_red(folder / "depth-anything.onnx")

@@ -260,6 +260,74 @@ def test_the_masks_of_a_batch_become_frames(tmp_path, rng):
     assert_close(np.stack(list(map(grey_of, samples))), images[:, 0] * 255, 0.6)
 
 
+# ---- Depth maps ----
+
+# How the published models end, and the largest values that they are known to give
+DEPTH_HEADS = {
+    "depth-anything": lambda g, x: g.Squeeze(g.Mul(g.Relu(g.Mul(x, 7.0)), 1.0), [1]),
+    "midas": lambda g, x: g.Squeeze(g.Relu(g.Mul(x, 1e4)), [1]),
+    "metric": lambda g, x: g.Mul(80.0, g.Sigmoid(x)),
+    "logarithmic": lambda g, x: g.Transpose(g.Div(g.Exp(x), 0.01), perm=[0, 2, 3, 1]),
+    "below-one": lambda g, x: g.Mul(g.Relu(x), 0.05),
+}
+
+
+@thin(quick=1)
+@pytest.mark.parametrize("head", DEPTH_HEADS)
+@pytest.mark.parametrize(("precision", "tolerance"), [("auto", 0.51), ("float16", 1.5)])
+def test_each_depth_map_of_a_batch_fills_the_range(tmp_path, rng, head, precision, tolerance):
+    g = Graph(rng, (1, 3, HEIGHT, WIDTH))
+    depth = DEPTH_HEADS[head](g, g.conv(g.input, 1, bias=False))
+    images = rng.random((3, 3, HEIGHT, WIDTH), np.float32) - 0.5
+    images *= np.float32([1, 2, 0])[:, None, None, None]
+    source, model = f"{batch_source(3)} ! vknetwork precision={precision}", save(tmp_path, g, depth)
+    frames = run(f"{source} ! video/x-raw ! fakesink name=out", images.tobytes(), model=model)
+    (tensor,) = run(f"{source} ! other/tensors ! fakesink name=out", images.tobytes(), model=model)
+
+    values = np.stack([reference.run(g.model(depth), image[None]) for image in images])
+    values = values.reshape(3, HEIGHT, WIDTH)
+    peaks = np.maximum(values.max(axis=(1, 2), keepdims=True), 1)
+    assert (peaks.max() > 1) == (head != "below-one")
+    assert_close(np.stack(list(map(grey_of, frames))), values / peaks * 255, tolerance)
+    assert_close(tensors_of(tensor)[0][:, 0] / peaks, values / peaks, tolerance / 255)
+
+
+@thin(quick=1)
+@pytest.mark.parametrize("size", ["whole patches", "fixed"])
+def test_a_depth_map_of_a_transformer_becomes_video(tmp_path, rng, pixels, size):
+    g = Graph(rng, (1, 3, HEIGHT, WIDTH))
+    patches = g.conv(g.input, 1, (5, 5), strides=[5, 5], pads=[0] * 4)
+    enlargement = (None, None, [1, 1, 5, 10]) if size == "fixed" else (None, [1.0, 1.0, 5.0, 5.0])
+    depth = g.Squeeze(g.Exp(g.Resize(g.Add(patches, 2.0), *enlargement)), [1])
+    model = save(tmp_path, g, depth)
+    (sample,) = run(f"{VIDEO} ! vknetwork ! fakesink name=out", pixels.tobytes(), model=model)
+
+    (expected,) = reference.run(g.model(depth), as_input(pixels))
+    assert expected.shape == (5, 10)
+    assert_close(grey_of(sample), expected / expected.max() * 255, 0.51)
+
+
+@pytest.mark.long
+def test_features_after_a_relu_stay_a_tensor(tmp_path, rng, pixels):
+    g = Graph(rng, (1, 3, HEIGHT, WIDTH))
+    features = g.Relu(g.Reshape(g.conv(g.input, 8), [1, 8, -1]))
+    model = save(tmp_path, g, features)
+    (sample,) = run(f"{VIDEO} ! vknetwork ! fakesink name=out", pixels.tobytes(), model=model)
+    assert_close(tensors_of(sample)[0], reference.run(g.model(features), as_input(pixels)), 5e-3)
+
+
+@thin(quick=1)
+@pytest.mark.parametrize("offset", [0.0, 40.0])
+def test_the_logits_of_a_mask_are_only_clamped(tmp_path, rng, pixels, offset):
+    g = Graph(rng, (1, 3, HEIGHT, WIDTH))
+    logits = g.Mul(g.Add(g.conv(g.Relu(g.conv(g.input, 8)), 1), offset), 9.0)
+    model = save(tmp_path, g, logits)
+    (sample,) = run(f"{VIDEO} ! vknetwork ! fakesink name=out", pixels.tobytes(), model=model)
+
+    expected = reference.run(g.model(logits), as_input(pixels))[0, 0]
+    assert_close(grey_of(sample), expected.clip(0, 1) * 255, 0.51)
+
+
 # ---- Errors ----
 
 

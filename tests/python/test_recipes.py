@@ -154,11 +154,11 @@ def test_the_background_is_replaced_around_a_moving_subject(folder):
 
 
 @pytest.mark.long
-def test_depths_from_0_to_10_become_black_to_white(folder):
+def test_the_nearest_point_of_a_depth_map_is_white(folder):
     red = np.linspace(0, 255, 718).round().astype(np.uint8)
     Image.fromarray(np.tile(red[:, None] * np.uint8([1, 0, 0]), (518, 1, 1))).save("input.png")
 
     launch("A depth map")
     depth = (red[100:-100] / 255 - 0.485) / 0.229
-    expected = np.tile((depth / 10).clip(0, 1), (518, 1))
+    expected = np.tile((depth / depth.max()).clip(0, 1), (518, 1))
     assert_close(np.asarray(Image.open("depth.png")) / 65535, expected, 1e-3)
