@@ -160,6 +160,9 @@ fuse_activation (VkfLayer *layer, VkfElementwiseOp op)
     conv->activation = op;
     return TRUE;
   }
+  /* ResNets apply ReLU after they add the residual. */
+  if (op.id == VKF_OP_LEAKY && op.alpha == 0)
+    op = (VkfElementwiseOp){ VKF_OP_CLIP, 0, HUGE_VALF };
   if (op.id != VKF_OP_CLIP)
     return FALSE;
   conv->clamps = TRUE;

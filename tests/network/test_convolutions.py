@@ -167,6 +167,13 @@ def test_random_convolutions(check, rng, precision, case):
     check(g, y, precision)
 
 
+@cases("kernel", [(1, 1), (3, 3)])
+def test_relu_after_a_residual(check, rng, precision, kernel):
+    g = picture(rng, 11, 19)
+    x = g.conv(g.input, 19)
+    check(g, g.conv(g.Relu(g.Add(g.conv(x, 19, kernel), x)), 3), precision)
+
+
 @cases(("inputs", "outputs"), [(1, 1), (5, 17), (70, 3), (300, 33)])
 def test_matmul(check, rng, precision, inputs, outputs):
     g = Graph(rng, (1, inputs))

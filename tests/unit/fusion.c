@@ -43,6 +43,8 @@ static const struct {
   /* A clamp is the last operation that can be fused. */
   { CONV "s = Sigmoid c; y = Clip s 0 0.5", "out = conv x sigmoid clamp(0,0.5)" },
   { CONV "a = Add c x; y = Clip a 0 1", "out = conv x +1*x clamp(0,1)" },
+  { CONV "a = Add c x; y = Relu a", "out = conv x +1*x clamp(0,inf)" },
+  { CONV "a = Add c x; y = LeakyRelu a alpha=0.25", "t1 = conv x +1*x; out = leaky(0.25,0) t1" },
   { CONV "a = Add c x; b = Clip a 0 1; y = Mul b 2",
       "t1 = conv x +1*x clamp(0,1); out = mul t1 constant" },
 
