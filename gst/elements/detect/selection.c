@@ -21,14 +21,53 @@ vkf_box_to_frame (const VkfCandidateBox *box, const VkfGeometry *geometry)
   return rect;
 }
 
-static gint
-compare_scores (gconstpointer a, gconstpointer b)
-{
-  const gfloat first = ((const VkfCandidateBox *) a)->score;
-  const gfloat second = ((const VkfCandidateBox *) b)->score;
+/* ---- A binary heap of boxes. Sorting thousands of them would take longer than the model. ---- */
 
-  return (first < second) - (first > second);
+typedef struct {
+  gfloat score;
+  guint index; /* of the box; the lower one wins a tie */
+} Rank;
+
+static gboolean
+is_better (Rank a, Rank b)
+{
+  return a.score != b.score ? a.score > b.score : a.index < b.index;
 }
+
+/* Stores `rank` at `position` or below it, so that each entry is better than its two children. */
+static void
+sift_down (Rank *heap, gsize length, gsize position, Rank rank)
+{
+  for (gsize child; (child = 2 * position + 1) < length; position = child) {
+    child += child + 1 < length && is_better (heap[child + 1], heap[child]);
+    if (is_better (rank, heap[child]))
+      break;
+    heap[position] = heap[child];
+  }
+  heap[position] = rank;
+}
+
+static Rank *
+new_heap (const VkfCandidateBox *boxes, guint n_boxes)
+{
+  Rank *heap = g_new (Rank, n_boxes);
+
+  for (guint n = n_boxes; n-- > 0;)
+    sift_down (heap, n_boxes, n, (Rank){ boxes[n].score, n });
+  return heap;
+}
+
+/* Removes the best box from a heap of `length` entries, and returns the box's index. */
+static guint
+take_best (Rank *heap, guint length)
+{
+  const guint best = heap[0].index;
+
+  sift_down (heap, length - 1, 0, heap[length - 1]);
+  return best;
+}
+
+/* ---- Non-maximum suppression ---- */
 
 static gdouble
 intersection_over_union (const VkfArea *a, const VkfArea *b)
@@ -57,18 +96,23 @@ is_suppressed (
   return FALSE;
 }
 
-/* A box is compared only with those that are kept, so the time is linear in the number of boxes. */
+/* A box is compared only with those that are kept, and not with all other candidates. */
 void
 vkf_boxes_select (GArray *boxes, const VkfBoxSelection *selection)
 {
-  VkfCandidateBox *all = (gpointer) boxes->data;
+  const VkfCandidateBox *all = (gpointer) boxes->data;
+  g_autofree Rank *heap = new_heap (all, boxes->len);
+  g_autofree VkfCandidateBox *kept =
+      g_new (VkfCandidateBox, MIN (boxes->len, selection->max_boxes));
   guint n_kept = 0;
 
-  g_array_sort (boxes, compare_scores);
-  for (guint n = 0; n < boxes->len && n_kept < selection->max_boxes; n++)
-    if (all[n].area.size[VKF_X] > 0 && all[n].area.size[VKF_Y] > 0 &&
-        !vkf_rect_is_empty (vkf_box_to_frame (&all[n], &selection->geometry)) &&
-        !is_suppressed (&all[n], all, n_kept, selection->max_overlap))
-      all[n_kept++] = all[n];
-  g_array_set_size (boxes, n_kept);
+  for (guint n_left = boxes->len; n_left > 0 && n_kept < selection->max_boxes; n_left--) {
+    const VkfCandidateBox *box = &all[take_best (heap, n_left)];
+
+    if (box->area.size[VKF_X] > 0 && box->area.size[VKF_Y] > 0 &&
+        !vkf_rect_is_empty (vkf_box_to_frame (box, &selection->geometry)) &&
+        !is_suppressed (box, kept, n_kept, selection->max_overlap))
+      kept[n_kept++] = *box;
+  }
+  g_array_append_vals (g_array_set_size (boxes, 0), kept, n_kept);
 }
