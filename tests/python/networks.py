@@ -110,7 +110,7 @@ def save_redness(path, side=None):
 
 
 def save_depth_from_red(path):
-    """Ends as Depth Anything does. Its depth is 90 times the red channel, where that is positive."""
+    """Ends as Depth Anything does. Its depth is 90 times the red channel, or else 0."""
     nodes = [
         helper.make_node("Conv", ["image", "red"], ["signed"]),
         helper.make_node("Relu", ["signed"], ["depth"]),

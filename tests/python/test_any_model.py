@@ -308,6 +308,16 @@ def test_a_depth_map_of_a_transformer_becomes_video(tmp_path, rng, pixels, size)
 
 
 @pytest.mark.long
+def test_the_last_pixel_of_a_large_depth_map_sets_its_scale(tmp_path, rng):
+    pixels = rng.integers(0, 100, (1079, 1917, 4), np.uint8)
+    pixels[-1, -1] = 200
+    source = "appsrc name=in caps=video/x-raw,format=RGBx,width=1917,height=1079"
+    model = networks.save_depth_from_red(tmp_path / "m.onnx")
+    (sample,) = run(f"{source} ! vknetwork ! fakesink name=out", pixels.tobytes(), model=model)
+    assert_close(grey_of(sample), pixels[..., 0] / 200 * 255, 0.51)
+
+
+@pytest.mark.long
 def test_features_after_a_relu_stay_a_tensor(tmp_path, rng, pixels):
     g = Graph(rng, (1, 3, HEIGHT, WIDTH))
     features = g.Relu(g.Reshape(g.conv(g.input, 8), [1, 8, -1]))

@@ -50,7 +50,7 @@ sift_down (Rank *heap, gsize length, gsize position, Rank rank)
 static Rank *
 new_heap (const VkfCandidateBox *boxes, guint n_boxes)
 {
-  Rank *heap = g_new (Rank, n_boxes);
+  Rank *heap = g_new0 (Rank, n_boxes);
 
   for (guint n = n_boxes; n-- > 0;)
     sift_down (heap, n_boxes, n, (Rank){ boxes[n].score, n });
