@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#include "dispatch-list.h"
+#include "launch.h"
+#include "mirrored-buffer.h"
 
 typedef struct {
   const VkfKernel *kernel;
