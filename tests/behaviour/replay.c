@@ -16,6 +16,14 @@ static const struct {
   { TRUE, "vknetwork", TENSORS (float32, "32:32:3:5") },
 };
 
+static const gint *n_recordings;
+
+__attribute__ ((constructor)) static void
+listen_to_log (void)
+{
+  n_recordings = test_suite_count_log_lines ("into a secondary command buffer");
+}
+
 static TestRun *
 new_run (const TestModel *model, gint index)
 {
@@ -43,7 +51,6 @@ GST_START_TEST (test_replay_agrees_with_recording_each_frame)
       cases[__i__].detects ? test_model_new_detector () : test_model_new_overflowing (2, TRUE);
   g_autoptr (TestRun) timed = new_run (model, __i__), replayed = new_run (model, __i__);
   g_autoptr (GPtrArray) expected = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
-  const gint *n_recordings = test_suite_count_log_lines ("into a secondary command buffer");
   gint n_first_recordings = 0;
 
   gst_debug_set_threshold_for_name ("vkfilters", GST_LEVEL_DEBUG);
