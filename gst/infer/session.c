@@ -45,6 +45,10 @@ struct VkfSession {
   gboolean needs_packing; /* pack.comp has yet to run */
   GString *kernels;
   gint max_images;
+  /* The layers report NaN and infinity here, and move-flag.comp copies that to the caller's flag,
+   * whose address changes with each frame and so cannot be in a cached command buffer. */
+  VkfMirroredBuffer *non_finite_flag; /* owned by `list` */
+  gboolean is_flag_stale; /* the last job was cancelled or failed before move-flag.comp ran */
 };
 
 /* The builder visits all layers twice: first to measure the upload buffers, then to fill them. */
@@ -55,9 +59,7 @@ typedef struct {
   gboolean finds_hidden_overflows;
   Upload uploads[N_UPLOADS];
   const VkfArena *arena;
-  /* The layers set a flag of the session's own, because the address of the caller's flag changes
-   * from frame to frame, and their dispatches could then not be replayed. */
-  guint flag_binding;
+  guint flag_binding; /* of the session's non_finite_flag */
 } Builder;
 
 guint64
@@ -251,6 +253,19 @@ build_layers (
 }
 
 static gboolean
+add_flag (Builder *builder, GError **error)
+{
+  VkfSession *session = builder->session;
+
+  session->non_finite_flag =
+      vkf_mirrored_buffer_new (vkf_device_context_get_device (builder->context), VKF_ON_DEVICE,
+          sizeof (guint32), FALSE, error);
+  if (session->non_finite_flag)
+    builder->flag_binding = vkf_dispatch_list_adopt (session->list, session->non_finite_flag);
+  return session->non_finite_flag != NULL;
+}
+
+static gboolean
 build_flag_move (Builder *builder, GError **error)
 {
   VkfLayerDispatch chosen;
@@ -324,8 +339,7 @@ vkf_session_new (VkfDeviceContext *context, const VkfCompiledGraph *const *graph
     self->graph_starts[i + 1] = self->graph_starts[i] + graphs[i]->layers->len;
   vkf_arena_init (&arena, graphs, n_graphs, options->n_images);
   self->max_images = arena.n_images;
-  is_built = vkf_arena_add_chunks (&arena, self->list, error) &&
-      vkf_dispatch_list_add_scratch (self->list, sizeof (guint32), &builder.flag_binding, error) &&
+  is_built = vkf_arena_add_chunks (&arena, self->list, error) && add_flag (&builder, error) &&
       build_layers (&builder, graphs, n_graphs, error) && map_uploads (&builder, error) &&
       build_layers (&builder, graphs, n_graphs, error) && build_flag_move (&builder, error) &&
       build_packing (&builder, error);
@@ -365,6 +379,9 @@ vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
   const guint first_output = starts[call->graph_index + 1] - self->n_outputs;
   const guint32 depth = (guint32) call->n_images;
 
+  if (self->is_flag_stale)
+    vkf_job_zero (
+        job, vkf_mirrored_buffer_use (self->non_finite_flag, job, VKF_ACCESS_WRITE).buffer);
   /* pack.comp reorders the weights in place, so it must run exactly once. Its `launch.work` is 0,
    * so it is never split between submissions, and a cancelled job cannot leave it half done. */
   if (self->needs_packing) {
@@ -379,4 +396,5 @@ vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
         self->list, job, bindings, first_output + n, first_output + n + 1, depth);
   }
   vkf_dispatch_list_replay (self->list, job, bindings, flag_move, flag_move + 1, 1);
+  self->is_flag_stale = job->error != NULL;
 }

@@ -149,6 +149,12 @@ test_model_new_overflowing (gint scale, gboolean hides)
 }
 
 TestModel *
+test_model_new_overflowing_early (const TestBallast *ballast)
+{
+  return new_model (3, 1, 1, ballast, OVERFLOW_HIDDEN);
+}
+
+TestModel *
 test_model_new_mean (gint n_channels, gint scale)
 {
   TestModel *model = new_empty_model (n_channels, scale);

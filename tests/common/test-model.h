@@ -25,6 +25,8 @@ TestModel *test_model_new (gint n_channels, gint scale, gdouble gain, const Test
  * 2^17, so that samples of 0.5 or more overflow float16. With `hides`, min (x, 1) follows, which
  * makes the overflowed values finite again. */
 TestModel *test_model_new_overflowing (gint scale, gboolean hides);
+/* Creates such a model that hides its overflow before the layers of `ballast`. Its scale is 1. */
+TestModel *test_model_new_overflowing_early (const TestBallast *ballast);
 /* Creates a model that upscales by repeating pixels, and then takes the mean of 3x3 pixels with
  * zero padding. test_model_apply () and test_model_expect () do not support it. */
 TestModel *test_model_new_mean (gint n_channels, gint scale);

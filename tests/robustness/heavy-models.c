@@ -8,6 +8,7 @@
 /* With this, a frame takes several hundred submissions on a software device. */
 #define SLOW_BALLAST (&(TestBallast){ 3, 64, 3 })
 #define SLOW_CAPS "video/x-raw,format=RGB,width=256,height=256,framerate=30/1"
+#define MAX_IN_FLIGHT 4
 
 typedef struct {
   TestRun *run;
@@ -23,16 +24,11 @@ push (gpointer data)
 }
 
 /* The Vulkan queues are blocked, so the GPU's speed does not matter. The element submits a few
- * batches and waits. After the flush, it must not submit the rest of the frame. */
-GST_START_TEST (test_the_rest_of_a_frame_is_abandoned)
+ * batches of `frame` and waits, and is then flushed. */
+static TestRun *
+new_run_flushed_during (const TestModel *model, const gchar *caps, const TestFrame *frame)
 {
-  const guint max_in_flight = 4;
-  g_autoptr (TestModel) model = test_model_new (3, 2, 1, SLOW_BALLAST);
-  g_autoptr (TestFrame) frame = test_frame_new ("RGB", 256, 256),
-                        small = test_frame_new ("RGB", 5, 3);
   g_autofree gchar *chain = g_strdup_printf ("vknetwork model=%s", model->path);
-  g_autoptr (TestFrame) got = NULL, expected = NULL;
-  g_autoptr (GstBuffer) output = NULL;
   GstSegment segment;
   GThread *thread;
   Push job;
@@ -40,29 +36,62 @@ GST_START_TEST (test_the_rest_of_a_frame_is_abandoned)
   vkf_test_layer_enable_alone ();
   vkf_test_layer_simulate ("software");
   job = (Push){ test_run_new_sync (chain, NULL, NULL), test_frame_to_buffer (frame, NULL) };
-  gst_harness_set_src_caps_str (job.run->harness, SLOW_CAPS);
+  gst_harness_set_src_caps_str (job.run->harness, caps);
   vkf_test_layer_reset ();
   vkf_test_layer_hold_queues ();
   thread = g_thread_new ("push", push, &job);
-  while (vkf_test_layer_count_calls ("vkQueueSubmit") < max_in_flight)
+  while (vkf_test_layer_count_calls ("vkQueueSubmit") < MAX_IN_FLIGHT)
     g_usleep (1000);
   gst_harness_push_event (job.run->harness, gst_event_new_flush_start ());
   vkf_test_layer_release_queues ();
   ck_assert_int_eq (GPOINTER_TO_INT (g_thread_join (thread)), GST_FLOW_FLUSHING);
-  ck_assert_int_le (vkf_test_layer_count_calls ("vkQueueSubmit"), max_in_flight + 1);
 
   gst_segment_init (&segment, GST_FORMAT_TIME);
   gst_harness_push_event (job.run->harness, gst_event_new_flush_stop (TRUE));
   gst_harness_push_event (job.run->harness, gst_event_new_segment (&segment));
+  return job.run;
+}
+
+/* After the flush, the element must not submit the rest of the frame. */
+GST_START_TEST (test_the_rest_of_a_frame_is_abandoned)
+{
+  g_autoptr (TestModel) model = test_model_new (3, 2, 1, SLOW_BALLAST);
+  g_autoptr (TestFrame) frame = test_frame_new ("RGB", 256, 256),
+                        small = test_frame_new ("RGB", 5, 3);
+  g_autoptr (TestRun) run = new_run_flushed_during (model, SLOW_CAPS, frame);
+  g_autoptr (TestFrame) got = NULL, expected = NULL;
+  g_autoptr (GstBuffer) output = NULL;
+
+  ck_assert_int_le (vkf_test_layer_count_calls ("vkQueueSubmit"), MAX_IN_FLIGHT + 1);
   gst_harness_set_src_caps_str (
-      job.run->harness, "video/x-raw,format=RGB,width=5,height=3,framerate=30/1");
+      run->harness, "video/x-raw,format=RGB,width=5,height=3,framerate=30/1");
   test_frame_fill_random (small, 1);
-  output = gst_harness_push_and_pull (job.run->harness, test_frame_to_buffer (small, NULL));
+  output = gst_harness_push_and_pull (run->harness, test_frame_to_buffer (small, NULL));
   got = test_frame_new ("RGB", 10, 6);
   test_frame_read (got, output);
   expected = test_model_expect (model, small, (RefRect){ 0, 0, 5, 3 }, got, NULL);
   test_frame_assert_close (got, expected, 0.9, "the frame after the flush");
-  test_run_free (job.run);
+}
+GST_END_TEST
+
+/* A dark frame does not overflow float16, so it must not make the element switch to float32. */
+GST_START_TEST (test_the_overflow_of_an_abandoned_frame_is_forgotten)
+{
+  g_autoptr (TestModel) model = test_model_new_overflowing_early (SLOW_BALLAST);
+  g_autoptr (TestFrame) frame = test_frame_new ("RGB", 256, 256),
+                        dark = test_frame_new ("RGB", 256, 256);
+  g_autoptr (TestFrame) got = test_frame_new ("RGB", 256, 256), expected = NULL;
+  g_autoptr (TestRun) run = NULL;
+  g_autoptr (GstBuffer) output = NULL;
+
+  test_frame_fill_random (frame, 1);
+  run = new_run_flushed_during (model, SLOW_CAPS, frame);
+  output = gst_harness_push_and_pull (run->harness, test_frame_to_buffer (dark, NULL));
+  test_frame_read (got, output);
+  expected = test_model_expect (model, dark, (RefRect){ 0, 0, 256, 256 }, got, NULL);
+  test_frame_assert_close (got, expected, 0.9, "the frame after the flush");
+  test_run_poll (run, 0);
+  ck_assert_int_eq (run->warnings->len, 0);
 }
 GST_END_TEST
 
@@ -282,6 +311,7 @@ heavy_models_suite (void)
 
   vkf_test_layer_enable (VKF_TEST_LAYER_ABOVE_VALIDATION);
   test_add (tests, test_the_rest_of_a_frame_is_abandoned, TEST_LONG);
+  test_add (tests, test_the_overflow_of_an_abandoned_frame_is_forgotten, TEST_LONG);
   test_add_loop (tests, test_held_frames_follow_downstream, 2, TEST_LONG, TEST_FULL);
   test_add (tests, test_a_flush_drops_held_frames, TEST_LONG);
   test_add (tests, test_submission_batches_make_one_picture, TEST_LONG);
