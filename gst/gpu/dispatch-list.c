@@ -7,8 +7,8 @@
 
 #include <string.h>
 
+#include "command-cache.h"
 #include "fork.h"
-#include "replay.h"
 
 /* Vulkan's upper bound for minStorageBufferOffsetAlignment */
 #define DESCRIPTOR_ALIGNMENT ((gsize) 256)
@@ -19,7 +19,7 @@ struct VkfDispatchList {
   VkfDeviceContext *context;
   GArray *dispatches; /* of VkfStoredDispatch */
   GPtrArray *scratch; /* of VkfMirroredBuffer */
-  VkfReplayCache *replay_cache; /* NULL until the list is replayed */
+  VkfCommandCache *command_cache; /* created by vkf_dispatch_list_encode_cached () */
 };
 
 VkfDispatchList *
@@ -37,7 +37,7 @@ list_clear (gpointer data)
 {
   VkfDispatchList *self = data;
 
-  g_clear_pointer (&self->replay_cache, vkf_replay_cache_free);
+  g_clear_pointer (&self->command_cache, vkf_command_cache_free);
   for (guint i = 0; i < self->dispatches->len; i++) {
     VkfStoredDispatch *stored = &g_array_index (self->dispatches, VkfStoredDispatch, i);
 
@@ -212,16 +212,16 @@ bind_operands (
 /* Splits a dispatch that would run too long for one batch into ranges of workgroup rows (Y). */
 static void
 encode_dispatch (
-    VkfDispatchList *self, guint n, VkfJob *job, const VkfBinding *bindings, guint32 depth)
+    VkfDispatchList *self, guint n, VkfJob *job, const VkfBinding *bindings, guint32 n_images)
 {
   VkfStoredDispatch *stored = &g_array_index (self->dispatches, VkfStoredDispatch, n);
   const guint32 all_rows = is_empty (&stored->launch) ? 0 : stored->launch.workgroups[1];
 
   for (guint32 row = 0, n_rows; row < all_rows; row += n_rows) {
-    n_rows = vkf_job_reserve_rows (job, stored->launch.work * depth / all_rows, all_rows - row);
+    n_rows = vkf_job_reserve_rows (job, stored->launch.work * n_images / all_rows, all_rows - row);
     if (!bind_operands (self, stored, job, bindings))
       return;
-    vkf_stored_dispatch_record (stored, job->device, job->commands, row, n_rows, depth);
+    vkf_stored_dispatch_record (stored, job->device, job->commands, row, n_rows, n_images);
     vkf_submission_end_dispatch (job->submission, stored->kernel->name);
   }
 }
@@ -252,23 +252,23 @@ vkf_dispatch_list_encode (
 }
 
 void
-vkf_dispatch_list_replay (VkfDispatchList *self, VkfJob *job,
-    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end, guint32 depth)
+vkf_dispatch_list_encode_cached (VkfDispatchList *self, VkfJob *job,
+    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end, guint32 n_images)
 {
   if (job->error)
     return;
-  if (!self->replay_cache)
-    self->replay_cache = vkf_replay_cache_new (job->device, self->dispatches, self->scratch);
+  if (!self->command_cache)
+    self->command_cache = vkf_command_cache_new (job->device, self->dispatches, self->scratch);
   begin_encoding (self, job, bindings, first, end);
   for (guint i = first; i < end && !job->error;) {
     const VkfDispatchSequence sequence =
-        vkf_replay_cache_find_sequence (self->replay_cache, job, i, end, depth);
+        vkf_command_cache_find_sequence (self->command_cache, job, i, end, n_images);
 
     if (sequence.end > i + 1) {
-      vkf_replay_cache_execute (self->replay_cache, job, &sequence);
+      vkf_command_cache_execute (self->command_cache, job, &sequence);
       i = sequence.end;
     } else {
-      encode_dispatch (self, i++, job, bindings, depth);
+      encode_dispatch (self, i++, job, bindings, n_images);
     }
   }
 }

@@ -58,8 +58,8 @@ void vkf_dispatch_list_write_tables (
 /* Records all dispatches into `job`, with the transfers and barriers that they need. */
 void vkf_dispatch_list_encode (
     VkfDispatchList *list, VkfJob *job, const VkfBinding bindings[VKF_N_CALLER_BINDINGS]);
-/* Encodes the dispatches from index `first` up to, but not including, `end`, each with `depth`
- * times as many workgroups along Z. Those that use no caller's binding, uniforms or tables are
- * recorded only once, so do not change their launches afterwards. */
-void vkf_dispatch_list_replay (VkfDispatchList *list, VkfJob *job,
-    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end, guint32 depth);
+/* Encodes the dispatches from index `first` up to, but not including, `end`. Their workgroup counts
+ * along Z are multiplied by `n_images`. Dispatches that use neither `bindings` nor a descriptor set
+ * are recorded once into a secondary command buffer, so do not change their VkfLaunch later. */
+void vkf_dispatch_list_encode_cached (VkfDispatchList *list, VkfJob *job,
+    const VkfBinding bindings[VKF_N_CALLER_BINDINGS], guint first, guint end, guint32 n_images);

@@ -66,7 +66,7 @@ void vkf_job_zero (VkfJob *job, VkfGpuBuffer *buffer);
 void vkf_job_write (
     VkfJob *job, VkfGpuBuffer *buffer, gsize offset, gconstpointer data, gsize bytes);
 
-/* Returns the most work that one batch holds. */
+/* Returns the limit on the estimated work in one submission batch. */
 guint64 vkf_job_get_max_batch_work (const VkfJob *job);
 /* Returns how many of `n_rows` rows of workgroups to dispatch next, or 0 after an error. A full
  * batch is submitted first, which drops the lock, so call this before

@@ -42,7 +42,7 @@ gboolean vkf_scheduler_has_failed (VkfScheduler *scheduler);
 /* Returns FALSE, with a copy of the first error, if the scheduler has failed. */
 gboolean vkf_scheduler_check (VkfScheduler *scheduler, GError **error);
 
-/* Orders all dispatches and transfers before this barrier ahead of all after it. */
+/* Records a vkCmdPipelineBarrier () between all earlier and all later dispatches and transfers. */
 void vkf_record_memory_barrier (VkCommandBuffer commands);
 
 /* ---- Call these with the lock held ---- */

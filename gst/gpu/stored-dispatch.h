@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
- * A dispatch as a dispatch list stores it. Only dispatch-list.c and replay.c use this header.
+ * A dispatch as a dispatch list stores it. Only dispatch-list.c and command-cache.c use this
+ * header.
  */
 #pragma once
 
@@ -42,10 +43,10 @@ vkf_stored_dispatch_set_operand (
   memcpy (self->launch.push + self->kernel->operands[n].address, &address, sizeof address);
 }
 
-/* Records some of the rows of workgroups, with `depth` times as many workgroups along Z. */
+/* Records some of the rows of workgroups, with `n_images` times as many workgroups along Z. */
 static inline void
 vkf_stored_dispatch_record (const VkfStoredDispatch *self, const VkfDevice *device,
-    VkCommandBuffer commands, guint32 first_row, guint32 n_rows, guint32 depth)
+    VkCommandBuffer commands, guint32 first_row, guint32 n_rows, guint32 n_images)
 {
   VkPipelineLayout layout = vkf_pipelines_get_layout (device->pipelines);
   const guint32 *groups = self->launch.workgroups;
@@ -56,5 +57,5 @@ vkf_stored_dispatch_record (const VkfStoredDispatch *self, const VkfDevice *devi
         commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &self->descriptors, 0, NULL);
   vkCmdPushConstants (commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
       (guint32) self->kernel->push_bytes, self->launch.push);
-  vkCmdDispatchBase (commands, 0, first_row, 0, groups[0], n_rows, groups[2] * depth);
+  vkCmdDispatchBase (commands, 0, first_row, 0, groups[0], n_rows, groups[2] * n_images);
 }

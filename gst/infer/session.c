@@ -377,7 +377,7 @@ vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
     { call->non_finite_flag } };
   const guint *starts = self->graph_starts, flag_move = starts[self->n_graphs];
   const guint first_output = starts[call->graph_index + 1] - self->n_outputs;
-  const guint32 depth = (guint32) call->n_images;
+  const guint32 n_images = (guint32) call->n_images;
 
   if (self->is_flag_stale)
     vkf_job_zero (
@@ -385,16 +385,16 @@ vkf_session_encode (VkfSession *self, VkfJob *job, const VkfSessionCall *call)
   /* pack.comp reorders the weights in place, so it must run exactly once. Its `launch.work` is 0,
    * so it is never split between submissions, and a cancelled job cannot leave it half done. */
   if (self->needs_packing) {
-    vkf_dispatch_list_replay (self->list, job, bindings, flag_move + 1, flag_move + 2, 1);
+    vkf_dispatch_list_encode_cached (self->list, job, bindings, flag_move + 1, flag_move + 2, 1);
     self->needs_packing = job->error != NULL;
   }
-  vkf_dispatch_list_replay (
-      self->list, job, bindings, starts[call->graph_index], first_output + 1, depth);
+  vkf_dispatch_list_encode_cached (
+      self->list, job, bindings, starts[call->graph_index], first_output + 1, n_images);
   for (guint n = 1; n < self->n_outputs; n++) {
     bindings[DST_BINDING] = call->dst[n];
-    vkf_dispatch_list_replay (
-        self->list, job, bindings, first_output + n, first_output + n + 1, depth);
+    vkf_dispatch_list_encode_cached (
+        self->list, job, bindings, first_output + n, first_output + n + 1, n_images);
   }
-  vkf_dispatch_list_replay (self->list, job, bindings, flag_move, flag_move + 1, 1);
+  vkf_dispatch_list_encode_cached (self->list, job, bindings, flag_move, flag_move + 1, 1);
   self->is_flag_stale = job->error != NULL;
 }

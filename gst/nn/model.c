@@ -204,8 +204,9 @@ get_input_shape (const VkfModel *self, const gint size[2])
   return (VkfIndexing){ 4, { 1, self->n_channels, size[VKF_Y], size[VKF_X] } };
 }
 
-/* A transformer's depth map covers only whole patches, and an exporter may have fixed its size. So
- * this asks for a map of `size` with an input of that size, if the model takes one. */
+/* Returns whether an input of `size`, or of the model's fixed size, gives an output of nearly the
+ * input's size. Pass the size of an earlier output: a vision transformer leaves out incomplete
+ * patches, and torch.onnx.export may have fixed the output's size. */
 static gboolean
 covers_its_input (const VkfModel *self, const gint64 size[2])
 {

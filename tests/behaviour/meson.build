@@ -6,10 +6,10 @@ endif
 negotiation_table = static_library('negotiation-table', 'negotiation-table.c',
   dependencies: behaviour_deps)
 
-foreach name : ['allocation', 'changes', 'color-tags', 'deinterlacing', 'detect', 'fixation',
-    'interlacing', 'mapping-back', 'metas', 'negotiation', 'network', 'peer-elements',
-    'qos', 'refusals', 'regions', 'replay', 'tensor-caps', 'tile-stream', 'upscale',
-    'upscale-tiles', 'video-direction']
+foreach name : ['allocation', 'changes', 'color-tags', 'command-cache', 'deinterlacing', 'detect',
+    'fixation', 'interlacing', 'mapping-back', 'metas', 'negotiation', 'network', 'peer-elements',
+    'qos', 'refusals', 'regions', 'tensor-caps', 'tile-stream', 'upscale', 'upscale-tiles',
+    'video-direction']
   test(name,
     executable(name, name + '.c', link_with: negotiation_table, dependencies: behaviour_deps),
     env: test_env, depends: plugin, suite: 'behaviour', timeout: 900)

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later
  * Shaders get the addresses of their buffers as push constants. A dispatch that uses only its
- * list's own buffers therefore has the same commands for every frame, and these can be kept.
+ * list's own buffers therefore has the same commands for every frame, which this file caches.
  */
-#include "replay.h"
+#include "command-cache.h"
 
 #define GST_CAT_DEFAULT vkf_debug
 
 typedef struct {
   VkfDispatchSequence sequence;
-  VkCommandBuffer commands;
+  VkCommandBuffer commands; /* VK_NULL_HANDLE until it has been recorded */
+  guint n_buffers;
+  VkfAccess access[]; /* of the whole sequence to each of the list's own buffers, or 0 */
 } Recording;
 
-struct VkfReplayCache {
+struct VkfCommandCache {
   const VkfDevice *device;
   GArray *dispatches;
   GPtrArray *buffers;
@@ -30,21 +32,21 @@ are_sequences_equal (gconstpointer first, gconstpointer second)
 {
   const VkfDispatchSequence *a = first, *b = second;
 
-  return a->first == b->first && a->end == b->end && a->depth == b->depth;
+  return a->first == b->first && a->end == b->end && a->n_images == b->n_images;
 }
 
-VkfReplayCache *
-vkf_replay_cache_new (const VkfDevice *device, GArray *dispatches, GPtrArray *buffers)
+VkfCommandCache *
+vkf_command_cache_new (const VkfDevice *device, GArray *dispatches, GPtrArray *buffers)
 {
-  VkfReplayCache *self = g_new (VkfReplayCache, 1);
+  VkfCommandCache *self = g_new (VkfCommandCache, 1);
 
-  *self = (VkfReplayCache){ device, dispatches, buffers, VK_NULL_HANDLE,
+  *self = (VkfCommandCache){ device, dispatches, buffers, VK_NULL_HANDLE,
     g_hash_table_new_full (hash_sequence, are_sequences_equal, g_free, NULL) };
   return self;
 }
 
 void
-vkf_replay_cache_free (VkfReplayCache *self)
+vkf_command_cache_free (VkfCommandCache *self)
 {
   vkDestroyCommandPool (self->device->handle, self->pool, NULL);
   g_hash_table_unref (self->recordings);
@@ -52,7 +54,7 @@ vkf_replay_cache_free (VkfReplayCache *self)
 }
 
 static VkfStoredDispatch *
-get_dispatch (const VkfReplayCache *self, guint n)
+get_dispatch (const VkfCommandCache *self, guint n)
 {
   return &g_array_index (self->dispatches, VkfStoredDispatch, n);
 }
@@ -70,17 +72,17 @@ is_constant (const VkfStoredDispatch *dispatch)
 }
 
 VkfDispatchSequence
-vkf_replay_cache_find_sequence (
-    const VkfReplayCache *self, const VkfJob *job, guint first, guint end, guint32 depth)
+vkf_command_cache_find_sequence (
+    const VkfCommandCache *self, const VkfJob *job, guint first, guint end, guint32 n_images)
 {
   const guint64 max_work = vkf_job_get_max_batch_work (job);
-  VkfDispatchSequence sequence = { first, first, depth };
+  VkfDispatchSequence sequence = { first, first, n_images };
 
   if (vkf_submission_times_each_dispatch (job->submission))
     return sequence;
   for (; sequence.end < end; sequence.end++) {
     const VkfStoredDispatch *dispatch = get_dispatch (self, sequence.end);
-    const guint64 work = dispatch->launch.work * depth;
+    const guint64 work = dispatch->launch.work * n_images;
 
     /* A command buffer cannot be split between two submission batches. */
     if (!is_constant (dispatch) || work > max_work - sequence.work)
@@ -91,7 +93,7 @@ vkf_replay_cache_find_sequence (
 }
 
 static gboolean
-begin_commands (VkfReplayCache *self, VkCommandBuffer *commands, GError **error)
+begin_commands (VkfCommandCache *self, VkCommandBuffer *commands, GError **error)
 {
   const VkCommandPoolCreateInfo pool_info = {
     .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
@@ -121,14 +123,14 @@ begin_commands (VkfReplayCache *self, VkCommandBuffer *commands, GError **error)
 }
 
 /* `uses` has an entry for each of the list's own buffers. */
-static const Recording *
-record (
-    VkfReplayCache *self, const VkfDispatchSequence *sequence, const VkfUse *uses, GError **error)
+static gboolean
+record (VkfCommandCache *self, Recording *recording, const VkfUse *uses, GError **error)
 {
-  Recording recording = { *sequence }, *stored;
+  const VkfDispatchSequence *sequence = &recording->sequence;
+  VkCommandBuffer commands;
 
-  if (!begin_commands (self, &recording.commands, error))
-    return NULL;
+  if (!begin_commands (self, &commands, error))
+    return FALSE;
   for (guint n = sequence->first; n < sequence->end; n++) {
     VkfStoredDispatch *dispatch = get_dispatch (self, n);
 
@@ -139,53 +141,56 @@ record (
           binding == VKF_NO_BINDING ? NULL : uses[binding - VKF_N_CALLER_BINDINGS].buffer, 0);
     }
     if (n > sequence->first)
-      vkf_record_memory_barrier (recording.commands);
-    vkf_stored_dispatch_record (dispatch, self->device, recording.commands, 0,
-        dispatch->launch.workgroups[1], sequence->depth);
+      vkf_record_memory_barrier (commands);
+    vkf_stored_dispatch_record (
+        dispatch, self->device, commands, 0, dispatch->launch.workgroups[1], sequence->n_images);
   }
-  if (!VKF_CALL (error, vkEndCommandBuffer, recording.commands))
-    return NULL;
+  if (!VKF_CALL (error, vkEndCommandBuffer, commands))
+    return FALSE;
   GST_DEBUG ("recorded dispatches %u to %u into a secondary command buffer", sequence->first,
       sequence->end - 1);
-  stored = g_memdup2 (&recording, sizeof recording);
-  g_hash_table_add (self->recordings, stored);
-  return stored;
+  recording->commands = commands;
+  return TRUE;
 }
 
-/* Returns all the ways in which the sequence accesses `binding`, or 0 if it does not. */
-static VkfAccess
-sum_up_access (const VkfReplayCache *self, const VkfDispatchSequence *sequence, guint binding)
+/* Returns the cache's entry for `sequence`, which is added if it is new. */
+static Recording *
+get_recording (VkfCommandCache *self, const VkfDispatchSequence *sequence)
 {
-  VkfAccess access = 0;
+  Recording *recording = g_hash_table_lookup (self->recordings, sequence);
 
+  if (recording)
+    return recording;
+  recording = g_malloc0 (sizeof *recording + self->buffers->len * sizeof *recording->access);
+  recording->sequence = *sequence;
+  recording->n_buffers = self->buffers->len;
   for (guint n = sequence->first; n < sequence->end; n++) {
     const VkfStoredDispatch *dispatch = get_dispatch (self, n);
 
     for (guint i = 0; vkf_stored_dispatch_has_operand (dispatch, i); i++)
-      if (dispatch->bindings[i] == binding)
-        access |= vkf_stored_dispatch_get_access (dispatch, i);
+      if (dispatch->bindings[i] != VKF_NO_BINDING)
+        recording->access[dispatch->bindings[i] - VKF_N_CALLER_BINDINGS] |=
+            vkf_stored_dispatch_get_access (dispatch, i) & ~VKF_ACCESS_DISJOINT;
   }
-  return access & ~VKF_ACCESS_DISJOINT;
+  g_hash_table_add (self->recordings, recording);
+  return recording;
 }
 
 void
-vkf_replay_cache_execute (VkfReplayCache *self, VkfJob *job, const VkfDispatchSequence *sequence)
+vkf_command_cache_execute (VkfCommandCache *self, VkfJob *job, const VkfDispatchSequence *sequence)
 {
-  const Recording *recording = g_hash_table_lookup (self->recordings, sequence);
-  g_autofree VkfUse *uses = g_new0 (VkfUse, self->buffers->len);
+  Recording *recording = get_recording (self, sequence);
+  g_autofree VkfUse *uses = g_new0 (VkfUse, recording->n_buffers);
   guint n_uses = 0;
 
   vkf_job_reserve_rows (job, sequence->work, 1);
-  for (guint i = 0; i < self->buffers->len; i++) {
-    const VkfAccess access = sum_up_access (self, sequence, VKF_N_CALLER_BINDINGS + i);
-
-    if (access)
-      uses[i] = vkf_mirrored_buffer_use (self->buffers->pdata[i], job, access);
-  }
-  if (job->error || (!recording && !(recording = record (self, sequence, uses, &job->error))))
+  for (guint i = 0; i < recording->n_buffers; i++)
+    if (recording->access[i])
+      uses[i] = vkf_mirrored_buffer_use (self->buffers->pdata[i], job, recording->access[i]);
+  if (job->error || (!recording->commands && !record (self, recording, uses, &job->error)))
     return;
 
-  for (guint i = 0; i < self->buffers->len; i++)
+  for (guint i = 0; i < recording->n_buffers; i++)
     if (uses[i].buffer)
       uses[n_uses++] = uses[i];
   if (vkf_job_begin_dispatch (job, uses, n_uses))

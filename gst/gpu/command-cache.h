@@ -6,25 +6,25 @@
 
 #include "stored-dispatch.h"
 
-typedef struct VkfReplayCache VkfReplayCache;
+typedef struct VkfCommandCache VkfCommandCache;
 
-/* Consecutive dispatches that are executed as one command */
+/* Consecutive dispatches that are executed with one vkCmdExecuteCommands () */
 typedef struct {
   guint first, end; /* their indices in the list; `end` is one past the last */
-  guint32 depth; /* see vkf_dispatch_list_replay () */
+  guint32 n_images; /* see vkf_dispatch_list_encode_cached () */
   guint64 work;
 } VkfDispatchSequence;
 
 /* `dispatches` holds the list's VkfStoredDispatches, and `buffers` its own VkfMirroredBuffers. Both
  * must outlive the cache. Free the cache only when the GPU has finished the jobs that used it. */
-VkfReplayCache *vkf_replay_cache_new (
+VkfCommandCache *vkf_command_cache_new (
     const VkfDevice *device, GArray *dispatches, GPtrArray *buffers);
-void vkf_replay_cache_free (VkfReplayCache *cache);
+void vkf_command_cache_free (VkfCommandCache *cache);
 
-/* Returns the longest sequence from `first`, and before `end`, that can be replayed in `job`. It
- * may be empty. */
-VkfDispatchSequence vkf_replay_cache_find_sequence (
-    const VkfReplayCache *cache, const VkfJob *job, guint first, guint end, guint32 depth);
+/* Returns the longest sequence from `first`, and before `end`, that `job` can execute from a
+ * secondary command buffer. The sequence may be empty. */
+VkfDispatchSequence vkf_command_cache_find_sequence (
+    const VkfCommandCache *cache, const VkfJob *job, guint first, guint end, guint32 n_images);
 /* Records the sequence if this is its first use, and executes it in `job`. */
-void vkf_replay_cache_execute (
-    VkfReplayCache *cache, VkfJob *job, const VkfDispatchSequence *sequence);
+void vkf_command_cache_execute (
+    VkfCommandCache *cache, VkfJob *job, const VkfDispatchSequence *sequence);

@@ -45,11 +45,11 @@ process_frame (TestRun *run, guint32 number)
   return g_bytes_new_take (data, size);
 }
 
-GST_START_TEST (test_replay_agrees_with_recording_each_frame)
+GST_START_TEST (test_cached_commands_agree_with_recording_each_frame)
 {
   g_autoptr (TestModel) model =
       cases[__i__].detects ? test_model_new_detector () : test_model_new_overflowing (2, TRUE);
-  g_autoptr (TestRun) timed = new_run (model, __i__), replayed = new_run (model, __i__);
+  g_autoptr (TestRun) timed = new_run (model, __i__), cached = new_run (model, __i__);
   g_autoptr (GPtrArray) expected = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
   gint n_first_recordings = 0;
 
@@ -62,7 +62,7 @@ GST_START_TEST (test_replay_agrees_with_recording_each_frame)
 
   gst_debug_set_threshold_for_name ("vkftiming", GST_LEVEL_NONE);
   for (guint32 n = 0; n < N_FRAMES; n++) {
-    g_autoptr (GBytes) got = process_frame (replayed, n);
+    g_autoptr (GBytes) got = process_frame (cached, n);
 
     fail_unless (g_bytes_equal (got, expected->pdata[n]), "Frame %u differs", n);
     if (n == 0)
@@ -74,13 +74,14 @@ GST_START_TEST (test_replay_agrees_with_recording_each_frame)
 GST_END_TEST
 
 static Suite *
-replay_suite (void)
+command_cache_suite (void)
 {
-  Suite *suite = suite_create ("replay");
+  Suite *suite = suite_create ("command-cache");
 
-  test_add_loop (test_suite_add_case (suite, "replay"),
-      test_replay_agrees_with_recording_each_frame, G_N_ELEMENTS (cases), TEST_QUICK, TEST_LONG);
+  test_add_loop (test_suite_add_case (suite, "command-cache"),
+      test_cached_commands_agree_with_recording_each_frame, G_N_ELEMENTS (cases), TEST_QUICK,
+      TEST_LONG);
   return suite;
 }
 
-VKF_CHECK_MAIN (replay)
+VKF_CHECK_MAIN (command_cache)
